@@ -1,0 +1,58 @@
+// Records that host and device both read. This file is C and OpenCL C at once.
+#pragma once
+
+#ifdef __OPENCL_VERSION__
+typedef ulong HostDouble; // devices need not have doubles
+#else
+typedef double HostDouble;
+#endif
+
+// A table's buffer starts with this, and its rows follow, sorted by cell.
+typedef struct {
+    unsigned found; // rows that there should be
+    unsigned count; // rows that there are: fewer only when the buffer overflowed
+    unsigned unused[2];
+} TableHeader;
+
+// Inside the executor `cpi` and `channel` count from the start of the batch.
+typedef struct {
+    int cpi, channel, range_bin, doppler_bin;
+} Cell;
+
+typedef struct {
+    Cell cell;
+    float power, noise, threshold;
+} Detection;
+
+// Interpolation takes a peak's neighbours to be at most 60 dB down, so that rounding in a null cannot move a plot.
+#define PLOT_STEEPEST_FALL 1e6f
+
+enum { PLOT_PARTIAL_PULSE = 1, PLOT_EDGE_WINDOW = 2 };
+
+typedef struct {
+    Cell cell; // the peak
+    int cells;
+    int range_bin_min, range_bin_max, doppler_bin_start, doppler_bins;
+    float range_offset, doppler_offset; // of the interpolated peak, in bins
+    float peak_over_noise;
+    // The host derives the rest.
+    float snr_db;
+    int flags;
+    HostDouble time_s, range_m, doppler_hz, range_rate_mps;
+} Plot;
+
+// The shape of each map in a batch.
+typedef struct {
+    unsigned channels, rows, columns;
+    int first_bin; // the Doppler bin of row 0
+    unsigned rows_wrap;
+} MapShape;
+
+enum { EDGE_SHIFT, EDGE_MIRROR, EDGE_COPY, EDGE_WRAP };
+
+typedef struct {
+    int guard, train, rank, edge;
+    float scale;
+    // Nothing is detected from each `first` up to, but not including, its `end`.
+    int ignored_first_column, ignored_end_column, ignored_first_row, ignored_end_row;
+} CfarRule;

@@ -1,0 +1,65 @@
+// What one CPI of data is: a map of rows by columns for each channel, with columns adjacent in memory.
+#pragma once
+
+#include "kernels/records.h"
+#include "pipeline/radar.h"
+
+// Kernels count the cells of a batch in 32 bits.
+#define MAX_BATCH_CELLS ((size_t)INT32_MAX)
+
+typedef enum { QUANTITY_NONE, QUANTITY_IQ, QUANTITY_POWER, QUANTITY_DETECTIONS, QUANTITY_PLOTS } Quantity;
+
+// The integer elements are I/Q pairs as a recorder stored them.
+typedef enum { ELEMENT_COMPLEX64, ELEMENT_FLOAT32, ELEMENT_INT8, ELEMENT_INT16, ELEMENT_INT32 } Element;
+
+typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE } AxisKind;
+
+typedef struct {
+    AxisKind kind;
+    size_t length;
+    int first_bin;       // the number that users know index 0 by: Doppler bins are signed
+    double origin, step; // index i lies at origin + i * step
+    const char *unit;
+    bool wraps;
+} Axis;
+
+typedef struct {
+    Quantity quantity;
+    Element element;
+    size_t channels;
+    Axis rows, columns;
+    size_t cpi_pulses;    // pulses in the CPI as it was recorded
+    size_t whole_columns; // echoes that start beyond these columns run past the end of the recording
+    bool pulse_mirrored;  // echoes are conjugates of the pulse that the radar describes
+} Cube;
+
+// I/Q as recorded. Where the radar leaves an axis unknown, it counts pulses or samples.
+Cube cube_recorded(const Radar *radar, Element element, size_t channels, size_t pulses, size_t samples);
+
+size_t cube_map_cells(const Cube *cube);
+size_t cube_cells(const Cube *cube);
+size_t cube_bytes(const Cube *cube);
+
+// As opposed to the integers that a recorder stored.
+bool cube_is_float(const Cube *cube);
+
+// The time of the middle of a CPI, from the first pulse of CPI 0.
+double cube_time_s(const Cube *cube, const Radar *radar, size_t cpi);
+
+// The power in a cell of complex64 I/Q or of float32 power.
+double cube_power(const Cube *cube, const void *data, size_t cell);
+
+double axis_position(const Axis *axis, double index);
+double axis_index(const Axis *axis, double position);
+
+typedef struct {
+    char text[80];
+} PositionText;
+
+// Where a cell is in physical units: "15012.3 m, -421.875 Hz".
+PositionText cell_position(const Cube *cube, Cell cell);
+
+const char *axis_name(const Axis *axis);
+const char *quantity_name(Quantity quantity);
+const char *element_name(Element element);
+size_t element_size(Element element);

@@ -1,0 +1,121 @@
+#include "pipeline/json.h"
+
+#include "pipeline/file.h"
+#include "pipeline/numeric.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_FILE_BYTES (64 * MIB)
+// Looking for repeated keys takes the square of this.
+enum { MAX_KEYS = 1024 };
+
+static void release_tree(void *tree) {
+    cJSON_Delete(tree);
+}
+
+Status json_hold(cJSON *tree, Pool *pool, cJSON **json, Error *error) {
+    *json = tree;
+    return tree ? pool_hold(pool, tree, release_tree, error) : FAIL(error, "out of memory");
+}
+
+static Status syntax_error(const char *text, const char *place, Error *error) {
+    size_t line = 1, column = 1;
+    for (const char *c = text; c < place; c++) {
+        line += *c == '\n';
+        column = *c == '\n' ? 1 : column + 1;
+    }
+    return FAIL(error, "line %zu, column %zu: not valid JSON%s", line, column,
+                *place ? "" : ": the text ends too soon");
+}
+
+// The message starts with the path from `json` to the fault.
+static Status check_keys(const cJSON *json, Error *error) {
+    size_t index = 0;
+    for (const cJSON *item = json->child; item; item = item->next, index++) {
+        if (!item->string) {
+            TRY_AT(check_keys(item, error), error, "[%zu]", index);
+            continue;
+        }
+        if (index == MAX_KEYS)
+            return FAIL(error, ": more than %d keys", MAX_KEYS);
+        if (json_get(json, item->string) != item)
+            return FAIL(error, ".%s: the key is given twice", item->string);
+        TRY_AT(check_keys(item, error), error, ".%s", item->string);
+    }
+    return OK;
+}
+
+Status json_parse(const char *text, Pool *pool, cJSON **json, Error *error) {
+    const char *end = text;
+    cJSON *tree = cJSON_ParseWithOpts(text, &end, true);
+    if (!tree)
+        return syntax_error(text, end, error);
+    TRY(json_hold(tree, pool, json, error));
+    Error fault;
+    return check_keys(tree, &fault) == OK ? OK : FAIL(error, "%s", fault.message + strspn(fault.message, ".: "));
+}
+
+Status json_load(const char *path, Pool *pool, cJSON **json, Error *error) {
+    SCOPED Pool scratch = {0};
+    char *text;
+    size_t size;
+    TRY(file_read(path, MAX_FILE_BYTES, &scratch, &text, &size, error));
+    if (strlen(text) != size)
+        return FAIL(error, "%s: not JSON in UTF-8: it holds zero bytes", path);
+    TRY_AT(json_parse(text, pool, json, error), error, "%s: ", path);
+    return OK;
+}
+
+Digits exact_digits(double number) {
+    Digits digits;
+    for (int precision = 15; precision <= 17; precision++) {
+        snprintf(digits.text, sizeof digits.text, "%.*g", precision, number);
+        if (strtod(digits.text, NULL) == number)
+            break;
+    }
+    return digits;
+}
+
+// cJSON's own printing changes the last digit of many doubles.
+static void spell_numbers(cJSON *json) {
+    for (cJSON *item = json->child, *next; item; item = next) {
+        next = item->next;
+        if (!cJSON_IsNumber(item) || !isfinite(item->valuedouble)) {
+            spell_numbers(item);
+            continue;
+        }
+        cJSON *spelt = cJSON_CreateRaw(exact_digits(item->valuedouble).text);
+        if (item->string)
+            json_set(json, item->string, spelt);
+        else
+            cJSON_ReplaceItemViaPointer(json, item, spelt);
+    }
+}
+
+Status json_print(const cJSON *json, bool indent, Pool *pool, const char **text, Error *error) {
+    SCOPED Pool scratch = {0};
+    cJSON *copy;
+    TRY(json_hold(cJSON_Duplicate(json, true), &scratch, &copy, error));
+    spell_numbers(copy);
+    char *printed = indent ? cJSON_Print(copy) : cJSON_PrintUnformatted(copy);
+    *text = printed;
+    return printed ? pool_hold(pool, printed, cJSON_free, error) : FAIL(error, "out of memory");
+}
+
+cJSON *json_get(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+void json_set(cJSON *object, const char *key, cJSON *item) {
+    if (json_get(object, key))
+        cJSON_ReplaceItemInObjectCaseSensitive(object, key, item);
+    else if (!cJSON_AddItemToObject(object, key, item))
+        cJSON_Delete(item);
+}
+
+cJSON *json_append_object(cJSON *array) {
+    cJSON *object = array ? cJSON_CreateObject() : NULL;
+    cJSON_AddItemToArray(array, object);
+    return object;
+}

@@ -1,0 +1,42 @@
+// A parameter is one table row. Parsing, error messages, the resolved config and the reference all come from it.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// A parameter that has no default and is not given reads as in the right column.
+typedef enum {
+    PARAM_COUNT,  // size_t        UNSET
+    PARAM_REAL,   // double        NAN
+    PARAM_FLAG,   // bool          false
+    PARAM_CHOICE, // int or enum   NO_CHOICE
+    PARAM_TEXT,   // const char *  NULL
+} ParamType;
+
+#define UNSET SIZE_MAX
+#define NO_CHOICE (-1)
+
+// A list of counts, reals or choices. It is empty when not given.
+typedef struct {
+    size_t count;
+    double *items;
+} List;
+
+// Tables end with a row that has no name.
+typedef struct {
+    const char *name;
+    size_t offset;
+    ParamType type;
+    const char *fallback; // the default, as JSON
+    bool required;
+    double min, max;
+    bool exclusive;             // min and max themselves are out of bounds
+    const char *const *choices; // ends with NULL
+    size_t list_max;            // not 0: a List of at most this many
+    const char *unit, *help;
+} Param;
+
+// Starts the row for a struct's field of the same name.
+#define FIELD(Struct, field, kind) .name = #field, .offset = offsetof(Struct, field), .type = PARAM_##kind
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})

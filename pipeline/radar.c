@@ -1,0 +1,49 @@
+#include "pipeline/radar.h"
+
+#include "pipeline/numeric.h"
+
+#define MAX_PULSE_SAMPLES 1048576.0
+#define POSITIVE .min = 0, .max = 1e15, .exclusive = true
+
+const Param radar_params[] = {
+    {FIELD(Radar, carrier_hz, REAL), POSITIVE, .unit = "Hz", .help = "Carrier frequency."},
+    {FIELD(Radar, sample_rate_hz, REAL), POSITIVE, .unit = "Hz", .help = "Rate of complex samples."},
+    {FIELD(Radar, prf_hz, REAL), POSITIVE, .unit = "Hz", .help = "Pulse repetition frequency."},
+    {FIELD(Radar, range_start_m, REAL), .fallback = "0", .min = -1e15, .max = 1e15, .unit = "m",
+     .help = "Range of the first sample."},
+    {FIELD(Radar, bandwidth_hz, REAL), .min = 0, .max = 1e15, .unit = "Hz",
+     .help = "Width of the LFM sweep; 0 is a plain pulse."},
+    {FIELD(Radar, pulse_width_s, REAL), POSITIVE, .unit = "s", .help = "Length of the pulse."},
+    {FIELD(Radar, sweep, CHOICE), .fallback = "\"up\"", CHOICES("up", "down"), .help = "Direction of the LFM sweep."},
+    {0},
+};
+
+Status radar_require(double value, const char *name, Error *error) {
+    return isnan(value) ? FAIL(error, "needs radar.%s, which is not given", name) : OK;
+}
+
+Status radar_check_pulse(const Radar *radar, Error *error) {
+    TRY(RADAR_REQUIRE(radar, sample_rate_hz, error));
+    TRY(RADAR_REQUIRE(radar, bandwidth_hz, error));
+    TRY(RADAR_REQUIRE(radar, pulse_width_s, error));
+    if (radar->bandwidth_hz > radar->sample_rate_hz)
+        return FAIL(error, "radar.bandwidth_hz (%g) is above radar.sample_rate_hz (%g)", radar->bandwidth_hz,
+                    radar->sample_rate_hz);
+    if (radar->pulse_width_s * radar->prf_hz > 1)
+        return FAIL(error, "radar.pulse_width_s (%g) is longer than the %g s between pulses", radar->pulse_width_s,
+                    1 / radar->prf_hz);
+    double samples = radar->pulse_width_s * radar->sample_rate_hz;
+    if (samples < 0.5 || samples > MAX_PULSE_SAMPLES)
+        return FAIL(error, "radar.pulse_width_s (%g) is %g samples at %g Hz; a pulse has 1 to %.0f",
+                    radar->pulse_width_s, samples, radar->sample_rate_hz, MAX_PULSE_SAMPLES);
+    return OK;
+}
+
+// Subtracting from 0 keeps a negative zero out of tables.
+double radar_range_rate_mps(const Radar *radar, double doppler_hz) {
+    return 0 - doppler_hz * SPEED_OF_LIGHT_MPS / (2 * radar->carrier_hz);
+}
+
+double radar_doppler_hz(const Radar *radar, double range_rate_mps) {
+    return 0 - range_rate_mps * 2 * radar->carrier_hz / SPEED_OF_LIGHT_MPS;
+}

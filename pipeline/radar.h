@@ -1,0 +1,25 @@
+// The radar that made a capture.
+#pragma once
+
+#include "pipeline/error.h"
+#include "pipeline/param.h"
+
+typedef enum { SWEEP_UP, SWEEP_DOWN } Sweep;
+
+// Values that are not known are NAN.
+typedef struct {
+    double carrier_hz, sample_rate_hz, prf_hz, range_start_m, bandwidth_hz, pulse_width_s;
+    Sweep sweep;
+} Radar;
+
+extern const Param radar_params[];
+
+Status radar_require(double value, const char *name, Error *error);
+#define RADAR_REQUIRE(radar, field, error) radar_require((radar)->field, #field, error)
+
+// Checks that the pulse is known, and that this radar could send and sample it.
+Status radar_check_pulse(const Radar *radar, Error *error);
+
+// Positive Doppler approaches, so the two have opposite signs.
+double radar_range_rate_mps(const Radar *radar, double doppler_hz);
+double radar_doppler_hz(const Radar *radar, double range_rate_mps);

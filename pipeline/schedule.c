@@ -1,0 +1,230 @@
+#include "pipeline/schedule.h"
+
+#include <stdio.h>
+
+// Enough work to hide the cost of launches, yet small enough that reading, upload and compute overlap early.
+#define BATCH_CELLS ((size_t)1 << 22)
+// Left to the driver, the display and other programs.
+#define SPARE_DEVICE_MEMORY 0.2
+
+static Side side_of(const Stage *stage, const Request *request) {
+    return stage->side == NO_CHOICE || request->one_side ? request->side : (Side)stage->side;
+}
+
+bool request_needs_device(const Plan *plan, const Request *request) {
+    for (size_t s = request->first; s < request->end; s++)
+        if (side_of(&plan->stages[s], request) == SIDE_DEVICE)
+            return true;
+    return false;
+}
+
+const Stage *step_last_stage(const Step *step) {
+    return &step->stages[step->stage_count - 1];
+}
+
+Lane step_lane(const Step *step) {
+    if (step->kind == STEP_RUN)
+        return step->side == SIDE_HOST ? LANE_HOST : LANE_DEVICE;
+    return step->kind == STEP_UPLOAD ? LANE_UPLOAD : LANE_DOWNLOAD;
+}
+
+Status step_name(const Step *step, Pool *pool, const char **name, Error *error) {
+    if (step->value)
+        return value_name(step->value, pool, name, error);
+    *name = step->stages[0].name;
+    for (size_t s = 1; s < step->stage_count; s++)
+        TRY(pool_printf(pool, name, error, "%s + %s", *name, step->stages[s].name));
+    return OK;
+}
+
+// How many stages from `first` on the rule covers, or 0 if they are not its kind.
+static size_t rule_length(const FusionRule *rule, const Plan *plan, size_t first, const Request *request) {
+    size_t count = 0;
+    for (; count < MAX_FUSED && rule->types[count]; count++) {
+        const Stage *stage = &plan->stages[first + count];
+        if (first + count == request->end || stage->type != rule->types[count] ||
+            side_of(stage, request) != SIDE_DEVICE)
+            return 0;
+    }
+    return count;
+}
+
+static Status rule_allowed(const FusionRule *rule, const Stage *stages, size_t count, const Request *request,
+                           Error *why_not) {
+    if (request->no_fuse)
+        return FAIL(why_not, "fusion is turned off");
+    TRY(rule->fits(stages, count, request->limits, why_not));
+    for (size_t s = 0; s + 1 < count; s++)
+        if (request->wanted & stage_outputs(&stages[s]))
+            return FAIL(why_not, "the tap on \"%s\" splits a fused group", stages[s].name);
+    return OK;
+}
+
+static Step choose_step(const Plan *plan, size_t first, const Request *request) {
+    const Stage *stage = &plan->stages[first];
+    Side side = side_of(stage, request);
+    Step step = {STEP_RUN, .stages = stage, .stage_count = 1, .side = side, .implementation = stage->type->on[side]};
+    for (const FusionRule *rule = plan->registry->rules; rule->implementation; rule++) {
+        size_t count = rule_length(rule, plan, first, request);
+        Error why_not;
+        if (count == 0)
+            continue;
+        if (rule_allowed(rule, stage, count, request, &why_not) == OK) {
+            step.stage_count = count;
+            step.implementation = rule->implementation;
+            break;
+        }
+        snprintf(step.note, sizeof step.note, "%.199s", why_not.message);
+    }
+    return step;
+}
+
+// What the steps so far have left on each side.
+typedef struct {
+    ValueSet present[SIDES];
+} Whereabouts;
+
+static void bring(Schedule *schedule, Whereabouts *where, const Value *value, Side side) {
+    ValueSet bit = value_bit(value);
+    if (!((where->present[SIDE_HOST] | where->present[SIDE_DEVICE]) & bit)) {
+        schedule->inputs |= bit;
+        where->present[SIDE_HOST] |= bit;
+    }
+    if (where->present[side] & bit)
+        return;
+    schedule->steps[schedule->step_count++] = (Step){side == SIDE_DEVICE ? STEP_UPLOAD : STEP_DOWNLOAD, .value = value};
+    schedule->transferred |= bit;
+    where->present[side] |= bit;
+}
+
+// The outputs that a step makes: the main one, and the parts too if any is wanted.
+static ValueSet step_writes(const Schedule *schedule, const Step *step) {
+    const Stage *last = step_last_stage(step);
+    ValueSet main = value_bit(last->out[0]), all = stage_outputs(last);
+    return schedule->wanted & all & ~main ? all : main;
+}
+
+static ValueSet step_reads(const Step *step) {
+    ValueSet reads = 0;
+    for (size_t i = 0; step->kind == STEP_RUN && i < MAX_INPUTS && step->stages->in[i]; i++)
+        reads |= value_bit(step->stages->in[i]);
+    return reads;
+}
+
+static void bring_all(Schedule *schedule, Whereabouts *where, ValueSet values, Side side) {
+    for (size_t v = 0; v < schedule->plan->value_count; v++)
+        if (values >> v & 1)
+            bring(schedule, where, &schedule->plan->values[v], side);
+}
+
+static void order_steps(Schedule *schedule, const Request *request) {
+    Whereabouts where = {0};
+    for (size_t s = request->first; s < request->end;) {
+        Step step = choose_step(schedule->plan, s, request);
+        ValueSet writes = step_writes(schedule, &step);
+        bring_all(schedule, &where, step_reads(&step), step.side);
+        schedule->steps[schedule->step_count++] = step;
+        where.present[step.side] |= writes;
+        bring_all(schedule, &where, writes & schedule->wanted, SIDE_HOST);
+        s += step.stage_count;
+    }
+    bring_all(schedule, &where, schedule->wanted, SIDE_HOST);
+}
+
+static void give_block(Schedule *schedule, const Value *value, Side side, ValueSet alive) {
+    ValueSet outward = schedule->transferred | schedule->inputs | schedule->wanted;
+    bool per_slot = outward & value_bit(value), taken[SIDES * MAX_VALUES] = {0};
+    for (size_t v = 0; v < MAX_VALUES; v++)
+        if (alive >> v & 1 && schedule->block_of[side][v] != NO_BLOCK)
+            taken[schedule->block_of[side][v]] = true;
+    size_t b = 0;
+    while (b < schedule->block_count &&
+           (per_slot || taken[b] || schedule->blocks[b].per_slot || schedule->blocks[b].side != side))
+        b++;
+    schedule->block_count = max_size(schedule->block_count, b + 1);
+    schedule->blocks[b] = (Block){side, max_size(schedule->blocks[b].bytes, value_bytes(value, 1)), per_slot};
+    schedule->block_of[side][value->index] = (int)b;
+}
+
+static void give_blocks(Schedule *schedule, ValueSet values, Side side, ValueSet alive) {
+    for (size_t v = 0; v < schedule->plan->value_count; v++)
+        if (values >> v & 1)
+            give_block(schedule, &schedule->plan->values[v], side, alive | values);
+}
+
+// A block is free again after its value's last reader.
+static void place_values(Schedule *schedule) {
+    for (size_t v = 0; v < MAX_VALUES; v++)
+        schedule->block_of[SIDE_HOST][v] = schedule->block_of[SIDE_DEVICE][v] = NO_BLOCK;
+    give_blocks(schedule, schedule->inputs, SIDE_HOST, 0);
+    for (size_t s = 0; s < schedule->step_count; s++) {
+        const Step *step = &schedule->steps[s];
+        ValueSet alive = 0;
+        for (size_t later = s; later < schedule->step_count; later++)
+            alive |= step_reads(&schedule->steps[later]);
+        if (step->kind == STEP_RUN)
+            give_blocks(schedule, step_writes(schedule, step), step->side, alive);
+        else
+            give_blocks(schedule, value_bit(step->value), step->kind == STEP_UPLOAD ? SIDE_DEVICE : SIDE_HOST, alive);
+    }
+}
+
+// Adds up the memory of one CPI, and returns the largest single piece of it on the device.
+static size_t count_bytes(Schedule *schedule) {
+    size_t largest = 1;
+    schedule->bytes[SIDE_HOST] = schedule->bytes[SIDE_DEVICE] = 0;
+    for (size_t b = 0; b < schedule->block_count; b++) {
+        const Block *block = &schedule->blocks[b];
+        schedule->bytes[block->side] += block->bytes * (block->per_slot ? schedule->slots : 1);
+        if (block->side == SIDE_DEVICE)
+            largest = max_size(largest, block->bytes);
+    }
+    for (size_t s = 0; s < schedule->step_count; s++) {
+        const Step *step = &schedule->steps[s];
+        if (step->kind == STEP_RUN && step->implementation->scratch_bytes) {
+            size_t scratch = step->implementation->scratch_bytes(step->stages);
+            schedule->bytes[SIDE_DEVICE] += scratch;
+            largest = max_size(largest, scratch);
+        }
+    }
+    return largest;
+}
+
+static size_t cpis_that_fit(Schedule *schedule, const DeviceLimits *limits) {
+    size_t largest = count_bytes(schedule);
+    if (schedule->bytes[SIDE_DEVICE] == 0)
+        return SIZE_MAX;
+    size_t usable = (size_t)((double)limits->memory_bytes * (1 - SPARE_DEVICE_MEMORY));
+    return min_size(usable / schedule->bytes[SIDE_DEVICE], limits->buffer_bytes / largest);
+}
+
+static Status size_batches(Schedule *schedule, const Request *request, Error *error) {
+    size_t cells = plan_largest_cube(schedule->plan);
+    size_t cpis = request->batch_cpis ? request->batch_cpis : max_size(BATCH_CELLS / cells, 1);
+    cpis = min_size(min_size(cpis, request->cpis), MAX_BATCH_CELLS / cells);
+
+    // Batches overlap if there are several and memory allows.
+    schedule->slots = schedule->transferred && !request->no_overlap ? MAX_SLOTS : 1;
+    if (min_size(cpis, cpis_that_fit(schedule, request->limits)) % request->cpis == 0)
+        schedule->slots = 1;
+    schedule->batch_cpis = min_size(cpis, cpis_that_fit(schedule, request->limits));
+    if (schedule->batch_cpis == 0)
+        return FAIL(
+            error,
+            "one CPI needs %zu MiB of device memory, but the device has %zu MiB, in buffers of at most %zu MiB; "
+            "use a smaller input.pulses_per_cpi, fewer taps, or the cpu back end",
+            divide_up(schedule->bytes[SIDE_DEVICE], MIB), request->limits->memory_bytes / MIB,
+            request->limits->buffer_bytes / MIB);
+    for (Side side = 0; side < SIDES; side++)
+        schedule->bytes[side] *= schedule->batch_cpis;
+    return OK;
+}
+
+Status schedule_create(const Plan *plan, const Request *request, Pool *pool, Schedule **schedule, Error *error) {
+    TRY(NEW(*schedule, 1, pool, error));
+    (*schedule)->plan = plan;
+    (*schedule)->wanted = request->wanted;
+    order_steps(*schedule, request);
+    place_values(*schedule);
+    return size_batches(*schedule, request, error);
+}
