@@ -1,0 +1,54 @@
+#include "stages/mti/mti.h"
+
+enum { DEFAULT_PULSES = 3 };
+
+static const Param params[] = {
+    {FIELD(Mti, pulses, COUNT), .min = 2, .max = 5,
+     .help = "Pulses in the binomial canceller; 3 unless `taps` is given."},
+    {FIELD(Mti, taps, REAL), .list_max = 1024, .min = -1e12, .max = 1e12,
+     .help = "Your own filter, newest pulse first: [1, -1] is the two-pulse canceller."},
+    {0},
+};
+
+static Status design_weights(Mti *self, Pool *pool, Error *error) {
+    if (self->taps.count && self->pulses != UNSET)
+        return FAIL(error, ".taps: give either pulses or taps, not both");
+    if (!self->taps.count && self->pulses == UNSET)
+        self->pulses = DEFAULT_PULSES;
+    size_t count = self->weight_count = self->taps.count ? self->taps.count : self->pulses;
+    TRY(NEW(self->weights, count, pool, error));
+
+    double binomial = 1; // with alternating sign
+    bool any = false;
+    for (size_t k = 0; k < count; k++) {
+        self->weights[count - 1 - k] = (float)(self->taps.count ? self->taps.items[k] : binomial);
+        any |= self->weights[count - 1 - k] != 0;
+        binomial *= -(double)(count - 1 - k) / (double)(k + 1);
+    }
+    return any ? OK : FAIL(error, ".taps: all are zero");
+}
+
+static Status plan(Stage *stage, Pool *pool, Error *error) {
+    Mti *self = stage->settings;
+    Axis *pulses = &stage->out[0]->cube.rows;
+    TRY(stage_require_pulses(stage, error));
+    TRY(design_weights(self, pool, error));
+    if (self->weight_count > pulses->length)
+        return FAIL(error, ".%s: the filter spans %zu pulses, but \"%s\" gives %zu",
+                    self->taps.count ? "taps" : "pulses", self->weight_count, stage->in[0]->name, pulses->length);
+    pulses->origin = axis_position(pulses, (double)(self->weight_count - 1) / 2);
+    pulses->length -= self->weight_count - 1;
+    DESCRIBE(stage, "%zu-pulse %s", self->weight_count, self->taps.count ? "filter" : "canceller");
+    return OK;
+}
+
+const StageType mti_stage = {
+    .name = "mti",
+    .summary = "Cancels stationary clutter with a filter along pulses. A filter of n pulses leaves n - 1 fewer.",
+    .params = params,
+    .settings_size = sizeof(Mti),
+    .inputs = {QUANTITY_IQ},
+    .cancels_clutter = true,
+    .plan = plan,
+    .on = {&mti_cpu, &mti_opencl},
+};

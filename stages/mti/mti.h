@@ -1,0 +1,14 @@
+// Moving target indication: a FIR filter along pulses, without its start-up transient.
+#pragma once
+
+#include "pipeline/stage.h"
+
+typedef struct {
+    size_t pulses;
+    List taps;
+    size_t weight_count;
+    float *weights; // the taps in reverse: y[p] = sum over k of weights[k] x[p + k]
+} Mti;
+
+extern const StageType mti_stage;
+extern const Implementation mti_cpu, mti_opencl;

@@ -1,0 +1,60 @@
+#include "stages/plots/plots.h"
+
+static const Param params[] = {
+    {FIELD(Plots, range_gap, COUNT), .fallback = "0", .max = 1024, .unit = "bins",
+     .help = "Detections join across this many empty range bins."},
+    {FIELD(Plots, doppler_gap, COUNT), .fallback = "0", .max = 1024, .unit = "bins",
+     .help = "Detections join across this many empty Doppler bins. Doppler wraps."},
+    {FIELD(Plots, min_cells, COUNT), .fallback = "1", .min = 1, .max = INT32_MAX, .unit = "cells",
+     .help = "Groups of fewer detections give no plot."},
+    {0},
+};
+
+static Status plan(Stage *stage, Pool *pool, Error *error) {
+    (void)pool;
+    const Plots *self = stage->settings;
+    Value *plots = stage->out[0];
+    const Cube *cube = &plots->cube;
+    TRY(RADAR_REQUIRE(stage->radar, sample_rate_hz, error));
+    if (cube->rows.kind == AXIS_DOPPLER) {
+        TRY(RADAR_REQUIRE(stage->radar, prf_hz, error));
+        TRY(RADAR_REQUIRE(stage->radar, carrier_hz, error));
+    }
+    // Any 2 x 2 cells hold the peak of at most one plot, so this table cannot overflow.
+    size_t squares = cube->channels * divide_up(cube->rows.length, 2) * divide_up(cube->columns.length, 2);
+    plots->cube.quantity = QUANTITY_PLOTS;
+    plots->table = &plot_table;
+    plots->capacity = min_size(squares, stage->in[PLOTS_DETECTIONS]->capacity);
+    DESCRIBE(stage, "gaps of %zu in range and %zu in Doppler, min_cells %zu", self->range_gap, self->doppler_gap,
+             self->min_cells);
+    return OK;
+}
+
+static void finish(const Stage *stage, void *rows, size_t count) {
+    const Cube *cube = &stage->out[0]->cube;
+    const Detector *detector = &stage->in[PLOTS_DETECTIONS]->detector;
+    const Radar *radar = stage->radar;
+    for (Plot *plot = rows; count-- > 0; plot++) {
+        size_t column = (size_t)plot->cell.range_bin;
+        double doppler_hz = (plot->cell.doppler_bin + (double)plot->doppler_offset) * cube->rows.step;
+        plot->time_s = cube_time_s(cube, radar, (size_t)plot->cell.cpi);
+        plot->range_m = axis_position(&cube->columns, (double)column + plot->range_offset);
+        plot->doppler_hz = cube->rows.kind == AXIS_DOPPLER ? fold(doppler_hz, radar->prf_hz) : NAN;
+        plot->range_rate_mps = radar_range_rate_mps(radar, plot->doppler_hz);
+        plot->snr_db = (float)decibels(plot->peak_over_noise * detector->noise_bias);
+        plot->flags = column >= cube->whole_columns ? PLOT_PARTIAL_PULSE : 0;
+        if (column < detector->reach || column + detector->reach >= cube->columns.length)
+            plot->flags |= PLOT_EDGE_WINDOW;
+    }
+}
+
+const StageType plots_stage = {
+    .name = "plots",
+    .summary = "Groups neighbouring detections, and measures each group's range, Doppler, extent and SNR.",
+    .params = params,
+    .settings_size = sizeof(Plots),
+    .inputs = {QUANTITY_DETECTIONS, QUANTITY_POWER},
+    .plan = plan,
+    .finish = finish,
+    .on = {&plots_cpu, &plots_opencl},
+};

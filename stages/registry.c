@@ -1,0 +1,23 @@
+#include "stages/registry.h"
+
+#include "stages/cfar/cfar.h"
+#include "stages/mtd/mtd.h"
+#include "stages/mti/mti.h"
+#include "stages/plots/plots.h"
+#include "stages/pulse_compression/pulse_compression.h"
+#include "stages/square_law/square_law.h"
+
+static const StageType *const types[] = {
+    &pulse_compression_stage, &mti_stage, &mtd_stage, &square_law_stage, &cfar_stage, &plots_stage, NULL,
+};
+
+static const FusionRule rules[] = {
+    {{&pulse_compression_stage}, pulse_compression_fused_fits, &pulse_compression_fused},
+    {{&mti_stage, &mtd_stage, &square_law_stage}, mtd_fused_fits, &mtd_fused},
+    {{&mti_stage, &mtd_stage}, mtd_fused_fits, &mtd_fused},
+    {{&mtd_stage, &square_law_stage}, mtd_fused_fits, &mtd_fused},
+    {{&mtd_stage}, mtd_fused_fits, &mtd_fused},
+    {{NULL}, NULL, NULL},
+};
+
+const Registry stage_registry = {types, rules};
