@@ -1,0 +1,186 @@
+#include "config/chain.h"
+
+#include "config/params.h"
+#include "io/capture.h"
+#include "pipeline/version.h"
+
+#include <string.h>
+
+enum { MAX_TYPES = 64, MAX_NAME_BYTES = 100 };
+
+const Param input_params[] = {
+    {FIELD(InputSettings, dataset, TEXT), .help = "The samples: by default /iq, or the file's only complex dataset."},
+    {FIELD(Framing, axes, CHOICE), .list_max = ROLES, CHOICES("cpi", "channel", "pulse", "sample"),
+     .help = "The axes in the order that h5py shows them. By default (pulse, sample), (cpi, pulse, sample) or (cpi, "
+             "channel, pulse, sample)."},
+    {FIELD(Framing, shape, COUNT), .list_max = ROLES, .min = -1, .max = 1e15,
+     .help = "Reshapes the samples first, as NumPy would. One length may be -1."},
+    {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .help = "Cuts the pulse axis into CPIs."},
+    {FIELD(InputSettings, unsigned_codes, CHOICE), CHOICES("offset_binary", "twos_complement"),
+     .help = "What unsigned integer samples mean. They are refused without it."},
+    {FIELD(InputSettings, conjugate, FLAG), .fallback = "false",
+     .help =
+         "Conjugates the samples, which reverses their sweep and their Doppler. `radar.sweep` describes the result."},
+    {FIELD(InputSettings, invert_doppler, FLAG), .fallback = "false", .help = "Reverses Doppler alone."},
+    {0},
+};
+
+const Param stage_params[] = {
+    {FIELD(Stage, name, TEXT), .help = "For taps and messages: by default the type, then TYPE_2 and so on."},
+    {.name = "backend",
+     .offset = offsetof(Stage, side),
+     .type = PARAM_CHOICE,
+     CHOICES("cpu", "opencl"),
+     .help = "Runs this stage there, whatever the rest of the chain does."},
+    {0},
+};
+
+StageName stage_name(const cJSON *stages, const cJSON *stage) {
+    const char *given = cJSON_GetStringValue(json_get(stage, "name"));
+    const cJSON *type = json_get(stage, "type");
+    size_t number = 1;
+    for (const cJSON *earlier = stages->child; earlier != stage; earlier = earlier->next)
+        number += !json_get(earlier, "name") && cJSON_Compare(json_get(earlier, "type"), type, true);
+    StageName name = {""};
+    if (given || cJSON_IsString(type))
+        snprintf(name.text, sizeof name.text, given || number == 1 ? "%s" : "%s_%zu", given ? given : type->valuestring,
+                 number);
+    return name;
+}
+
+// A name becomes a link in the result file, and a word on the command line.
+static Status check_name(const Plan *plan, const char *name, Error *error) {
+    const Value *taken;
+    bool printable = true;
+    for (const char *c = name; *c; c++)
+        printable &= (unsigned char)*c >= ' ' && *c != '/';
+    if (!*name || strlen(name) > MAX_NAME_BYTES || !printable)
+        return FAIL(error, ".name: expected 1 to %d bytes of text without \"/\"", MAX_NAME_BYTES);
+    if (strcmp(name, ".") == 0 || strcmp(name, "all") == 0 || strcmp(name, INPUT_NAME) == 0)
+        return FAIL(error, ".name: \"%s\" is reserved", name);
+    return plan_find(plan, name, &taken, error) == OK ? FAIL(error, ".name: an earlier stage is called \"%s\"", name)
+                                                      : OK;
+}
+
+static Status find_type(const cJSON *json, const Registry *registry, const StageType **type, Error *error) {
+    const char *names[MAX_TYPES + 1] = {0};
+    for (size_t t = 0; t < MAX_TYPES && registry->types[t]; t++)
+        names[t] = registry->types[t]->name;
+    const Param params[] = {{.name = "type", .type = PARAM_CHOICE, .required = true, .choices = names}, {0}};
+    int index;
+    if (!cJSON_IsObject(json))
+        return FAIL(error, ": expected an object in { }");
+    TRY(params_read(json, params, &index, NULL, error));
+    *type = registry->types[index];
+    return OK;
+}
+
+static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *plan, Stage *stage, Pool *pool,
+                         Error *error) {
+    TRY(find_type(json, plan->registry, &stage->type, error));
+    if (!(stage->settings = pool_alloc(pool, 1, stage->type->settings_size, error)))
+        return FAILED;
+    TRY(params_parse(json, stage->type->params, (const char *[]){"type", "name", "backend", NULL}, stage->settings,
+                     pool, error));
+    TRY(params_read(json, stage_params, stage, pool, error));
+    TRY(pool_printf(pool, &stage->name, error, "%s", stage_name(stages, json).text));
+    return check_name(plan, stage->name, error);
+}
+
+static Status plan_stages(const cJSON *stages, Plan *plan, cJSON *resolved, Pool *pool, Error *error) {
+    if (!cJSON_IsArray(stages) || !stages->child)
+        return FAIL(error, "stages: expected a list of at least one stage");
+    size_t index = 0;
+    for (const cJSON *json = stages->child; json; json = json->next) {
+        Stage stage = {0};
+        TRY(pool_printf(pool, &stage.place, error, "stages[%zu]", index++));
+        TRY_AT(read_stage(stages, json, plan, &stage, pool, error), error, "%s", stage.place);
+        TRY(plan_append(plan, &stage, pool, error));
+        cJSON *entry = json_append_object(resolved);
+        cJSON_AddStringToObject(entry, "type", stage.type->name);
+        params_write(stage_params, &stage, entry);
+        params_write(stage.type->params, stage.settings, entry);
+    }
+    return OK;
+}
+
+static Status plan_unpacking(Plan *plan, const InputSettings *input, Pool *pool, Error *error) {
+    Unpack *unpack;
+    TRY(NEW(unpack, 1, pool, error));
+    *unpack = (Unpack){input->unsigned_codes == CODES_OFFSET_BINARY, input->conjugate, input->invert_doppler};
+    if (!unpack_needed(unpack, plan->values[0].cube.element))
+        return OK;
+    return plan_append(plan, &(Stage){&unpack_stage, INPUT_NAME, "input", NO_CHOICE, unpack}, pool, error);
+}
+
+static Status read_head(const cJSON *config, Radar *radar, InputSettings *input, Pool *pool, Error *error) {
+    TRY(config_check_version(config, error));
+    TRY(config_at_root(
+        params_check_keys(config, NULL, (const char *[]){"version", "radar", "input", "stages", NULL}, error), error));
+    TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, radar, pool, error), error, "radar");
+    TRY_AT(params_parse(json_get(config, "input"), input_params, NULL, input, pool, error), error, "input");
+    return OK;
+}
+
+static Status plan_chain(const cJSON *config, const Registry *registry, const Radar *radar, const InputSettings *input,
+                         const Cube *cube, Pool *pool, Chain *chain, Error *error) {
+    Plan *plan;
+    TRY(json_hold(cJSON_CreateObject(), pool, &chain->config, error));
+    cJSON_AddNumberToObject(chain->config, "version", CONFIG_VERSION);
+    params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
+    params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
+    TRY(plan_create(registry, radar, cube, pool, &plan, error));
+    TRY(plan_unpacking(plan, input, pool, error));
+    chain->plan = plan;
+    chain->start = &plan->values[0];
+    return plan_stages(json_get(config, "stages"), plan, cJSON_AddArrayToObject(chain->config, "stages"), pool, error);
+}
+
+Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
+                  Chain *chain, Error *error) {
+    Radar radar;
+    InputSettings input;
+    *chain = (Chain){0};
+    TRY(read_head(config, &radar, &input, pool, error));
+    Cube cube = cube_recorded(&radar, element, shape[0], shape[1], shape[2]);
+    return plan_chain(config, registry, &radar, &input, &cube, pool, chain, error);
+}
+
+static Status take_attributes(const Capture *capture, const cJSON *given, Radar *radar, Pool *pool, Error *error) {
+    for (const Param *param = radar_params; param->name; param++) {
+        const cJSON *attribute = json_get(capture->attributes, param->name);
+        if (attribute && !json_get(given, param->name))
+            TRY_AT(param_read(attribute, param, radar, pool, error), error, "%s: attribute %s", capture->path,
+                   param->name);
+    }
+    return OK;
+}
+
+static Status check_sign(const Array *array, const InputSettings *input, Error *error) {
+    if (array->is_unsigned && input->unsigned_codes == NO_CHOICE)
+        return FAIL(error, "needed, since %s in %s is unsigned: \"offset_binary\" or \"twos_complement\"", array->name,
+                    array->path);
+    if (!array->is_unsigned && input->unsigned_codes != NO_CHOICE)
+        return FAIL(error, "%s in %s is not unsigned", array->name, array->path);
+    return OK;
+}
+
+Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+                  Chain *chain, Error *error) {
+    Radar radar;
+    InputSettings settings;
+    Capture *capture;
+    Array *array;
+    *chain = (Chain){0};
+    TRY_AT(read_head(config, &radar, &settings, pool, error), error, "%s: ", label);
+    TRY(capture_open(input, pool, &capture, error));
+    TRY(take_attributes(capture, json_get(config, "radar"), &radar, pool, error));
+    TRY(capture_array(capture, settings.dataset, pool, &array, error));
+    settings.dataset = array->name;
+    TRY_AT(check_sign(array, &settings, error), error, "%s: input.unsigned_codes: ", label);
+    TRY_AT(framing_source(&settings.framing, array, &radar, pool, &chain->source, error), error, "%s: input", label);
+    TRY_AT(plan_chain(config, registry, &radar, &settings, &chain->source->cube, pool, chain, error), error,
+           "%s: ", label);
+    chain->truth = capture_truth(capture, pool);
+    return OK;
+}

@@ -1,0 +1,43 @@
+// A chain's config, checked and planned for its input.
+#pragma once
+
+#include "io/framing.h"
+#include "pipeline/json.h"
+#include "pipeline/plan.h"
+#include "stages/unpack/unpack.h"
+
+typedef enum { CODES_OFFSET_BINARY, CODES_TWOS_COMPLEMENT } UnsignedCodes;
+
+// The config's "input".
+typedef struct {
+    Framing framing;
+    const char *dataset;
+    int unsigned_codes;
+    bool conjugate, invert_doppler;
+} InputSettings;
+
+extern const Param input_params[];
+extern const Param stage_params[]; // that every stage has, besides "type"
+
+typedef struct {
+    const Plan *plan;
+    Source *source;
+    const Value *start; // what the source gives
+    cJSON *config;      // resolved: every value is spelt out, so that it runs again as it is
+    Rows truth;
+} Chain;
+
+// Plans a config for the capture at `input`. Messages call the config `label`.
+Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+                  Chain *chain, Error *error);
+
+// Plans a config for CPIs of a given shape. The chain has no source yet.
+Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
+                  Chain *chain, Error *error);
+
+typedef struct {
+    char text[128];
+} StageName;
+
+// A stage's "name", or else its type, numbered from the second of that type on: mti, mti_2.
+StageName stage_name(const cJSON *stages, const cJSON *stage);

@@ -1,0 +1,12 @@
+// `--set KEY=VALUE`: edits to a config before it is read.
+#pragma once
+
+#include "pipeline/json.h"
+
+// KEY is a path such as radar.prf_hz, stages[4].pfa or stages.cfar.pfa; "stages." may be left out before a stage's
+// name. VALUE is JSON, or else text. null removes the key.
+Status config_override(cJSON *config, const char *setting, Error *error);
+
+// Loads a config, and applies each of `count` settings.
+Status config_load(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
+                   Error *error);

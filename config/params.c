@@ -1,0 +1,225 @@
+#include "config/params.h"
+
+#include "pipeline/numeric.h"
+#include "pipeline/version.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MAX_NAMES = 64, MAX_WORD = 64 };
+
+// Levenshtein's, ignoring case.
+static size_t edit_distance(const char *a, const char *b) {
+    size_t length = strnlen(b, MAX_WORD), row[MAX_WORD + 1];
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (size_t i = 1; a[i - 1]; i++) {
+        size_t diagonal = row[0];
+        row[0] = i;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]));
+            diagonal = row[j];
+            row[j] = min_size(replaced, min_size(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+static void append_names(const char *const *names, Error *text) {
+    for (size_t n = 0; names[n]; n++)
+        error_append(text, "%s\"%s\"", n == 0 ? "" : names[n + 1] ? ", " : " or ", names[n]);
+}
+
+void suggest(const char *word, const char *const *names, Error *error) {
+    const char *nearest = NULL;
+    size_t least = 3;
+    for (size_t n = 0; names[n]; n++) {
+        // A name without its unit, such as "prf", is near too.
+        bool stem = strlen(word) >= 3 && strncasecmp(word, names[n], strlen(word)) == 0;
+        size_t distance = min_size(edit_distance(word, names[n]), stem ? 2 : SIZE_MAX);
+        if (distance < least) {
+            least = distance;
+            nearest = names[n];
+        }
+    }
+    if (nearest) {
+        error_append(error, "; did you mean \"%s\"?", nearest);
+    } else if (names[0]) {
+        error_append(error, "; expected ");
+        append_names(names, error);
+    }
+}
+
+static int index_of(const char *word, const char *const *names) {
+    for (int n = 0; names[n]; n++)
+        if (strcmp(word, names[n]) == 0)
+            return n;
+    return NO_CHOICE;
+}
+
+Status params_check_keys(const cJSON *object, const Param *params, const char *const *others, Error *error) {
+    const char *names[MAX_NAMES + 1] = {0};
+    size_t count = 0;
+    if (object && !cJSON_IsObject(object))
+        return FAIL(error, ": expected an object in { }");
+    for (; others && *others; others++)
+        names[count++] = *others;
+    for (; params && params->name && count < MAX_NAMES; params++)
+        names[count++] = params->name;
+    for (const cJSON *item = object ? object->child : NULL; item; item = item->next) {
+        if (index_of(item->string, names) == NO_CHOICE) {
+            error_set(error, ": unknown key \"%.100s\"", item->string);
+            suggest(item->string, names, error);
+            return FAILED;
+        }
+    }
+    return OK;
+}
+
+static void describe_one(const Param *param, Error *text) {
+    switch (param->type) {
+    case PARAM_COUNT: error_append(text, "a whole number from %.0f to %.0f", param->min, param->max); break;
+    case PARAM_REAL:
+        error_append(text, param->exclusive ? "a number above %g and below %g" : "a number from %g to %g", param->min,
+                     param->max);
+        break;
+    case PARAM_FLAG: error_append(text, "true or false"); break;
+    case PARAM_CHOICE: append_names(param->choices, text); break;
+    case PARAM_TEXT: error_append(text, "text"); break;
+    }
+}
+
+void param_describe(const Param *param, Error *text) {
+    if (param->list_max)
+        error_append(text, "a list of up to %zu, each ", param->list_max);
+    describe_one(param, text);
+}
+
+static Status refuse(const cJSON *item, const Param *param, void (*describe)(const Param *, Error *), Error *error) {
+    SCOPED Pool scratch = {0};
+    const char *given = "a number that is not finite";
+    if (!cJSON_IsNumber(item) || isfinite(item->valuedouble))
+        TRY(json_print(item, false, &scratch, &given, error));
+    error_set(error, ": expected ");
+    describe(param, error);
+    error_append(error, ", not %.100s", given);
+    return FAILED;
+}
+
+// Counts, reals, flags and choices all fit a double.
+static Status read_number(const cJSON *item, const Param *param, double *number, Error *error) {
+    if (param->type == PARAM_FLAG) {
+        *number = cJSON_IsTrue(item);
+        return cJSON_IsBool(item) ? OK : refuse(item, param, describe_one, error);
+    }
+    if (param->type == PARAM_CHOICE) {
+        if (!cJSON_IsString(item))
+            return refuse(item, param, describe_one, error);
+        *number = index_of(item->valuestring, param->choices);
+        if (*number != NO_CHOICE)
+            return OK;
+        error_set(error, ": unknown value \"%.100s\"", item->valuestring);
+        suggest(item->valuestring, param->choices, error);
+        return FAILED;
+    }
+    double x = *number = cJSON_GetNumberValue(item);
+    bool within = param->exclusive ? x > param->min && x < param->max : x >= param->min && x <= param->max;
+    return within && (param->type == PARAM_REAL || x == floor(x)) ? OK : refuse(item, param, describe_one, error);
+}
+
+static Status read_list(const cJSON *item, const Param *param, List *list, Pool *pool, Error *error) {
+    size_t count = (size_t)cJSON_GetArraySize(item);
+    if (!cJSON_IsArray(item) || count == 0 || count > param->list_max)
+        return refuse(item, param, param_describe, error);
+    TRY(NEW(list->items, count, pool, error));
+    for (const cJSON *element = item->child; element; element = element->next, list->count++)
+        TRY_AT(read_number(element, param, &list->items[list->count], error), error, "[%zu]", list->count);
+    return OK;
+}
+
+// A NULL item leaves the parameter without a value.
+Status param_read(const cJSON *item, const Param *param, void *settings, Pool *pool, Error *error) {
+    void *field = (char *)settings + param->offset;
+    double number = NAN;
+    if (param->list_max) {
+        *(List *)field = (List){0};
+        return item ? read_list(item, param, field, pool, error) : OK;
+    }
+    if (param->type == PARAM_TEXT) {
+        *(const char **)field = cJSON_GetStringValue(item);
+        return !item || cJSON_IsString(item) ? OK : refuse(item, param, describe_one, error);
+    }
+    if (item)
+        TRY(read_number(item, param, &number, error));
+    switch (param->type) {
+    case PARAM_COUNT: *(size_t *)field = item ? (size_t)number : UNSET; break;
+    case PARAM_CHOICE: *(int *)field = item ? (int)number : NO_CHOICE; break;
+    case PARAM_FLAG: *(bool *)field = item && number != 0; break;
+    default: *(double *)field = number;
+    }
+    return OK;
+}
+
+Status params_read(const cJSON *object, const Param *params, void *settings, Pool *pool, Error *error) {
+    for (const Param *param = params; param->name; param++) {
+        cJSON *item = json_get(object, param->name);
+        if (!item && param->required)
+            return FAIL(error, ": the key \"%s\" is missing", param->name);
+        if (!item && param->fallback)
+            TRY(json_parse(param->fallback, pool, &item, error));
+        TRY_AT(param_read(item, param, settings, pool, error), error, ".%s", param->name);
+    }
+    return OK;
+}
+
+Status params_parse(const cJSON *object, const Param *params, const char *const *others, void *settings, Pool *pool,
+                    Error *error) {
+    TRY(params_check_keys(object, params, others, error));
+    return params_read(object, params, settings, pool, error);
+}
+
+static cJSON *write_number(const Param *param, double number) {
+    return param->type == PARAM_CHOICE ? cJSON_CreateString(param->choices[(int)number]) : cJSON_CreateNumber(number);
+}
+
+// NULL if the parameter has no value.
+static cJSON *write_param(const Param *param, const void *field) {
+    if (param->list_max) {
+        const List *list = field;
+        cJSON *array = list->count ? cJSON_CreateArray() : NULL;
+        for (size_t i = 0; array && i < list->count; i++)
+            cJSON_AddItemToArray(array, write_number(param, list->items[i]));
+        return array;
+    }
+    switch (param->type) {
+    case PARAM_COUNT:
+        return *(const size_t *)field == UNSET ? NULL : write_number(param, (double)*(const size_t *)field);
+    case PARAM_REAL: return isnan(*(const double *)field) ? NULL : write_number(param, *(const double *)field);
+    case PARAM_CHOICE: return *(const int *)field == NO_CHOICE ? NULL : write_number(param, *(const int *)field);
+    case PARAM_FLAG: return cJSON_CreateBool(*(const bool *)field);
+    default: return *(const char *const *)field ? cJSON_CreateString(*(const char *const *)field) : NULL;
+    }
+}
+
+void params_write(const Param *params, const void *settings, cJSON *object) {
+    for (const Param *param = params; param->name; param++) {
+        cJSON *item = write_param(param, (const char *)settings + param->offset);
+        if (item)
+            json_set(object, param->name, item);
+    }
+}
+
+Status config_check_version(const cJSON *config, Error *error) {
+    const cJSON *version = json_get(config, "version");
+    if (version && cJSON_GetNumberValue(version) != CONFIG_VERSION)
+        return FAIL(error, "version: this release reads version %d", CONFIG_VERSION);
+    return OK;
+}
+
+Status config_at_root(Status status, Error *error) {
+    if (status != OK) {
+        const char *rest = error->message + strspn(error->message, ".: ");
+        memmove(error->message, rest, strlen(rest) + 1);
+    }
+    return status;
+}

@@ -1,0 +1,101 @@
+#include "config/replay.h"
+
+#include <string.h>
+
+static Status plan_stored(const Result *result, const cJSON *config, size_t channels, const Registry *registry,
+                          Pool *pool, Chain *chain, Error *error) {
+    return chain_plan(config, registry, ELEMENT_COMPLEX64, (size_t[]){channels, result->pulses, result->samples}, pool,
+                      chain, error);
+}
+
+static Status open_stored(const char *path, const Registry *registry, Pool *pool, Result **result, Chain *stored,
+                          Error *error) {
+    cJSON *config;
+    TRY(result_open(path, pool, result, error));
+    TRY_AT(json_parse((*result)->config, pool, &config, error), error, "%s: its config: ", path);
+    TRY_AT(plan_stored(*result, config, (*result)->channels, registry, pool, stored, error), error,
+           "%s: its config: ", path);
+    (*result)->plan = stored->plan;
+    return OK;
+}
+
+Status replay_open_result(const char *path, const Registry *registry, Pool *pool, Result **result, Error *error) {
+    Chain stored;
+    return open_stored(path, registry, pool, result, &stored, error);
+}
+
+// How many of the stages end with the one called `name`; 0 if none is.
+static int stages_through(const cJSON *stages, const char *name) {
+    int count = 1;
+    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next, count++)
+        if (strcmp(stage_name(stages, stage).text, name) == 0)
+            return count;
+    return 0;
+}
+
+static void overlay(cJSON *onto, const cJSON *object) {
+    for (const cJSON *item = object->child; item; item = item->next)
+        json_set(onto, item->string, cJSON_Duplicate(item, true));
+}
+
+// The user's config, with the file supplying the radar and input values and the first stages that it leaves out.
+static void splice(cJSON *spliced, const cJSON *config, const cJSON *stored, const char *from) {
+    for (const cJSON *section = config->child; section; section = section->next) {
+        cJSON *own = json_get(spliced, section->string);
+        if (cJSON_IsObject(own) && cJSON_IsObject(section))
+            overlay(own, section);
+        else
+            json_set(spliced, section->string, cJSON_Duplicate(section, true));
+    }
+    cJSON *stages = json_get(spliced, "stages");
+    const cJSON *earlier = json_get(stored, "stages");
+    if (!cJSON_IsArray(stages) || stages_through(stages, from))
+        return;
+    for (int s = stages_through(earlier, from); s-- > 0;)
+        cJSON_InsertItemInArray(stages, 0, cJSON_Duplicate(cJSON_GetArrayItem(earlier, s), true));
+}
+
+// A radar value that the file lacks cannot have shaped its cubes, except for their axes, so it may be `added`.
+static Status check_same(const cJSON *asked, const cJSON *stored, bool added, Error *error) {
+    for (int side = 0; side < 2; side++) {
+        for (const cJSON *item = (side ? asked : stored)->child; item; item = item->next) {
+            const cJSON *other = json_get(side ? stored : asked, item->string);
+            if (strcmp(item->string, "backend") != 0 && !cJSON_Compare(item, other, true) && (other || !added))
+                return FAIL(error, ".%s: differs from the config that made the stored cube", item->string);
+        }
+    }
+    return OK;
+}
+
+static Status check_upstream(const cJSON *asked, const cJSON *stored, const char *from, Error *error) {
+    const cJSON *stages[] = {json_get(asked, "stages"), json_get(stored, "stages")};
+    TRY_AT(check_same(json_get(asked, "radar"), json_get(stored, "radar"), true, error), error, "radar");
+    TRY_AT(check_same(json_get(asked, "input"), json_get(stored, "input"), false, error), error, "input");
+    for (int s = 0; s < stages_through(stages[1], from); s++)
+        TRY_AT(check_same(cJSON_GetArrayItem(stages[0], s), cJSON_GetArrayItem(stages[1], s), false, error), error,
+               "stages[%d]", s);
+    return OK;
+}
+
+Status replay_open(const cJSON *config, const char *label, const char *input, const char *from,
+                   const Registry *registry, Pool *pool, Chain *chain, Error *error) {
+    Result *result;
+    Chain stored;
+    const Value *cube;
+    cJSON *spliced;
+    Source *source;
+    TRY(open_stored(input, registry, pool, &result, &stored, error));
+    TRY_AT(plan_find(stored.plan, from, &cube, error), error, "%s: ", input);
+    if (cube->table)
+        return FAIL(error, "--from %s: that stage gives %s; a replay starts from a cube", from, cube->table->name);
+    TRY(result_source(result, cube, pool, &source, error));
+
+    TRY(json_hold(cJSON_Duplicate(stored.config, true), pool, &spliced, error));
+    cJSON_DeleteItemFromObjectCaseSensitive(spliced, "stages");
+    splice(spliced, config, stored.config, from);
+    TRY_AT(plan_stored(result, spliced, source->channels.count, registry, pool, chain, error), error, "%s: ", label);
+    TRY_AT(check_upstream(chain->config, stored.config, from, error), error, "%s: ", label);
+    chain->source = source;
+    chain->truth = result->truth;
+    return plan_find(chain->plan, from, &chain->start, error);
+}

@@ -1,0 +1,10 @@
+// A scene's config.
+#pragma once
+
+#include "pipeline/json.h"
+#include "sim/scene.h"
+
+Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error);
+
+// The root attributes of the scene's capture.
+Status scene_attributes(const Scene *scene, Pool *pool, cJSON **attributes, Error *error);

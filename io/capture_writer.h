@@ -1,0 +1,17 @@
+// Writes a capture: /iq as (cpi, channel, pulse, sample), /truth, and root attributes.
+#pragma once
+
+#include "pipeline/json.h"
+#include "pipeline/source.h"
+#include "pipeline/table.h"
+
+typedef struct CaptureWriter CaptureWriter;
+
+// `attributes` is an object of numbers and text.
+Status capture_writer_create(const char *path, const Source *source, const cJSON *attributes, Pool *pool,
+                             CaptureWriter **writer, Error *error);
+
+Status capture_writer_write(CaptureWriter *writer, size_t cpi, const void *samples, Rows truth, Error *error);
+
+// Until this succeeds, any earlier file of that name is untouched.
+Status capture_writer_commit(CaptureWriter *writer, Error *error);

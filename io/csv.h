@@ -1,0 +1,8 @@
+// A table as CSV, with every digit that its numbers have.
+#pragma once
+
+#include "pipeline/file.h"
+#include "pipeline/table.h"
+
+Status csv_create(const char *path, const TableType *type, Pool *pool, OutputFile **file, Error *error);
+Status csv_append(OutputFile *file, const TableType *type, Rows rows, Error *error);

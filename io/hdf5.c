@@ -1,0 +1,122 @@
+#include "io/hdf5.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// After a failed write, the library's own exit handler crashes.
+static void start_library(void) {
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+// A failed system call's account is long, and quotes strerror somewhere in it.
+static herr_t note_innermost(unsigned depth, const H5E_error2_t *record, void *error) {
+    static const char marker[] = "error message = '";
+    const char *quote = strstr(record->desc, marker);
+    if (depth == 0 && quote)
+        error_set(error, "%.*s", (int)strcspn(quote + strlen(marker), "'"), quote + strlen(marker));
+    else if (depth == 0)
+        error_set(error, "%s", record->desc);
+    return 0;
+}
+
+Status hdf5_check(herr_t code, Error *error) {
+    if (code >= 0)
+        return OK;
+    error_set(error, "HDF5 failed");
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_innermost, error);
+    return FAILED;
+}
+
+static void release_id(void *id) {
+    if (*(hid_t *)id >= 0)
+        H5Idec_ref(*(hid_t *)id);
+}
+
+Status hdf5_hold(hid_t created, Pool *pool, hid_t *id, Error *error) {
+    TRY(hdf5_check(created < 0 ? -1 : 0, error));
+    hid_t *held;
+    *id = created;
+    if (NEW(held, 1, pool, error) != OK) {
+        release_id(id);
+        return FAILED;
+    }
+    *held = created;
+    return pool_hold(pool, held, release_id, error);
+}
+
+Status hdf5_open(const char *path, Pool *pool, hid_t *file, Error *error) {
+    struct stat status;
+    start_library();
+    if (access(path, R_OK) != 0 || stat(path, &status) != 0)
+        return FAIL(error, "%s: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode) || H5Fis_hdf5(path) == 0)
+        return FAIL(error, "%s: not an HDF5 file", path);
+    TRY_AT(hdf5_hold(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), pool, file, error), error, "%s: ", path);
+    return OK;
+}
+
+Status hdf5_create(const char *path, Pool *pool, Hdf5Output **file, Error *error) {
+    hid_t access;
+    start_library();
+    TRY(NEW(*file, 1, pool, error));
+    TRY(output_create(path, pool, &(*file)->output, error));
+    TRY(hdf5_hold(H5Pcreate(H5P_FILE_ACCESS), pool, &access, error));
+    TRY(hdf5_check(H5Pset_fclose_degree(access, H5F_CLOSE_STRONG), error));
+    (*file)->id = H5Fcreate((*file)->output->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    TRY_AT(hdf5_check((*file)->id < 0 ? -1 : 0, error), error, "%s: cannot write: ", path);
+    return pool_hold(pool, &(*file)->id, release_id, error);
+}
+
+Status hdf5_close(Hdf5Output *file, Error *error) {
+    TRY(hdf5_check(H5Fflush(file->id, H5F_SCOPE_LOCAL), error));
+    hid_t id = file->id;
+    file->id = H5I_INVALID_HID;
+    return hdf5_check(H5Fclose(id), error);
+}
+
+bool hdf5_exists(hid_t parent, const char *path) {
+    return H5Oexists_by_name(parent, path, H5P_DEFAULT) > 0;
+}
+
+Status hdf5_create_array(hid_t parent, const char *path, hid_t type, const hsize_t *shape, int rank, Pool *pool,
+                         hid_t *dataset, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t space, link;
+    TRY(hdf5_hold(H5Screate_simple(rank, shape, NULL), &scratch, &space, error));
+    TRY(hdf5_hold(H5Pcreate(H5P_LINK_CREATE), &scratch, &link, error));
+    TRY(hdf5_check(H5Pset_create_intermediate_group(link, true), error));
+    return hdf5_hold(H5Dcreate2(parent, path, type, space, link, H5P_DEFAULT, H5P_DEFAULT), pool, dataset, error);
+}
+
+Status hdf5_element_type(Element element, Pool *pool, hid_t *type, Error *error) {
+    if (element == ELEMENT_FLOAT32)
+        return hdf5_hold(H5Tcopy(H5T_NATIVE_FLOAT), pool, type, error);
+    TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, 2 * sizeof(float)), pool, type, error));
+    TRY(hdf5_check(H5Tinsert(*type, "r", 0, H5T_NATIVE_FLOAT), error));
+    return hdf5_check(H5Tinsert(*type, "i", sizeof(float), H5T_NATIVE_FLOAT), error);
+}
+
+static Status select_box(hid_t dataset, const hsize_t *start, const hsize_t *count, Pool *pool, hid_t *in_memory,
+                         hid_t *in_file, Error *error) {
+    TRY(hdf5_hold(H5Dget_space(dataset), pool, in_file, error));
+    TRY(hdf5_check(H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start, NULL, count, NULL), error));
+    return hdf5_hold(H5Screate_simple(H5Sget_simple_extent_ndims(*in_file), count, NULL), pool, in_memory, error);
+}
+
+Status hdf5_read_box(hid_t dataset, hid_t type, const hsize_t *start, const hsize_t *count, void *data, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t in_memory, in_file;
+    TRY(select_box(dataset, start, count, &scratch, &in_memory, &in_file, error));
+    return hdf5_check(H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, data), error);
+}
+
+Status hdf5_write_box(hid_t dataset, hid_t type, const hsize_t *start, const hsize_t *count, const void *data,
+                      Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t in_memory, in_file;
+    TRY(select_box(dataset, start, count, &scratch, &in_memory, &in_file, error));
+    return hdf5_check(H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT, data), error);
+}

@@ -1,0 +1,62 @@
+// HDF5 with statuses and pools.
+#pragma once
+
+#include "pipeline/cube.h"
+#include "pipeline/file.h"
+#include "pipeline/json.h"
+#include "pipeline/table.h"
+
+#include <hdf5.h>
+
+// Fails with the library's own account of what went wrong.
+Status hdf5_check(herr_t code, Error *error);
+
+// Checks a new identifier and gives it to the pool.
+Status hdf5_hold(hid_t created, Pool *pool, hid_t *id, Error *error);
+
+Status hdf5_open(const char *path, Pool *pool, hid_t *file, Error *error);
+
+typedef struct {
+    OutputFile *output;
+    hid_t id;
+} Hdf5Output;
+
+Status hdf5_create(const char *path, Pool *pool, Hdf5Output **file, Error *error);
+
+#define TRY_WRITING(call, file, error) TRY_AT(call, error, "%s: cannot write: ", (file)->output->path)
+
+// Closes the file, which leaves its output ready to commit.
+Status hdf5_close(Hdf5Output *file, Error *error);
+
+bool hdf5_exists(hid_t parent, const char *path);
+
+// Attributes as a JSON object: numbers, lists of numbers, and text. Anything else is null.
+Status hdf5_read_attributes(hid_t object, Pool *pool, cJSON **attributes, Error *error);
+
+// UTF-8 of variable length, since an attribute of fixed length cannot pass 64 KiB.
+Status hdf5_text_type(Pool *pool, hid_t *type, Error *error);
+
+Status hdf5_write_text(hid_t object, const char *name, const char *text, Error *error);
+Status hdf5_write_attribute(hid_t object, const char *name, hid_t type, const void *values, size_t count, Error *error);
+
+// A dataset of fixed shape. Groups on its path are made as needed.
+Status hdf5_create_array(hid_t parent, const char *path, hid_t type, const hsize_t *shape, int rank, Pool *pool,
+                         hid_t *dataset, Error *error);
+
+// The type of a complex64 or float32 cube's cells, which h5py reads as those.
+Status hdf5_element_type(Element element, Pool *pool, hid_t *type, Error *error);
+
+// Moves the box at `start`, of `count` in each dimension, from or to packed memory.
+Status hdf5_read_box(hid_t dataset, hid_t type, const hsize_t *start, const hsize_t *count, void *data, Error *error);
+Status hdf5_write_box(hid_t dataset, hid_t type, const hsize_t *start, const hsize_t *count, const void *data,
+                      Error *error);
+
+// A compound dataset that grows.
+typedef struct {
+    hid_t dataset, row_type;
+    hsize_t count;
+} Hdf5Table;
+
+Status hdf5_create_table(hid_t parent, const TableType *type, Pool *pool, Hdf5Table *table, Error *error);
+Status hdf5_append(Hdf5Table *table, Rows rows, Error *error);
+Status hdf5_read_table(hid_t parent, const TableType *type, Pool *pool, Rows *rows, Error *error);

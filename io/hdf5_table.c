@@ -1,0 +1,63 @@
+#include "io/hdf5.h"
+
+enum { CHUNK_ROWS = 512 };
+
+static Status row_type(const TableType *table, Pool *pool, hid_t *type, Error *error) {
+    const hid_t natives[] = {H5T_NATIVE_INT32, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+    TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, table->row_size), pool, type, error));
+    for (const Column *column = table->columns; column->name; column++)
+        TRY(hdf5_check(H5Tinsert(*type, column->name, column->offset, natives[column->type]), error));
+    return OK;
+}
+
+Status hdf5_create_table(hid_t parent, const TableType *type, Pool *pool, Hdf5Table *table, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t packed, space, layout;
+    table->count = 0;
+    TRY(row_type(type, pool, &table->row_type, error));
+    TRY(hdf5_hold(H5Tcopy(table->row_type), &scratch, &packed, error));
+    TRY(hdf5_check(H5Tpack(packed), error));
+    TRY(hdf5_hold(H5Screate_simple(1, &table->count, &(hsize_t){H5S_UNLIMITED}), &scratch, &space, error));
+    TRY(hdf5_hold(H5Pcreate(H5P_DATASET_CREATE), &scratch, &layout, error));
+    TRY(hdf5_check(H5Pset_chunk(layout, 1, &(hsize_t){CHUNK_ROWS}), error));
+    return hdf5_hold(H5Dcreate2(parent, type->name, packed, space, H5P_DEFAULT, layout, H5P_DEFAULT), pool,
+                     &table->dataset, error);
+}
+
+Status hdf5_append(Hdf5Table *table, Rows rows, Error *error) {
+    hsize_t start = table->count, count = rows.count;
+    if (count == 0)
+        return OK;
+    table->count += count;
+    TRY(hdf5_check(H5Dset_extent(table->dataset, &table->count), error));
+    return hdf5_write_box(table->dataset, table->row_type, &start, &count, rows.rows, error);
+}
+
+// HDF5 would leave a column that the file lacks as zeros, without a word.
+static Status check_columns(hid_t stored, const TableType *type, Error *error) {
+    for (const Column *column = type->columns; column->name; column++)
+        if (H5Tget_class(stored) != H5T_COMPOUND || H5Tget_member_index(stored, column->name) < 0)
+            return FAIL(error, "it has no column \"%s\"", column->name);
+    return OK;
+}
+
+static Status read_rows(hid_t parent, const TableType *type, Pool *pool, Rows *rows, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t dataset, stored, space, wanted;
+    TRY(hdf5_hold(H5Dopen2(parent, type->name, H5P_DEFAULT), &scratch, &dataset, error));
+    TRY(hdf5_hold(H5Dget_type(dataset), &scratch, &stored, error));
+    TRY(check_columns(stored, type, error));
+    TRY(hdf5_hold(H5Dget_space(dataset), &scratch, &space, error));
+    TRY(row_type(type, &scratch, &wanted, error));
+    size_t count = (size_t)H5Sget_simple_extent_npoints(space);
+    void *memory = pool_alloc(pool, count, type->row_size, error);
+    if (!memory)
+        return FAILED;
+    *rows = (Rows){memory, count};
+    return hdf5_check(H5Dread(dataset, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory), error);
+}
+
+Status hdf5_read_table(hid_t parent, const TableType *type, Pool *pool, Rows *rows, Error *error) {
+    TRY_AT(read_rows(parent, type, pool, rows, error), error, "/%s: ", type->name);
+    return OK;
+}

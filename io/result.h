@@ -1,0 +1,35 @@
+// Reads a result file. Its cubes are described by planning its config again: see config/replay.h.
+#pragma once
+
+#include "pipeline/json.h"
+#include "pipeline/plan.h"
+#include "pipeline/source.h"
+
+typedef struct {
+    const char *path;
+    int64_t file;
+    const char *config, *device, *version;
+    const char *timings;              // JSON
+    size_t channels, pulses, samples; // of a CPI of the capture
+    Numbering stored_cpis, stored_channels;
+    Rows truth;
+    const Plan *plan; // once planned
+} Result;
+
+// Whether a file is one of ours, as opposed to a capture or a config.
+bool is_result_file(const char *path);
+
+Status result_open(const char *path, Pool *pool, Result **result, Error *error);
+
+bool result_has(const Result *result, const Value *value);
+
+// Fails, saying how to store the value, if the file does not have it.
+Status result_require(const Result *result, const Value *value, Error *error);
+
+Status result_table(const Result *result, const Value *value, Pool *pool, Rows *rows, Error *error);
+
+// One stored map, by CPI and channel number.
+Status result_map(const Result *result, const Value *value, int cpi, int channel, void *data, Error *error);
+
+// A stored cube as the input of a replay.
+Status result_source(const Result *result, const Value *value, Pool *pool, Source **source, Error *error);

@@ -1,0 +1,208 @@
+#include "io/result_writer.h"
+
+#include "io/hdf5.h"
+#include "pipeline/version.h"
+
+#include <hdf5_hl.h>
+
+struct ResultWriter {
+    ResultContents contents;
+    Hdf5Output *file;
+    hid_t cubes[MAX_VALUES], types[MAX_VALUES];
+    Hdf5Table tables[MAX_VALUES];
+};
+
+// Scales live in the root, where netCDF readers look for them and /stages stays a list of stages. A second link in
+// /labelled, beside a link to each cube, lets xarray open everything with its coordinates in one call.
+static Status link_labelled(hid_t file, hid_t dataset, const char *name, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t group;
+    TRY(hdf5_hold(hdf5_exists(file, "labelled") ? H5Gopen2(file, "labelled", H5P_DEFAULT)
+                                                : H5Gcreate2(file, "labelled", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+                  &scratch, &group, error));
+    const char *unique = name; // a stage may be called "range"
+    while (hdf5_exists(group, unique))
+        TRY(pool_printf(&scratch, &unique, error, "%s_", unique));
+    return hdf5_check(H5Olink(dataset, group, unique, H5P_DEFAULT, H5P_DEFAULT), error);
+}
+
+static Status write_scale(hid_t file, const char *name, hid_t type, const void *values, size_t count, const char *unit,
+                          Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t scale;
+    TRY(hdf5_create_array(file, name, type, &(hsize_t){count}, 1, &scratch, &scale, error));
+    TRY(hdf5_check(H5Dwrite(scale, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), error));
+    TRY(hdf5_check(H5DSset_scale(scale, name), error));
+    if (unit)
+        TRY(hdf5_write_text(scale, "units", unit, error));
+    return link_labelled(file, scale, name, error);
+}
+
+static Status write_numbering(hid_t file, const char *name, Numbering numbering, Error *error) {
+    SCOPED Pool scratch = {0};
+    int *numbers;
+    TRY(NEW(numbers, numbering.count, &scratch, error));
+    for (size_t i = 0; i < numbering.count; i++)
+        numbers[i] = numbering_number(numbering, i);
+    return write_scale(file, name, H5T_NATIVE_INT, numbers, numbering.count, NULL, error);
+}
+
+static Status write_axis(hid_t file, const char *name, const Axis *axis, Error *error) {
+    SCOPED Pool scratch = {0};
+    double *positions;
+    TRY(NEW(positions, axis->length, &scratch, error));
+    for (size_t i = 0; i < axis->length; i++)
+        positions[i] = axis_position(axis, (double)i);
+    return write_scale(file, name, H5T_NATIVE_DOUBLE, positions, axis->length, axis->unit, error);
+}
+
+// An axis is called by its kind, with the name of the last stage that has changed it since it took that kind.
+static Status scale_name(const Value *value, bool rows, Pool *pool, const char **name, Error *error) {
+    const Axis *axis = rows ? &value->cube.rows : &value->cube.columns;
+    *name = axis_name(axis);
+    for (; value->producer; value = value->producer->in[0]) {
+        const Cube *before = &value->producer->in[0]->cube;
+        const Axis *earlier = rows ? &before->rows : &before->columns;
+        if (earlier->kind != axis->kind)
+            break;
+        if (earlier->length != axis->length || earlier->origin != axis->origin || earlier->step != axis->step)
+            return pool_printf(pool, name, error, "%s_%s", *name, value->name);
+    }
+    return OK;
+}
+
+static Status write_scales(const ResultWriter *self, const Value *value, Pool *pool, const char *names[4],
+                           Error *error) {
+    hid_t file = self->file->id;
+    names[0] = "cpi";
+    names[1] = "channel";
+    TRY(scale_name(value, true, pool, &names[2], error));
+    TRY(scale_name(value, false, pool, &names[3], error));
+    for (size_t d = 0; d < 4; d++)
+        if (!hdf5_exists(file, names[d]))
+            TRY(d < 2 ? write_numbering(file, names[d], d ? self->contents.channels : self->contents.cpis, error)
+                      : write_axis(file, names[d], d == 2 ? &value->cube.rows : &value->cube.columns, error));
+    return OK;
+}
+
+static Status create_cube(ResultWriter *self, const Value *value, Pool *pool, Error *error) {
+    const Cube *cube = &value->cube;
+    hsize_t shape[] = {self->contents.cpis.count, self->contents.channels.count, cube->rows.length,
+                       cube->columns.length};
+    hid_t file = self->file->id, *dataset = &self->cubes[value->index], scale;
+    const char *path, *scales[4];
+    TRY(value_name(value, pool, &path, error));
+    TRY(pool_printf(pool, &path, error, "stages/%s", path));
+    TRY(hdf5_element_type(cube->element, pool, &self->types[value->index], error));
+    TRY(hdf5_create_array(file, path, self->types[value->index], shape, 4, pool, dataset, error));
+    TRY(hdf5_write_text(*dataset, "quantity", quantity_name(cube->quantity), error));
+    TRY(write_scales(self, value, pool, scales, error));
+    for (unsigned d = 0; d < 4; d++) {
+        TRY(hdf5_hold(H5Dopen2(file, scales[d], H5P_DEFAULT), pool, &scale, error));
+        TRY(hdf5_check(H5DSattach_scale(*dataset, scale, d), error));
+        TRY(hdf5_check(H5DSset_label(*dataset, d, d < 2 ? scales[d] : axis_name(d == 2 ? &cube->rows : &cube->columns)),
+                       error));
+    }
+    return OK;
+}
+
+// After all scales, which keep their names if a stage has the same.
+static Status label_cubes(const ResultWriter *self, Pool *pool, Error *error) {
+    for (size_t v = 0; v < MAX_VALUES; v++) {
+        const Value *value = &self->contents.plan->values[v];
+        const char *name;
+        if (!self->cubes[v])
+            continue;
+        TRY(pool_printf(pool, &name, error, value->part ? "%s_%s" : "%s", value->name, value->part));
+        TRY(link_labelled(self->file->id, self->cubes[v], name, error));
+    }
+    return OK;
+}
+
+static Status write_inputs(hid_t file, const Source *source, Error *error) {
+    SCOPED Pool scratch = {0};
+    typedef struct {
+        const char *path;
+        int first_cpi, cpis;
+    } Input;
+    Input input = {source->path, numbering_number(source->cpis, 0), (int)source->cpis.count};
+    hid_t text, row, dataset;
+    TRY(hdf5_text_type(&scratch, &text, error));
+    TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, sizeof input), &scratch, &row, error));
+    TRY(hdf5_check(H5Tinsert(row, "path", offsetof(Input, path), text), error));
+    TRY(hdf5_check(H5Tinsert(row, "first_cpi", offsetof(Input, first_cpi), H5T_NATIVE_INT), error));
+    TRY(hdf5_check(H5Tinsert(row, "cpis", offsetof(Input, cpis), H5T_NATIVE_INT), error));
+    TRY(hdf5_create_array(file, "inputs", row, &(hsize_t){1}, 1, &scratch, &dataset, error));
+    return hdf5_check(H5Dwrite(dataset, row, H5S_ALL, H5S_ALL, H5P_DEFAULT, &input), error);
+}
+
+static Status write_provenance(const ResultWriter *self, Pool *pool, Error *error) {
+    const ResultContents *contents = &self->contents;
+    const Cube *input = &contents->plan->values[0].cube;
+    int shape[] = {(int)input->channels, (int)input->rows.length, (int)input->columns.length};
+    hid_t file = self->file->id;
+    TRY(hdf5_write_attribute(file, "format_version", H5T_NATIVE_INT, &(int){RESULT_FORMAT_VERSION}, 1, error));
+    TRY(hdf5_write_text(file, "version", RADARCHAIN_VERSION, error));
+    TRY(hdf5_write_text(file, "config", contents->config, error));
+    TRY(hdf5_write_text(file, "device", contents->device, error));
+    TRY(hdf5_write_attribute(file, "cpi_shape", H5T_NATIVE_INT, shape, COUNT(shape), error));
+    TRY(write_inputs(file, contents->source, error));
+    if (!contents->truth.count)
+        return OK;
+    Hdf5Table truth;
+    TRY(hdf5_create_table(file, &truth_table, pool, &truth, error));
+    return hdf5_append(&truth, contents->truth, error);
+}
+
+static Status lay_out(ResultWriter *self, Pool *pool, Error *error) {
+    const Plan *plan = self->contents.plan;
+    hid_t stages;
+    TRY(write_provenance(self, pool, error));
+    TRY(hdf5_hold(H5Gcreate2(self->file->id, "stages", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), pool, &stages, error));
+    for (const Value *value = plan->values; value < plan->values + plan->value_count; value++)
+        if (self->contents.values & value_bit(value))
+            TRY(value->table ? hdf5_create_table(self->file->id, value->table, pool, &self->tables[value->index], error)
+                             : create_cube(self, value, pool, error));
+    return label_cubes(self, pool, error);
+}
+
+Status result_writer_create(const char *path, const ResultContents *contents, Pool *pool, ResultWriter **writer,
+                            Error *error) {
+    TRY(NEW(*writer, 1, pool, error));
+    (*writer)->contents = *contents;
+    TRY(hdf5_create(path, pool, &(*writer)->file, error));
+    TRY_WRITING(lay_out(*writer, pool, error), (*writer)->file, error);
+    return OK;
+}
+
+static Status write_maps(const ResultWriter *self, const Value *value, size_t first, const Batch *batch, Error *error) {
+    const Source *source = self->contents.source;
+    const Cube *cube = &value->cube;
+    const hsize_t count[] = {1, 1, cube->rows.length, cube->columns.length};
+    for (size_t map = 0; map < batch->cpis * cube->channels; map++) {
+        size_t cpi, channel;
+        const char *data = (char *)batch->data[value->index] + map * cube_map_cells(cube) * element_size(cube->element);
+        if (numbering_find(self->contents.cpis, numbering_number(source->cpis, first + map / cube->channels), &cpi) &&
+            numbering_find(self->contents.channels, numbering_number(source->channels, map % cube->channels), &channel))
+            TRY(hdf5_write_box(self->cubes[value->index], self->types[value->index], (hsize_t[4]){cpi, channel}, count,
+                               data, error));
+    }
+    return OK;
+}
+
+Status result_writer_write(ResultWriter *writer, size_t first, const Batch *batch, Error *error) {
+    const Plan *plan = writer->contents.plan;
+    for (size_t v = 0; v < plan->value_count; v++)
+        if (writer->contents.values >> v & 1)
+            TRY_WRITING(plan->values[v].table ? hdf5_append(&writer->tables[v], table_rows(batch->data[v]), error)
+                                              : write_maps(writer, &plan->values[v], first, batch, error),
+                        writer->file, error);
+    return OK;
+}
+
+Status result_writer_close(ResultWriter *writer, const char *timings, OutputFile **file, Error *error) {
+    TRY_WRITING(hdf5_write_text(writer->file->id, "timings", timings, error), writer->file, error);
+    TRY_WRITING(hdf5_close(writer->file, error), writer->file, error);
+    *file = writer->file->output;
+    return OK;
+}

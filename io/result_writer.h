@@ -1,0 +1,24 @@
+// Writes a result file, a batch at a time. docs/files.md describes the format.
+#pragma once
+
+#include "pipeline/file.h"
+#include "pipeline/stream.h"
+
+typedef struct {
+    const Plan *plan;
+    const Source *source;
+    ValueSet values;
+    Numbering cpis, channels; // of the cubes to store, all of which the source has; tables are stored whole
+    const char *config, *device;
+    Rows truth;
+} ResultContents;
+
+typedef struct ResultWriter ResultWriter;
+
+Status result_writer_create(const char *path, const ResultContents *contents, Pool *pool, ResultWriter **writer,
+                            Error *error);
+
+Status result_writer_write(ResultWriter *writer, size_t first, const Batch *batch, Error *error);
+
+// Adds the run's timings, which are JSON, and leaves the file ready for output_commit.
+Status result_writer_close(ResultWriter *writer, const char *timings, OutputFile **file, Error *error);

@@ -1,0 +1,17 @@
+// A run's timeline as Chrome trace JSON, which Perfetto opens.
+#pragma once
+
+#include "pipeline/executor.h"
+#include "pipeline/file.h"
+
+typedef struct {
+    OutputFile *file;
+    const Schedule *schedule;
+    double origin_s;
+} Trace;
+
+Status trace_create(const char *path, const Schedule *schedule, Pool *pool, Trace *trace, Error *error);
+Status trace_append(Trace *trace, int first_cpi, const Batch *batch, Error *error);
+
+// Leaves the file ready for output_commit.
+void trace_close(Trace *trace);

@@ -1,0 +1,22 @@
+#include "sim/random.h"
+
+#include <math.h>
+
+RandomBlock philox(RandomBlock counter, uint64_t key) {
+    uint32_t low_key = (uint32_t)key, high_key = (uint32_t)(key >> 32);
+    for (int round = 0; round < 10; round++) {
+        const uint32_t *c = counter.word;
+        uint64_t first = (uint64_t)0xD2511F53 * c[0], second = (uint64_t)0xCD9E8D57 * c[2];
+        counter = (RandomBlock){{(uint32_t)(second >> 32) ^ c[1] ^ low_key, (uint32_t)second,
+                                 (uint32_t)(first >> 32) ^ c[3] ^ high_key, (uint32_t)first}};
+        low_key += 0x9E3779B9;
+        high_key += 0xBB67AE85;
+    }
+    return counter;
+}
+
+// Box and Muller: the power is exponential and the phase uniform.
+double complex gaussian(uint32_t amplitude_word, uint32_t phase_word) {
+    double amplitude = sqrt(-log((amplitude_word + 0.5) * 0x1p-32)), phase = 2 * M_PI * phase_word * 0x1p-32;
+    return amplitude * cos(phase) + amplitude * sin(phase) * I;
+}
