@@ -1,0 +1,171 @@
+#include "analysis/bench.h"
+
+#include "analysis/difference.h"
+#include "analysis/runner.h"
+#include "analysis/truth.h"
+#include "pipeline/stream.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SAMPLE_RATE_HZ 1e7
+#define PEAK_SNR_DB 28.0
+enum { TARGETS = 100, WARM_UPS = 3 };
+
+const Workload workloads[] = {
+    {"small", 1, 16, 8192, 84, 16},
+    {"medium", 1, 128, 9000, 1000, 256},
+    {"array", 16, 128, 9000, 1000, 256},
+    {"long", 8, 256, 32768, 512, 256},
+    {0},
+};
+
+Status workload_config(const Workload *workload, Pool *pool, const char **config, Error *error) {
+    return pool_printf(pool, config, error,
+                       "{\"radar\": {\"carrier_hz\": 1e10, \"prf_hz\": 250, \"sample_rate_hz\": %g,"
+                       "             \"bandwidth_hz\": %g, \"pulse_width_s\": %g},"
+                       " \"stages\": ["
+                       "  {\"type\": \"pulse_compression\", \"window\": \"hamming\"},"
+                       "  {\"type\": \"mti\", \"pulses\": 3},"
+                       "  {\"type\": \"mtd\", \"window\": \"hamming\", \"fft_size\": %zu},"
+                       "  {\"type\": \"square_law\"},"
+                       "  {\"type\": \"cfar\", \"guard\": 2, \"train\": 16, \"rank\": 24, \"pfa\": 1e-6,"
+                       "   \"calibration\": \"textbook\"},"
+                       "  {\"type\": \"plots\"}]}",
+                       SAMPLE_RATE_HZ, SAMPLE_RATE_HZ, (double)workload->pulse_samples / SAMPLE_RATE_HZ,
+                       workload->doppler_bins);
+}
+
+// Targets are spread evenly in range, and over the half of the Doppler band that is farthest from the clutter notch.
+static void lay_out_scene(const Plan *plan, Target *targets, Scene *scene) {
+    const Radar *radar = &plan->radar;
+    const Cube *input = &plan->values[0].cube, *map = &plan_newest(plan, QUANTITY_POWER)->cube;
+    double gain_db = decibels(radar->pulse_width_s * radar->sample_rate_hz * (double)input->rows.length);
+    for (int t = 0; t < TARGETS; t++) {
+        double doppler_hz = fold(0.25 + 0.5 * fmod(t * M_SQRT2, 1), 1) * radar->prf_hz;
+        targets[t] = (Target){axis_position(&map->columns, (t + 0.5) / TARGETS * (double)map->whole_columns),
+                              radar_range_rate_mps(radar, doppler_hz), PEAK_SNR_DB - gain_db};
+    }
+    *scene = (Scene){*radar, 1, input->channels, input->rows.length, input->columns.length, 1, 1, targets, TARGETS};
+}
+
+static Status check_targets(const Scene *scene, const Value *value, Rows plots, Error *error) {
+    const Cube *cube = &value->cube;
+    for (size_t channel = 0; channel < scene->channels; channel++) {
+        for (size_t t = 0; t < scene->target_count; t++) {
+            Truth truth = scene_truth(scene, 0, t);
+            bool found = false;
+            Rows near = rows_of_map(plots, &plot_table, 0, (int)channel);
+            for (const Plot *plot = near.rows; near.count-- > 0; plot++)
+                found |= plot_near_truth(cube, plot, &truth);
+            if (!found)
+                return FAIL(error, "the target at %.0f m has no plot in channel %zu", truth.range_m, channel);
+        }
+    }
+    return OK;
+}
+
+static int compare_times(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static Status time_runs(Executor *executor, const Source *source, Batch *batch, Measurement *measurement,
+                        Error *error) {
+    SCOPED Pool scratch = {0};
+    double *seconds;
+    TRY(NEW(seconds, WARM_UPS + measurement->repeats, &scratch, error));
+    TRY(executor_submit(executor, 1, error));
+    TRY(executor_collect(executor, batch, error));
+    TRY(executor_poison(executor, error));
+    for (size_t run = 0; run < WARM_UPS + measurement->repeats; run++) {
+        double start_s = clock_s();
+        TRY(executor_resubmit(executor, error));
+        TRY(executor_collect(executor, batch, error));
+        batch_label(batch, executor_schedule(executor), source, 0);
+        seconds[run] = clock_s() - start_s;
+        if (batch->timeline && run >= WARM_UPS)
+            timings_add(&measurement->timings, batch);
+    }
+    if (!batch->timeline) {
+        qsort(seconds + WARM_UPS, measurement->repeats, sizeof *seconds, compare_times);
+        measurement->fastest_s = seconds[WARM_UPS];
+        measurement->median_s = seconds[WARM_UPS + measurement->repeats / 2];
+    }
+    return OK;
+}
+
+static Status check_tables(const Plan *plan, const Batch *tested, const Batch *reference, Error *error) {
+    const Value *plots = plan_newest(plan, QUANTITY_PLOTS);
+    size_t d = plan_newest(plan, QUANTITY_DETECTIONS)->index;
+    Rows detections[] = {table_rows(tested->data[d]), table_rows(reference->data[d])};
+    Rows plot_rows[] = {table_rows(tested->data[plots->index]), table_rows(reference->data[plots->index])};
+    Difference difference = {0};
+    difference_add_detections(&difference, detections, DEFAULT_BORDERLINE_TOLERANCE);
+    difference_add_plots(&difference, plots->producer, plot_rows, detections, DEFAULT_BORDERLINE_TOLERANCE);
+    return difference.failed ? FAIL(error, "%zu detections and plots differ from the CPU twins'", difference.mismatched)
+                             : OK;
+}
+
+// Tapping the power map changes no kernel, but adds a download, so it has a run of its own.
+static Status check_power(const Plan *plan, Request request, Device *device, const Batch *reference,
+                          Measurement *measurement, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Value *power = plan_newest(plan, QUANTITY_POWER);
+    Difference difference = {0};
+    Runner runner;
+    request.end = plan_stages_before(plan, power);
+    request.wanted = value_bit(power);
+    TRY(runner_create(plan, request, device, &scratch, &runner, error));
+    TRY(runner_run(&runner, reference, error));
+    difference_add_cube(&difference, power,
+                        (const void *[]){runner.batch.data[power->index], reference->data[power->index]}, 0, 0,
+                        (Numbering){power->cube.channels}, DEFAULT_RMS_TOLERANCE);
+    measurement->power_error = difference.rms_error;
+    return difference.failed ? FAIL(error, "power differs from the CPU twins' by %.2g", difference.rms_error) : OK;
+}
+
+static Status measure_once(const Schedule *schedule, Device *device, bool timed, const Scene *scene,
+                           const Source *source, const Batch *reference, Measurement *measurement, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Plan *plan = schedule->plan;
+    const Value *plots = plan_newest(plan, QUANTITY_PLOTS);
+    Executor *executor;
+    Batch batch;
+    TRY(executor_create(schedule, device, timed, &scratch, &executor, error));
+    memcpy(executor_input(executor, plan->values), reference->data[0], value_bytes(plan->values, 1));
+    TRY(time_runs(executor, source, &batch, measurement, error));
+    TRY(check_tables(plan, &batch, reference, error));
+    measurement->detections = table_rows(batch.data[plan_newest(plan, QUANTITY_DETECTIONS)->index]).count;
+    measurement->plots = table_rows(batch.data[plots->index]).count;
+    return check_targets(scene, plots, table_rows(batch.data[plots->index]), error);
+}
+
+Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t repeats, Pool *pool,
+                     Measurement *measurement, Error *error) {
+    SCOPED Pool scratch = {0};
+    Target targets[TARGETS];
+    Scene scene;
+    Source *source;
+    Runner twins;
+    Schedule *schedule;
+    Request request = {.end = plan->stage_count, .wanted = plan_results(plan, plan->stage_count), .cpis = 1};
+    Request with_power = request;
+    with_power.wanted |= value_bit(plan_newest(plan, QUANTITY_POWER));
+
+    lay_out_scene(plan, targets, &scene);
+    TRY(scene_source(&scene, &scratch, &source, error));
+    TRY(runner_create(plan, with_power, NULL, &scratch, &twins, error));
+    TRY(source_read(source, 0, 1, executor_input(twins.executor, plan->values), error));
+    TRY(executor_submit(twins.executor, 1, error));
+    TRY(executor_collect(twins.executor, &twins.batch, error));
+    batch_label(&twins.batch, twins.schedule, source, 0);
+
+    request.side = device ? SIDE_DEVICE : SIDE_HOST;
+    request.limits = device ? &device->info.limits : NULL;
+    request.no_fuse = no_fuse;
+    TRY(schedule_create(plan, &request, pool, &schedule, error));
+    *measurement = (Measurement){repeats, .timings = {schedule}, .targets = TARGETS * scene.channels};
+    TRY(measure_once(schedule, device, false, &scene, source, &twins.batch, measurement, error));
+    TRY(measure_once(schedule, device, true, &scene, source, &twins.batch, measurement, error));
+    return check_power(plan, request, device, &twins.batch, measurement, error);
+}

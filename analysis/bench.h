@@ -1,0 +1,27 @@
+// Times the standard chain on data that is already in place, and checks what the timed runs gave.
+#pragma once
+
+#include "analysis/timings.h"
+#include "sim/scene.h"
+
+typedef struct {
+    const char *name;
+    size_t channels, pulses, samples, pulse_samples, doppler_bins;
+} Workload;
+
+extern const Workload workloads[]; // ends with one that has no name
+
+// The workload's chain, as a config.
+Status workload_config(const Workload *workload, Pool *pool, const char **config, Error *error);
+
+typedef struct {
+    size_t repeats;
+    double median_s, fastest_s; // from the first launch until detections and plots are on the host
+    Timings timings;            // of separate runs with event timing on, which slows launches
+    size_t detections, plots, targets;
+    double power_error; // relative RMS, against the CPU twins
+} Measurement;
+
+// `device` is NULL for the CPU twins. It is an error if the outputs differ from the twins' or a target is missed.
+Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t repeats, Pool *pool,
+                     Measurement *measurement, Error *error);

@@ -1,0 +1,214 @@
+#include "analysis/compare.h"
+
+#include "analysis/runner.h"
+#include "pipeline/stream.h"
+#include "stages/plots/plots.h"
+
+// Several copies of every cube are held at once, so batches are smaller than a run's.
+#define BATCH_CELLS ((size_t)1 << 20)
+
+// One step of a run on the device, with the twins of the same stages.
+typedef struct {
+    const Runner *tested;
+    const Step *step;
+    Runner twin; // fed with the step's own input
+    Check *checks;
+    size_t check_count;
+} Trial;
+
+typedef struct {
+    const Plan *plan;
+    Source *source;
+    Comparison *comparison;
+    Runner reference, as_run;
+    Runner split[MAX_STAGES]; // each fused group again, with every edge tapped
+    size_t split_count;
+    Trial trials[2 * MAX_STAGES];
+    size_t trial_count;
+} Rig;
+
+static size_t stage_index(const Rig *rig, const Stage *stage) {
+    return (size_t)(stage - rig->plan->stages);
+}
+
+// The same request for other stages, with all their outputs wanted.
+static Request every_output(const Rig *rig, Request request, const Stage *stages, size_t count) {
+    request.first = stage_index(rig, stages);
+    request.end = request.first + count;
+    request.wanted = 0;
+    for (size_t s = 0; s < count; s++)
+        request.wanted |= stage_outputs(&stages[s]);
+    return request;
+}
+
+static Request on_twins(Request request) {
+    request.side = SIDE_HOST;
+    request.one_side = true;
+    return request;
+}
+
+static Status add_trial(Rig *rig, const Runner *tested, const Step *step, Request request, Pool *pool, Error *error) {
+    Comparison *comparison = rig->comparison;
+    Trial *trial = &rig->trials[rig->trial_count++];
+    *trial = (Trial){tested, step, .checks = comparison->checks + comparison->check_count};
+    request = on_twins(every_output(rig, request, step->stages, step->stage_count));
+    TRY(runner_create(rig->plan, request, NULL, pool, &trial->twin, error));
+    for (Value *const *out = step_last_stage(step)->out; trial->check_count < MAX_OUTPUTS && *out; out++) {
+        Check *check = &trial->checks[trial->check_count++];
+        *check = (Check){.method = step->side == SIDE_HOST ? "CPU twin" : step->implementation->method, .value = *out};
+        TRY((*out)->part ? value_name(*out, pool, &check->name, error) : step_name(step, pool, &check->name, error));
+        TRY(NEW(check->own, 1, pool, error));
+    }
+    comparison->check_count += trial->check_count;
+    return OK;
+}
+
+static Status add_split_trials(Rig *rig, const Step *group, Request request, Device *device, Pool *pool, Error *error) {
+    Runner *split = &rig->split[rig->split_count++];
+    TRY(runner_create(rig->plan, every_output(rig, request, group->stages, group->stage_count), device, pool, split,
+                      error));
+    for (const Step *step = split->schedule->steps; step < split->schedule->steps + split->schedule->step_count; step++)
+        if (step->kind == STEP_RUN)
+            TRY(add_trial(rig, split, step, request, pool, error));
+    return OK;
+}
+
+static Status build_rig(Rig *rig, Request request, Device *device, Pool *pool, Error *error) {
+    // Tapping only the edges between a plain run's steps leaves its fused kernels as they are.
+    Schedule *plain;
+    request.limits = &device->info.limits;
+    TRY(schedule_create(rig->plan, &request, pool, &plain, error));
+    for (const Step *step = plain->steps; step < plain->steps + plain->step_count; step++)
+        request.wanted |= step->kind == STEP_RUN ? stage_outputs(step_last_stage(step)) : 0;
+    TRY(runner_create(rig->plan, request, device, pool, &rig->as_run, error));
+
+    Request twins =
+        on_twins(every_output(rig, request, &rig->plan->stages[request.first], request.end - request.first));
+    TRY(runner_create(rig->plan, twins, NULL, pool, &rig->reference, error));
+    const Schedule *schedule = rig->as_run.schedule;
+    for (const Step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++) {
+        if (step->kind == STEP_RUN && step->stage_count > 1)
+            TRY(add_split_trials(rig, step, request, device, pool, error));
+        if (step->kind == STEP_RUN)
+            TRY(add_trial(rig, &rig->as_run, step, request, pool, error));
+    }
+    return OK;
+}
+
+static Status run_devices(Rig *rig, const Batch *input, Error *error) {
+    TRY(runner_run(&rig->as_run, input, error));
+    for (size_t s = 0; s < rig->split_count; s++)
+        TRY(runner_run(&rig->split[s], &rig->as_run.batch, error));
+    return OK;
+}
+
+static Status run_batch(Rig *rig, const Batch *input, size_t first, Error *error) {
+    if (first == 0) // a kernel's first launch may compile it
+        TRY(run_devices(rig, input, error));
+    TRY(run_devices(rig, input, error));
+    TRY(runner_run(&rig->reference, input, error));
+    for (Trial *trial = rig->trials; trial < rig->trials + rig->trial_count; trial++) {
+        TRY(runner_run(&trial->twin, &trial->tested->batch, error));
+        batch_label(&trial->twin.batch, trial->twin.schedule, rig->source, first);
+    }
+    batch_label(&rig->reference.batch, rig->reference.schedule, rig->source, first);
+    batch_label(&rig->as_run.batch, rig->as_run.schedule, rig->source, first);
+    for (size_t s = 0; s < rig->split_count; s++)
+        batch_label(&rig->split[s].batch, rig->split[s].schedule, rig->source, first);
+    return OK;
+}
+
+static void judge_table(Difference *difference, const Value *value, const Batch *tested, const Batch *reference,
+                        double tolerance) {
+    Rows rows[] = {table_rows(tested->data[value->index]), table_rows(reference->data[value->index])};
+    if (value->table == &detection_table) {
+        difference_add_detections(difference, rows, tolerance);
+        return;
+    }
+    size_t grouped = value->producer->in[PLOTS_DETECTIONS]->index;
+    Rows detections[] = {table_rows(tested->data[grouped]), table_rows(reference->data[grouped])};
+    difference_add_plots(difference, value->producer, rows, detections, tolerance);
+}
+
+static const void *cpi_of(const Batch *batch, const Value *value, size_t cpi) {
+    return (const char *)batch->data[value->index] + value_bytes(value, cpi);
+}
+
+static void judge_cubes(const Rig *rig, size_t first, size_t cpi) {
+    const Plan *plan = rig->plan;
+    const Batch *reference = &rig->reference.batch;
+    Numbering channels = rig->source->channels;
+    int number = numbering_number(rig->source->cpis, first + cpi);
+    double rms[MAX_VALUES] = {0}, tolerance = rig->comparison->tolerances.rms;
+    for (const Value *value = plan->values; value < plan->values + plan->value_count; value++)
+        if (reference->data[value->index] && !value->table && cube_is_float(&value->cube))
+            rms[value->index] = cube_rms(&value->cube, cpi_of(reference, value, cpi), channels.count);
+
+    for (const Trial *trial = rig->trials; trial < rig->trials + rig->trial_count; trial++) {
+        for (Check *check = trial->checks; check < trial->checks + trial->check_count; check++) {
+            const Value *value = check->value;
+            if (value->table)
+                continue;
+            const void *tested = cpi_of(&trial->tested->batch, value, cpi);
+            difference_add_cube(&check->accumulated, value, (const void *[]){tested, cpi_of(reference, value, cpi)},
+                                error_floor(value, plan->stages, rms), number, channels, tolerance);
+            difference_add_cube(check->own, value, (const void *[]){tested, cpi_of(&trial->twin.batch, value, cpi)},
+                                value->part ? 0 : error_floor(value, trial->step->stages, rms), number, channels,
+                                tolerance);
+        }
+    }
+}
+
+static void judge_batch(const Rig *rig, size_t first) {
+    Tolerances tolerances = rig->comparison->tolerances;
+    for (size_t cpi = 0; cpi < rig->reference.batch.cpis; cpi++)
+        judge_cubes(rig, first, cpi);
+    for (const Trial *trial = rig->trials; trial < rig->trials + rig->trial_count; trial++) {
+        const Batch *tested = &trial->tested->batch;
+        Check *check = trial->checks;
+        check->seconds[TESTED] +=
+            timeline_step_s(tested->timeline, (size_t)(trial->step - trial->tested->schedule->steps));
+        for (size_t s = 0; s < trial->step->stage_count; s++)
+            check->seconds[REFERENCE] += timeline_step_s(trial->twin.batch.timeline, s);
+        if (check->value->table) {
+            judge_table(&check->accumulated, check->value, tested, &rig->reference.batch, tolerances.borderline);
+            judge_table(check->own, check->value, tested, &trial->twin.batch,
+                        fmin(tolerances.rms, tolerances.borderline));
+        }
+    }
+}
+
+Status compare_chain(const Plan *plan, const Value *start, Source *source, Device *device, bool no_fuse,
+                     Tolerances tolerances, Pool *pool, Comparison *comparison, Error *error) {
+    SCOPED Pool scratch = {0};
+    Rig *rig;
+    Batch input = {0};
+    Request request = {
+        .first = plan_stages_before(plan, start),
+        .end = plan->stage_count,
+        .wanted = plan_results(plan, plan->stage_count),
+        .side = SIDE_DEVICE,
+        .no_fuse = no_fuse,
+        .cpis = source->cpis.count,
+        .batch_cpis = max_size(BATCH_CELLS / plan_largest_cube(plan), 1),
+    };
+    *comparison = (Comparison){{device->info.name, "CPU twins"}, tolerances, source->cpis.count};
+    TRY(NEW(comparison->checks, 2 * plan->value_count, pool, error));
+    TRY(NEW(rig, 1, &scratch, error));
+    *rig = (Rig){plan, source, comparison};
+    TRY(build_rig(rig, request, device, pool, error));
+    if (!(input.data[start->index] = pool_alloc(&scratch, request.batch_cpis, value_bytes(start, 1), error)))
+        return FAILED;
+
+    for (size_t first = 0; first < source->cpis.count; first += input.cpis) {
+        input.cpis = min_size(request.batch_cpis, source->cpis.count - first);
+        TRY(source_read(source, first, input.cpis, input.data[start->index], error));
+        TRY(run_batch(rig, &input, first, error));
+        judge_batch(rig, first);
+    }
+    if (source->non_finite_samples)
+        return pool_printf(pool, &comparison->objection, error,
+                           "%zu samples of the input are not finite, the first at %s", source->non_finite_samples,
+                           source->first_non_finite);
+    return OK;
+}

@@ -1,0 +1,130 @@
+#include "analysis/compare.h"
+
+#include "stages/plots/plots.h"
+
+#include <string.h>
+
+// A value of the tested file's chain, and its namesake in the reference's.
+typedef struct {
+    const Value *value[VERSIONS];
+} Pair;
+
+static bool same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static const Value *namesake(const Result *result, const Value *value) {
+    for (const Value *other = result->plan->values; other < result->plan->values + result->plan->value_count; other++) {
+        bool same = value->table
+                        ? other->table == value->table
+                        : !other->table && same_text(other->name, value->name) && same_text(other->part, value->part);
+        if (same && result_has(result, other))
+            return other;
+    }
+    return NULL;
+}
+
+static Status append_name(const char **list, const char *opening, const Value *value, Pool *pool, Error *error) {
+    const char *name;
+    TRY(value_name(value, pool, &name, error));
+    return pool_printf(pool, list, error, "%s%s%s", *list ? *list : opening, *list ? ", " : "", name);
+}
+
+static Status common_numbers(Numbering a, Numbering b, Pool *pool, Numbering *common, Error *error) {
+    int *numbers;
+    size_t index;
+    TRY(NEW(numbers, a.count, pool, error));
+    *common = (Numbering){0, numbers};
+    for (size_t i = 0; i < a.count; i++)
+        if (numbering_find(b, numbering_number(a, i), &index))
+            numbers[common->count++] = numbering_number(a, i);
+    return OK;
+}
+
+static bool same_shape(const Cube *a, const Cube *b) {
+    return a->element == b->element && a->rows.length == b->rows.length && a->columns.length == b->columns.length;
+}
+
+static Status pair_values(const Result *const results[VERSIONS], bool maps_in_common, Pair *pairs, Pool *pool,
+                          Comparison *comparison, Error *error) {
+    for (int v = 0; v < VERSIONS; v++) {
+        const Plan *plan = results[v]->plan;
+        for (const Value *value = plan->values; value < plan->values + plan->value_count; value++) {
+            if (!result_has(results[v], value))
+                continue;
+            const Value *other = namesake(results[1 - v], value);
+            if (!other || (!value->table && !maps_in_common && v == TESTED)) {
+                TRY(append_name(&comparison->note, "not compared, being in one file only: ", value, pool, error));
+            } else if (v == TESTED && !same_shape(&value->cube, &other->cube)) {
+                TRY(append_name(&comparison->objection, "the shapes differ: ", value, pool, error));
+            } else if (v == TESTED && (value->table || maps_in_common)) {
+                Check *check = &comparison->checks[comparison->check_count];
+                pairs[comparison->check_count++] = (Pair){{value, other}};
+                check->value = value;
+                TRY(value_name(value, pool, &check->name, error));
+            }
+        }
+    }
+    return OK;
+}
+
+static Status judge_cpi(const Result *const results[VERSIONS], const Pair *pairs, int cpi, Numbering channels,
+                        Comparison *comparison, Error *error) {
+    double rms[MAX_VALUES] = {0};
+    for (size_t c = 0; c < comparison->check_count; c++) {
+        SCOPED Pool scratch = {0};
+        const Value *value = pairs[c].value[TESTED];
+        size_t map_bytes = cube_map_cells(&value->cube) * element_size(value->cube.element);
+        char *data[VERSIONS];
+        if (value->table)
+            continue;
+        for (int v = 0; v < VERSIONS; v++) {
+            TRY(NEW(data[v], channels.count * map_bytes, &scratch, error));
+            for (size_t i = 0; i < channels.count; i++)
+                TRY(result_map(results[v], pairs[c].value[v], cpi, numbering_number(channels, i),
+                               data[v] + i * map_bytes, error));
+        }
+        rms[value->index] = cube_rms(&value->cube, data[REFERENCE], channels.count);
+        difference_add_cube(&comparison->checks[c].accumulated, value, (const void *[]){data[0], data[1]},
+                            error_floor(value, results[TESTED]->plan->stages, rms), cpi, channels,
+                            comparison->tolerances.rms);
+    }
+    return OK;
+}
+
+static Status judge_tables(const Result *const results[VERSIONS], const Pair *pairs, Comparison *comparison,
+                           Error *error) {
+    SCOPED Pool scratch = {0};
+    Rows detections[VERSIONS] = {0}, plots[VERSIONS];
+    double tolerance = comparison->tolerances.borderline;
+    for (size_t c = 0; c < comparison->check_count; c++) {
+        Check *check = &comparison->checks[c];
+        if (!check->value->table)
+            continue;
+        Rows *rows = check->value->table == &plot_table ? plots : detections;
+        for (int v = 0; v < VERSIONS; v++)
+            TRY(result_table(results[v], pairs[c].value[v], &scratch, &rows[v], error));
+        if (rows == plots)
+            difference_add_plots(&check->accumulated, check->value->producer, plots, detections, tolerance);
+        else
+            difference_add_detections(&check->accumulated, detections, tolerance);
+    }
+    return OK;
+}
+
+Status compare_results(const Result *const results[VERSIONS], Tolerances tolerances, Pool *pool, Comparison *comparison,
+                       Error *error) {
+    Pair pairs[MAX_VALUES];
+    Numbering cpis, channels;
+    *comparison = (Comparison){{results[TESTED]->path, results[REFERENCE]->path}, tolerances};
+    TRY(NEW(comparison->checks, MAX_VALUES, pool, error));
+    TRY(common_numbers(results[0]->stored_cpis, results[1]->stored_cpis, pool, &cpis, error));
+    TRY(common_numbers(results[0]->stored_channels, results[1]->stored_channels, pool, &channels, error));
+    TRY(pair_values(results, cpis.count && channels.count, pairs, pool, comparison, error));
+    if (!comparison->check_count && !comparison->objection)
+        return FAIL(error, "%s and %s have no stage or table in common", results[0]->path, results[1]->path);
+    comparison->cpis = cpis.count;
+    for (size_t c = 0; c < cpis.count; c++)
+        TRY(judge_cpi(results, pairs, numbering_number(cpis, c), channels, comparison, error));
+    return judge_tables(results, pairs, comparison, error);
+}

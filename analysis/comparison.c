@@ -1,0 +1,95 @@
+// Verdicts on a comparison, and its JSON.
+#include "analysis/compare.h"
+
+static bool guilty(const Check *check) {
+    return check->own ? check->own->failed : check->accumulated.failed;
+}
+
+const char *check_verdict(const Check *check) {
+    if (guilty(check))
+        return "FAILED";
+    return check->accumulated.failed ? "inherited" : check->accumulated.borderline ? "borderline" : "ok";
+}
+
+const Check *comparison_culprit(const Comparison *comparison) {
+    const Check *first_failed = NULL;
+    for (const Check *check = comparison->checks; check < comparison->checks + comparison->check_count; check++) {
+        if (guilty(check))
+            return check;
+        first_failed = !first_failed && check->accumulated.failed ? check : first_failed;
+    }
+    return first_failed;
+}
+
+bool comparison_passed(const Comparison *comparison) {
+    return !comparison->objection && !comparison_culprit(comparison);
+}
+
+static void add_cell(cJSON *object, const Cube *cube, Cell cell) {
+    cJSON_AddNumberToObject(object, "cpi", cell.cpi);
+    cJSON_AddNumberToObject(object, "channel", cell.channel);
+    cJSON_AddNumberToObject(object, "range_bin", cell.range_bin);
+    cJSON_AddNumberToObject(object, cube->rows.kind == AXIS_DOPPLER ? "doppler_bin" : "pulse", cell.doppler_bin);
+    cJSON_AddStringToObject(object, "position", cell_position(cube, cell).text);
+}
+
+static void add_difference(cJSON *object, const Value *value, const Difference *difference) {
+    cJSON_AddBoolToObject(object, "passed", !difference->failed);
+    if (!value->table) {
+        cJSON_AddNumberToObject(object, "rms_error", difference->rms_error);
+        cJSON_AddNumberToObject(object, "peak_error", difference->peak_error);
+        cJSON_AddNumberToObject(object, "non_finite", (double)difference->non_finite);
+        if (difference->peak_error > 0)
+            add_cell(cJSON_AddObjectToObject(object, "worst_cell"), &value->cube, difference->worst);
+        return;
+    }
+    cJSON_AddNumberToObject(object, "tested_rows", (double)difference->rows[TESTED]);
+    cJSON_AddNumberToObject(object, "reference_rows", (double)difference->rows[REFERENCE]);
+    cJSON_AddNumberToObject(object, "borderline", (double)difference->borderline);
+    cJSON_AddNumberToObject(object, "mismatched", (double)difference->mismatched);
+    cJSON *findings = cJSON_AddArrayToObject(object, "findings");
+    for (const Finding *finding = difference->findings; finding < difference->findings + difference->finding_count;
+         finding++) {
+        cJSON *entry = json_append_object(findings);
+        add_cell(entry, &value->cube, finding->cell);
+        cJSON_AddStringToObject(entry, "in", (const char *[]){"both", "tested", "reference"}[finding->only_in + 1]);
+        cJSON_AddBoolToObject(entry, "borderline", finding->borderline);
+        cJSON_AddStringToObject(entry, "why", finding->why);
+    }
+}
+
+static void add_check(cJSON *object, const Check *check) {
+    cJSON_AddStringToObject(object, "name", check->name);
+    cJSON_AddStringToObject(object, "verdict", check_verdict(check));
+    if (check->method)
+        cJSON_AddStringToObject(object, "method", check->method);
+    add_difference(cJSON_AddObjectToObject(object, "accumulated"), check->value, &check->accumulated);
+    if (check->own)
+        add_difference(cJSON_AddObjectToObject(object, "own"), check->value, check->own);
+    if (check->seconds[TESTED] > 0) {
+        cJSON_AddNumberToObject(object, "tested_ms", 1e3 * check->seconds[TESTED]);
+        cJSON_AddNumberToObject(object, "reference_ms", 1e3 * check->seconds[REFERENCE]);
+        cJSON_AddNumberToObject(object, "speed_up", check->seconds[REFERENCE] / check->seconds[TESTED]);
+    }
+}
+
+static void add_text_or_null(cJSON *object, const char *key, const char *text) {
+    json_set(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+Status comparison_json(const Comparison *comparison, Pool *pool, cJSON **json, Error *error) {
+    const Check *culprit = comparison_culprit(comparison);
+    TRY(json_hold(cJSON_CreateObject(), pool, json, error));
+    cJSON_AddBoolToObject(*json, "passed", comparison_passed(comparison));
+    add_text_or_null(*json, "first_guilty_stage", culprit ? culprit->name : NULL);
+    add_text_or_null(*json, "objection", comparison->objection);
+    add_text_or_null(*json, "note", comparison->note);
+    cJSON_AddStringToObject(*json, "tested", comparison->names[TESTED]);
+    cJSON_AddStringToObject(*json, "reference", comparison->names[REFERENCE]);
+    cJSON_AddNumberToObject(*json, "rms_tolerance", comparison->tolerances.rms);
+    cJSON_AddNumberToObject(*json, "borderline_tolerance", comparison->tolerances.borderline);
+    cJSON *checks = cJSON_AddArrayToObject(*json, "stages");
+    for (size_t c = 0; c < comparison->check_count; c++)
+        add_check(json_append_object(checks), &comparison->checks[c]);
+    return OK;
+}

@@ -1,0 +1,55 @@
+// How far one version of a value lies from another, gathered over CPIs.
+#pragma once
+
+#include "pipeline/plan.h"
+#include "pipeline/source.h"
+
+typedef struct {
+    double rms;        // relative RMS error of a cube, in any one CPI
+    double borderline; // how near its threshold a cell must be, relatively, to be detected on one side only
+} Tolerances;
+
+#define DEFAULT_RMS_TOLERANCE 1e-5
+#define DEFAULT_BORDERLINE_TOLERANCE 1e-3
+
+// The version under test is always the first, and the one that it is held against the second.
+enum { TESTED, REFERENCE, VERSIONS };
+
+typedef struct {
+    Cell cell;
+    int only_in; // TESTED, REFERENCE, or NO_CHOICE for a row that both have
+    bool borderline;
+    const char *why;
+} Finding;
+
+enum { MAX_FINDINGS = 100 };
+
+typedef struct {
+    bool failed;
+    // Cubes
+    double rms_error;  // of the worst CPI
+    double peak_error; // relative to the largest magnitude in its CPI
+    Cell worst;
+    size_t non_finite;
+    // Tables
+    size_t rows[VERSIONS], borderline, mismatched;
+    Finding findings[MAX_FINDINGS]; // the first ones, with mismatches taking the place of borderline ones
+    size_t finding_count;
+} Difference;
+
+double cube_rms(const Cube *cube, const void *data, size_t channels);
+
+// What a CPI's error in `value` is relative to, if that is more than the value's own RMS. Cancelling clutter removes
+// signal but not rounding error, so after that it is the RMS that the cube would have had without it. `rms` holds that
+// of each of the plan's values, or 0 where it is not known; only stages from `first` on count.
+double error_floor(const Value *value, const Stage *first, const double rms[MAX_VALUES]);
+
+void difference_add_cube(Difference *difference, const Value *value, const void *const data[VERSIONS], double floor,
+                         int cpi, Numbering channels, double tolerance);
+
+// Detections must be the same set, but for cells within `tolerance` of their threshold.
+void difference_add_detections(Difference *difference, const Rows detections[VERSIONS], double tolerance);
+
+// Plots must be the same too, but for those that such cells touch, and for peaks that tie to within `tolerance`.
+void difference_add_plots(Difference *difference, const Stage *stage, const Rows plots[VERSIONS],
+                          const Rows detections[VERSIONS], double tolerance);

@@ -1,0 +1,16 @@
+// Runs some of a chain's stages on one batch at a time, and waits for it.
+#pragma once
+
+#include "pipeline/executor.h"
+
+typedef struct {
+    Schedule *schedule;
+    Executor *executor;
+    Batch batch; // the last one
+} Runner;
+
+// Fills in the request's limits from `device`, which may be NULL. The executor is timed.
+Status runner_create(const Plan *plan, Request request, Device *device, Pool *pool, Runner *runner, Error *error);
+
+// Copies each of its inputs from `from`, and runs.
+Status runner_run(Runner *runner, const Batch *from, Error *error);

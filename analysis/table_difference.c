@@ -1,0 +1,172 @@
+#include "analysis/difference.h"
+#include "stages/plots/plots.h"
+
+#include <stdlib.h>
+
+// A relative error in power moves a plot by at most about this many bins, and its SNR by this many decibels.
+enum { BINS_PER_ERROR = 10, DECIBELS_PER_ERROR = 50 };
+
+static void record(Difference *difference, Finding finding) {
+    difference->borderline += finding.borderline;
+    difference->mismatched += !finding.borderline;
+    difference->failed |= !finding.borderline;
+    size_t place = difference->finding_count;
+    if (place < MAX_FINDINGS)
+        difference->finding_count++;
+    else if (!finding.borderline)
+        for (size_t f = 0; f < MAX_FINDINGS; f++)
+            place = difference->findings[f].borderline ? f : place;
+    if (place < MAX_FINDINGS)
+        difference->findings[place] = finding;
+}
+
+// Steps through two sorted tables together. A row that one lacks is NULL there.
+typedef struct {
+    const Rows *tables;
+    size_t row_size, next[VERSIONS];
+    const void *row[VERSIONS];
+} Merge;
+
+static bool merge_next(Merge *merge) {
+    for (int v = 0; v < VERSIONS; v++)
+        merge->row[v] = merge->next[v] < merge->tables[v].count
+                            ? (const char *)merge->tables[v].rows + merge->next[v] * merge->row_size
+                            : NULL;
+    int order = merge->row[0] && merge->row[1] ? cell_compare(merge->row[0], merge->row[1]) : 0;
+    if (order)
+        merge->row[order < 0] = NULL;
+    for (int v = 0; v < VERSIONS; v++)
+        merge->next[v] += merge->row[v] != NULL;
+    return merge->row[0] || merge->row[1];
+}
+
+static bool within(double a, double b, double allowed) {
+    return a == b || fabs(a - b) <= allowed;
+}
+
+static bool near_threshold(const Detection *detection, double tolerance) {
+    return within(detection->power, detection->threshold, tolerance * detection->threshold);
+}
+
+// A threshold matters only beside the power that it is held against, so its error is relative to that.
+static bool detections_agree(const Detection *a, const Detection *b, double tolerance) {
+    double allowed = tolerance * b->power;
+    return within(a->power, b->power, allowed) && within(a->threshold, b->threshold, allowed) &&
+           within(a->noise, b->noise, allowed * b->noise / b->threshold);
+}
+
+void difference_add_detections(Difference *difference, const Rows detections[VERSIONS], double tolerance) {
+    for (int v = 0; v < VERSIONS; v++)
+        difference->rows[v] += detections[v].count;
+    for (Merge merge = {detections, sizeof(Detection)}; merge_next(&merge);) {
+        const Detection *tested = merge.row[TESTED], *reference = merge.row[REFERENCE],
+                        *row = tested ? tested : reference;
+        if (tested && reference) {
+            if (!detections_agree(tested, reference, tolerance))
+                record(difference, (Finding){row->cell, NO_CHOICE, false, "power, noise or threshold differs"});
+        } else {
+            bool borderline = near_threshold(row, tolerance);
+            record(difference, (Finding){row->cell, tested ? TESTED : REFERENCE, borderline,
+                                         borderline ? "within rounding of its threshold" : "well over its threshold"});
+        }
+    }
+}
+
+static bool same_map(Cell a, Cell b) {
+    return a.cpi == b.cpi && a.channel == b.channel;
+}
+
+static bool same_extent(const Plot *a, const Plot *b) {
+    return same_map(a->cell, b->cell) && a->cells == b->cells && a->range_bin_min == b->range_bin_min &&
+           a->range_bin_max == b->range_bin_max && a->doppler_bin_start == b->doppler_bin_start &&
+           a->doppler_bins == b->doppler_bins;
+}
+
+static bool plots_agree(const Stage *stage, const Plot *a, const Plot *b, double tolerance) {
+    const Cube *cube = &stage->out[0]->cube;
+    double bins = BINS_PER_ERROR * tolerance;
+    bool doppler_agrees = cube->rows.kind != AXIS_DOPPLER ||
+                          within(fold(a->doppler_hz - b->doppler_hz, stage->radar->prf_hz), 0, bins * cube->rows.step);
+    return same_extent(a, b) && a->flags == b->flags && doppler_agrees &&
+           within(a->range_m, b->range_m, bins * cube->columns.step) &&
+           within(a->snr_db, b->snr_db, DECIBELS_PER_ERROR * tolerance);
+}
+
+static bool touches(const Stage *stage, const Plot *plot, Cell cell) {
+    const Plots *settings = stage->settings;
+    const Axis *rows = &stage->out[0]->cube.rows;
+    long range_reach = 1 + (long)settings->range_gap, doppler_reach = 1 + (long)settings->doppler_gap;
+    long along = cell.doppler_bin - (plot->doppler_bin_start - doppler_reach);
+    along = rows->wraps ? (long)wrap_index(along, rows->length) : along;
+    return same_map(plot->cell, cell) && cell.range_bin >= plot->range_bin_min - range_reach &&
+           cell.range_bin <= plot->range_bin_max + range_reach && along >= 0 &&
+           along < plot->doppler_bins + 2 * doppler_reach;
+}
+
+typedef struct {
+    const Stage *stage;
+    Rows plots[VERSIONS], detections[VERSIONS];
+    double tolerance;
+} Evidence;
+
+// The detections of a plot's map, from `reach` range bins before the plot to as many after it.
+static Rows detections_around(Rows detections, const Plot *plot, int reach) {
+    Cell first = {plot->cell.cpi, plot->cell.channel, plot->range_bin_min - reach, INT32_MIN};
+    Cell last = {plot->cell.cpi, plot->cell.channel, plot->range_bin_max + reach, INT32_MAX};
+    return rows_between(detections, &detection_table, first, last);
+}
+
+static bool touches_borderline_cell(const Evidence *evidence, const Plot *plot) {
+    int reach = 1 + (int)((const Plots *)evidence->stage->settings)->range_gap;
+    Rows near[] = {detections_around(evidence->detections[0], plot, reach),
+                   detections_around(evidence->detections[1], plot, reach)};
+    for (Merge merge = {near, sizeof(Detection)}; merge_next(&merge);) {
+        const Detection *alone = !merge.row[0] ? merge.row[1] : !merge.row[1] ? merge.row[0] : NULL;
+        if (alone && near_threshold(alone, evidence->tolerance) && touches(evidence->stage, plot, alone->cell))
+            return true;
+    }
+    return false;
+}
+
+// Whether the other version has the same group, with its peak on a cell of the same power to within rounding.
+static bool peak_ties(const Evidence *evidence, const Plot *plot, int version) {
+    Cell first = {plot->cell.cpi, plot->cell.channel, plot->range_bin_min, INT32_MIN};
+    Cell last = {plot->cell.cpi, plot->cell.channel, plot->range_bin_max, INT32_MAX};
+    Rows rivals = rows_between(evidence->plots[1 - version], &plot_table, first, last);
+    for (const Plot *rival = rivals.rows; rivals.count-- > 0; rival++) {
+        const Detection *own =
+            rows_between(evidence->detections[version], &detection_table, plot->cell, plot->cell).rows;
+        const Detection *other =
+            rows_between(evidence->detections[version], &detection_table, rival->cell, rival->cell).rows;
+        if (same_extent(plot, rival) && own && other &&
+            within(own->power, other->power, evidence->tolerance * own->power))
+            return true;
+    }
+    return false;
+}
+
+static Finding explain(const Evidence *evidence, const Plot *const plot[VERSIONS]) {
+    int version = plot[TESTED] ? TESTED : REFERENCE;
+    bool both = plot[TESTED] && plot[REFERENCE];
+    Finding finding = {plot[version]->cell, both ? NO_CHOICE : version, true, "changed by a borderline cell"};
+    if (touches_borderline_cell(evidence, plot[version]) ||
+        (both && touches_borderline_cell(evidence, plot[REFERENCE])))
+        return finding;
+    finding.borderline = !both && peak_ties(evidence, plot[version], version);
+    finding.why = finding.borderline ? "two cells tie for the peak"
+                  : both             ? "its measurements differ"
+                                     : "has no counterpart";
+    return finding;
+}
+
+void difference_add_plots(Difference *difference, const Stage *stage, const Rows plots[VERSIONS],
+                          const Rows detections[VERSIONS], double tolerance) {
+    Evidence evidence = {stage, {plots[0], plots[1]}, {detections[0], detections[1]}, tolerance};
+    for (int v = 0; v < VERSIONS; v++)
+        difference->rows[v] += plots[v].count;
+    for (Merge merge = {plots, sizeof(Plot)}; merge_next(&merge);) {
+        const Plot *plot[] = {merge.row[TESTED], merge.row[REFERENCE]};
+        if (!plot[TESTED] || !plot[REFERENCE] || !plots_agree(stage, plot[TESTED], plot[REFERENCE], tolerance))
+            record(difference, explain(&evidence, plot));
+    }
+}

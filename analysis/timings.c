@@ -1,0 +1,52 @@
+#include "analysis/timings.h"
+
+void timings_add(Timings *timings, const Batch *batch) {
+    const Timeline *timeline = batch->timeline;
+    timings->cpis += batch->cpis;
+    for (const Span *span = timeline->spans; span < timeline->spans + timeline->count; span++)
+        if (span->lane == LANE_READ || span->lane == LANE_WRITE)
+            timings->lane_s[span->lane] += span->end_s - span->start_s;
+    for (size_t s = 0; s < timings->schedule->step_count; s++) {
+        double seconds = timeline_step_s(timeline, s);
+        timings->step_s[s] += seconds;
+        timings->lane_s[step_lane(&timings->schedule->steps[s])] += seconds;
+    }
+}
+
+Lane timings_bound(const Timings *timings) {
+    Lane busiest = 0;
+    for (Lane lane = 0; lane < LANES; lane++)
+        busiest = timings->lane_s[lane] > timings->lane_s[busiest] ? lane : busiest;
+    return busiest;
+}
+
+double timings_samples_per_s(const Timings *timings) {
+    return (double)(timings->cpis * cube_cells(&timings->schedule->plan->values[0].cube)) / timings->wall_s;
+}
+
+double timings_real_time_multiple(const Timings *timings) {
+    const Plan *plan = timings->schedule->plan;
+    return (double)(timings->cpis * plan->values[0].cube.cpi_pulses) / plan->radar.prf_hz / timings->wall_s;
+}
+
+Status timings_json(const Timings *timings, Pool *pool, cJSON **json, Error *error) {
+    TRY(json_hold(cJSON_CreateObject(), pool, json, error));
+    cJSON_AddNumberToObject(*json, "cpis", (double)timings->cpis);
+    cJSON_AddNumberToObject(*json, "wall_s", timings->wall_s);
+    cJSON_AddNumberToObject(*json, "samples_per_s", timings_samples_per_s(timings));
+    cJSON_AddNumberToObject(*json, "real_time_multiple", timings_real_time_multiple(timings));
+    cJSON_AddStringToObject(*json, "bound_by", lane_name(timings_bound(timings)));
+    cJSON *lanes = cJSON_AddObjectToObject(*json, "busy_s"), *steps = cJSON_AddArrayToObject(*json, "steps");
+    for (Lane lane = 0; lane < LANES; lane++)
+        cJSON_AddNumberToObject(lanes, lane_name(lane), timings->lane_s[lane]);
+    for (size_t s = 0; s < timings->schedule->step_count; s++) {
+        const Step *step = &timings->schedule->steps[s];
+        const char *name;
+        TRY(step_name(step, pool, &name, error));
+        cJSON *entry = json_append_object(steps);
+        cJSON_AddStringToObject(entry, "name", name);
+        cJSON_AddStringToObject(entry, "lane", lane_name(step_lane(step)));
+        cJSON_AddNumberToObject(entry, "seconds", timings->step_s[s]);
+    }
+    return OK;
+}

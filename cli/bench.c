@@ -1,0 +1,98 @@
+#include "analysis/bench.h"
+#include "cli/print.h"
+#include "cli/setup.h"
+#include "stages/registry.h"
+
+#include <string.h>
+
+static bool as_json;
+static size_t repeats = 15;
+
+static const Option options[] = {
+    {"json", OPTION_FLAG, &as_json, NULL, "Print a line of JSON for each workload."},
+    {"repeats", OPTION_COUNT, &repeats, "N", "Timed runs, of which the median counts (15)."},
+    BACKEND_OPTIONS,
+    {0},
+};
+
+static Status report(const Workload *workload, const char *device, const Measurement *measured, Pool *pool,
+                     Error *error) {
+    const Schedule *schedule = measured->timings.schedule;
+    double samples_per_s = (double)cube_cells(&schedule->plan->values[0].cube) / measured->median_s;
+    const char *text;
+    cJSON *json;
+    TRY(json_hold(cJSON_CreateObject(), pool, &json, error));
+    cJSON_AddStringToObject(json, "workload", workload->name);
+    cJSON_AddStringToObject(json, "device", device);
+    cJSON_AddNumberToObject(json, "total_ms", 1e3 * measured->median_s);
+    cJSON_AddNumberToObject(json, "fastest_ms", 1e3 * measured->fastest_s);
+    cJSON_AddNumberToObject(json, "samples_per_s", samples_per_s);
+    cJSON_AddNumberToObject(json, "detections", (double)measured->detections);
+    cJSON_AddNumberToObject(json, "plots", (double)measured->plots);
+    cJSON_AddNumberToObject(json, "power_error", measured->power_error);
+    cJSON *steps = cJSON_AddObjectToObject(json, "steps_ms");
+    for (size_t s = 0; s < schedule->step_count; s++) {
+        TRY(step_name(&schedule->steps[s], pool, &text, error));
+        if (schedule->steps[s].kind == STEP_DOWNLOAD)
+            TRY(pool_printf(pool, &text, error, "download %s", text));
+        if (schedule->steps[s].kind != STEP_UPLOAD)
+            cJSON_AddNumberToObject(steps, text, 1e3 * measured->timings.step_s[s] / (double)measured->repeats);
+    }
+    if (as_json) {
+        TRY(json_print(json, false, pool, &text, error));
+        puts(text);
+        return OK;
+    }
+    printf("%s (%zu x %zu x %zu) on %s: %.3f ms, %.3g Gsample/s\n", workload->name, workload->channels,
+           workload->pulses, workload->samples, device, 1e3 * measured->median_s, samples_per_s / 1e9);
+    for (const cJSON *step = steps->child; step; step = step->next)
+        printf("  %-26s %9.3f ms\n", step->string, step->valuedouble);
+    printf("  checked: all %zu targets found; %zu detections and %zu plots match the CPU twins; power within %.1e\n",
+           measured->targets, measured->detections, measured->plots, measured->power_error);
+    return OK;
+}
+
+static Status bench_workload(const Workload *workload, Device *device, Error *error) {
+    SCOPED Pool pool = {0};
+    const char *text;
+    cJSON *config;
+    Chain chain;
+    Measurement measurement;
+    TRY(workload_config(workload, &pool, &text, error));
+    TRY(json_parse(text, &pool, &config, error));
+    TRY(chain_plan(config, &stage_registry, ELEMENT_COMPLEX64,
+                   (size_t[]){workload->channels, workload->pulses, workload->samples}, &pool, &chain, error));
+    TRY(bench_measure(chain.plan, device, shared.no_fuse, repeats, &pool, &measurement, error));
+    return report(workload, device ? device->info.name : "CPU twins", &measurement, &pool, error);
+}
+
+static Status bench(Call *call, Error *error) {
+    size_t asked = 0, known = 0;
+    for (const Workload *workload = workloads; workload->name; workload++, known++)
+        for (size_t i = 0; i < call->operand_count; i++)
+            asked |= (size_t)(strcmp(call->operands[i], workload->name) == 0) << known;
+    if ((size_t)__builtin_popcountl(asked) != call->operand_count)
+        return FAIL(error, "bench: the workloads are small, medium, array and long; name each at most once");
+    if (repeats == 0)
+        return FAIL(error, "--repeats: at least one run is needed");
+
+    Side side;
+    DeviceInfo info;
+    Device *device = NULL;
+    TRY(setup_backend(call->pool, &side, &info, error));
+    if (side == SIDE_DEVICE)
+        TRY(device_open(&info, call->pool, &device, error));
+    for (size_t w = 0; w < known; w++)
+        if (!asked || asked >> w & 1)
+            TRY_AT(bench_workload(&workloads[w], device, error), error, "%s: ", workloads[w].name);
+    return OK;
+}
+
+const Command bench_command = {
+    "bench",
+    "[small] [medium] [array] [long]",
+    "Time the standard chain on resident data, and check its outputs.\nWith no workload named, all four run.",
+    0,
+    SIZE_MAX,
+    options,
+    bench};

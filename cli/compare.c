@@ -1,0 +1,65 @@
+#include "analysis/compare.h"
+#include "cli/print.h"
+#include "cli/setup.h"
+#include "config/replay.h"
+#include "stages/registry.h"
+
+static bool as_json;
+static Tolerances tolerances = {DEFAULT_RMS_TOLERANCE, DEFAULT_BORDERLINE_TOLERANCE};
+
+static const Option options[] = {
+    {"json", OPTION_FLAG, &as_json, NULL, "Print JSON, which `report --comparison` takes."},
+    {"tolerance", OPTION_NUMBER, &tolerances.rms, "RMS",
+     "The relative RMS error that a cube may have in any CPI (1e-5)."},
+    {"borderline", OPTION_NUMBER, &tolerances.borderline, "RATIO",
+     "How near its threshold a cell may be detected on one side only (1e-3)."},
+    CHAIN_OPTIONS,
+    DEVICE_OPTIONS,
+    {0},
+};
+
+static Status compare_files(const Call *call, Comparison *comparison, Error *error) {
+    Result *results[VERSIONS];
+    if (shared.settings.count || shared.from || shared.device || shared.no_fuse)
+        return FAIL(error, "compare: two result files are compared as they are, without chain or device options");
+    for (int v = 0; v < VERSIONS; v++)
+        TRY(replay_open_result(call->operands[v], &stage_registry, call->pool, &results[v], error));
+    return compare_results((const Result *[]){results[0], results[1]}, tolerances, call->pool, comparison, error);
+}
+
+static Status compare_sides(const Call *call, Comparison *comparison, Error *error) {
+    Chain chain;
+    DeviceInfo info;
+    Device *device;
+    TRY(setup_chain(call, &chain, error));
+    TRY(device_select(shared.device, call->pool, &info, error));
+    TRY(device_open(&info, call->pool, &device, error));
+    TRY(compare_chain(chain.plan, chain.start, chain.source, device, shared.no_fuse, tolerances, call->pool, comparison,
+                      error));
+    warn_of_input(chain.source);
+    return OK;
+}
+
+static Status compare(Call *call, Error *error) {
+    Comparison comparison;
+    cJSON *json;
+    if (tolerances.rms < 0 || tolerances.borderline < 0)
+        return FAIL(error, "compare: a tolerance cannot be negative");
+    TRY((is_result_file(call->operands[0]) ? compare_files : compare_sides)(call, &comparison, error));
+    call->mismatch = !comparison_passed(&comparison);
+    if (!as_json) {
+        print_comparison(&comparison);
+        return OK;
+    }
+    TRY(comparison_json(&comparison, call->pool, &json, error));
+    return print_json(json, error);
+}
+
+const Command compare_command = {"compare",
+                                 "CHAIN.json INPUT | TESTED.h5 REFERENCE.h5",
+                                 "Hold a chain on an OpenCL device against the CPU twins, or one result against "
+                                 "another.\nExits with 1 on a mismatch.",
+                                 2,
+                                 2,
+                                 options,
+                                 compare};

@@ -1,0 +1,26 @@
+#include "cli/command.h"
+#include "cli/print.h"
+
+static const Option options[] = {{0}};
+
+static Status list_devices(Call *call, Error *error) {
+    DeviceInfo *devices, best;
+    size_t count;
+    TRY(device_list(call->pool, &devices, &count, error));
+    if (count == 0) {
+        puts("no OpenCL devices; --backend cpu needs none");
+        return OK;
+    }
+    TRY(device_select(NULL, call->pool, &best, error));
+    for (size_t d = 0; d < count; d++) {
+        const DeviceInfo *device = &devices[d];
+        const DeviceLimits *limits = &device->limits;
+        printf("%zu: %s (%s)%s\n", d, device->name, device_kind(device), device->id == best.id ? ", the default" : "");
+        printf("   %s, driver %s\n", device->platform, device->driver);
+        printf("   %zu compute units, %s of memory, %s of local memory, work-groups of %zu\n", limits->compute_units,
+               size_text(limits->memory_bytes).text, size_text(limits->local_bytes).text, limits->group_items);
+    }
+    return OK;
+}
+
+const Command devices_command = {"devices", "", "List the OpenCL devices.", 0, 0, options, list_devices};

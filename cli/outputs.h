@@ -1,0 +1,28 @@
+// The files that a run writes. They all appear when it has succeeded, or none does.
+#pragma once
+
+#include "analysis/timings.h"
+#include "config/chain.h"
+#include "io/result_writer.h"
+#include "io/trace.h"
+
+// Any may be NULL.
+typedef struct {
+    const char *result, *csv, *trace;
+    const char *tap_cpis, *tap_channels;
+} OutputOptions;
+
+typedef struct {
+    const Source *source;
+    const Value *last_table; // NULL if the run makes none
+    ResultWriter *result;
+    OutputFile *csv;
+    Trace trace;
+} Outputs;
+
+Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const char *device,
+                      Pool *pool, Outputs *outputs, Error *error);
+
+Status outputs_write(Outputs *outputs, size_t first, const Batch *batch, Error *error);
+Status outputs_trace(Outputs *outputs, size_t first, const Batch *batch, Error *error);
+Status outputs_commit(Outputs *outputs, const Timings *timings, Error *error);

@@ -1,0 +1,77 @@
+#include "cli/print.h"
+#include "cli/setup.h"
+
+static const Option options[] = {CHAIN_OPTIONS, BACKEND_OPTIONS, SCHEDULE_OPTIONS, {0}};
+
+static void print_value(const Value *value) {
+    const Cube *cube = &value->cube;
+    if (value->table) {
+        printf("up to %zu %s", value->capacity, value->table->name);
+    } else {
+        printf("%zu channel x %zu %s x %zu %s, %s, %s", cube->channels, cube->rows.length, axis_name(&cube->rows),
+               cube->columns.length, axis_name(&cube->columns), element_name(cube->element),
+               size_text(cube_bytes(cube)).text);
+    }
+    putchar('\n');
+}
+
+static void print_axis(const Axis *axis) {
+    printf("  %-20s %.8g to %.8g %s, in steps of %.6g\n", axis_name(axis), axis->origin,
+           axis_position(axis, (double)(axis->length - 1)), axis->unit, axis->step);
+}
+
+static void print_stages(const Chain *chain, const Request *request) {
+    printf("%s: %zu CPIs, each ", chain->source->path, chain->source->cpis.count);
+    print_value(chain->start);
+    printf("\nStages, and their output for one CPI:\n");
+    const Value *last = chain->start;
+    for (const Stage *stage = &chain->plan->stages[request->first]; stage < &chain->plan->stages[request->end];
+         stage++) {
+        printf("  %-20s %s\n  %-20s -> ", stage->name, stage->design, "");
+        print_value(last = stage->out[0]);
+    }
+    printf("\nAxes at the end:\n");
+    print_axis(&last->cube.rows);
+    print_axis(&last->cube.columns);
+}
+
+static Status print_step(const Schedule *schedule, const Step *step, Pool *pool, Error *error) {
+    const char *name;
+    TRY(step_name(step, pool, &name, error));
+    if (step->kind != STEP_RUN) {
+        printf("  %-9s %-28s %s%s\n", lane_name(step_lane(step)), name, step->value->table ? "up to " : "",
+               size_text(value_bytes(step->value, schedule->batch_cpis)).text);
+        return OK;
+    }
+    printf("  %-9s %-28s %s", step->side == SIDE_HOST ? "cpu" : "opencl", name, step->implementation->method);
+    printf(*step->note ? " (%s)\n" : "\n", step->note);
+    return OK;
+}
+
+static Status plan(Call *call, Error *error) {
+    Chain chain;
+    Placement placement;
+    Schedule *schedule;
+    TRY(setup_chain(call, &chain, error));
+    TRY(setup_placement(&chain, call->pool, &placement, error));
+    TRY(schedule_create(chain.plan, &placement.request, call->pool, &schedule, error));
+    print_stages(&chain, &placement.request);
+    printf("\nEach batch of %zu CPIs, on %s%s:\n", schedule->batch_cpis, placement.request.limits ? "" : "the ",
+           placement.name);
+    for (size_t s = 0; s < schedule->step_count; s++)
+        TRY(print_step(schedule, &schedule->steps[s], call->pool, error));
+    printf("\nMemory, with %zu batch%s in flight: %s on the device, up to %s on the host\n", schedule->slots,
+           schedule->slots > 1 ? "es" : "", size_text(schedule->bytes[SIDE_DEVICE]).text,
+           size_text(schedule->bytes[SIDE_HOST]).text);
+    fflush(stdout);
+    warn_of_input(chain.source);
+    return OK;
+}
+
+const Command plan_command = {"plan",
+                              "CHAIN.json INPUT",
+                              "Show the shapes, paths, transfers and memory of a run, without running it.",
+                              2,
+                              2,
+                              options,
+                              plan};

@@ -1,0 +1,57 @@
+#include "cli/print.h"
+
+#include "analysis/truth.h"
+
+Status print_json(const cJSON *json, Error *error) {
+    SCOPED Pool scratch = {0};
+    const char *text;
+    TRY(json_print(json, true, &scratch, &text, error));
+    puts(text);
+    return OK;
+}
+
+static void print_plots(const Cube *cube, Rows plots, Rows truth) {
+    printf("%5s %7s %12s %14s %10s %6s %5s", "cpi", "channel", "range_m", "range_rate_mps", "doppler_hz", "snr_db",
+           "cells");
+    printf(truth.count ? "  | %12s %14s\n" : "\n", "true range_m", "range_rate_mps");
+    for (const Plot *plot = plots.rows; plots.count-- > 0; plot++) {
+        printf("%5d %7d %12.1f %14.2f %10.2f %6.1f %5d", plot->cell.cpi, plot->cell.channel, plot->range_m,
+               plot->range_rate_mps, plot->doppler_hz, plot->snr_db, plot->cells);
+        const Truth *target = truth_for_plot(cube, plot, truth);
+        if (target)
+            printf("  | %12.1f %14.2f", target->range_m, target->range_rate_mps);
+        else if (truth.count)
+            printf("  | %12s %14s", "-", "-");
+        printf("%s%s\n", plot->flags & PLOT_PARTIAL_PULSE ? "  partial pulse" : "",
+               plot->flags & PLOT_EDGE_WINDOW ? "  edge window" : "");
+    }
+}
+
+static void print_detections(Rows detections) {
+    printf("%5s %7s %9s %11s %12s %12s\n", "cpi", "channel", "range_bin", "doppler_bin", "power", "threshold");
+    for (const Detection *row = detections.rows; detections.count-- > 0; row++)
+        printf("%5d %7d %9d %11d %12.5g %12.5g\n", row->cell.cpi, row->cell.channel, row->cell.range_bin,
+               row->cell.doppler_bin, row->power, row->threshold);
+}
+
+void print_rows(const Value *table, Rows rows, size_t total, Rows truth) {
+    if (total == 0)
+        printf("no %s\n", table->table->name);
+    else if (table->table == &plot_table)
+        print_plots(&table->cube, rows, truth);
+    else
+        print_detections(rows);
+    if (total > rows.count)
+        printf("... and %zu more %s\n", total - rows.count, table->table->name);
+}
+
+SizeText size_text(size_t bytes) {
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    double amount = (double)bytes / 1024;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < COUNT(units); unit++)
+        amount /= 1024;
+    SizeText size;
+    snprintf(size.text, sizeof size.text, "%.1f %s", amount, units[unit]);
+    return size;
+}

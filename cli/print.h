@@ -1,0 +1,20 @@
+// Output that several commands share.
+#pragma once
+
+#include "analysis/compare.h"
+#include "pipeline/json.h"
+#include "pipeline/plan.h"
+
+Status print_json(const cJSON *json, Error *error);
+
+// Up to `rows.count` of a table's `total` rows. Plots have the truth beside them, if there is any.
+void print_rows(const Value *table, Rows rows, size_t total, Rows truth);
+
+void print_comparison(const Comparison *comparison);
+
+typedef struct {
+    char text[24];
+} SizeText;
+
+// "1.5 MiB"
+SizeText size_text(size_t bytes);

@@ -1,0 +1,142 @@
+#include "cli/setup.h"
+
+#include "config/overrides.h"
+#include "config/params.h"
+#include "config/replay.h"
+#include "stages/registry.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+SharedOptions shared;
+
+Status setup_chain(const Call *call, Chain *chain, Error *error) {
+    const char *path = call->operands[0], *input = call->operands[1];
+    cJSON *config;
+    TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
+    if (shared.from) {
+        TRY(replay_open(config, path, input, shared.from, &stage_registry, call->pool, chain, error));
+        if (plan_stages_before(chain->plan, chain->start) == chain->plan->stage_count)
+            return FAIL(error, "%s: no stage follows \"%s\"", path, shared.from);
+        return OK;
+    }
+    if (is_result_file(input) && !json_get(json_get(config, "input"), "dataset"))
+        return FAIL(error, "%s: is a result file; to replay one of its cubes, give --from STAGE", input);
+    return chain_open(config, path, input, &stage_registry, call->pool, chain, error);
+}
+
+Status setup_backend(Pool *pool, Side *side, DeviceInfo *device, Error *error) {
+    static const char *const backends[] = {"auto", "opencl", "cpu", NULL};
+    const char *backend = shared.backend ? shared.backend : "auto";
+    bool automatic = strcmp(backend, "auto") == 0, opencl = strcmp(backend, "opencl") == 0;
+    if (!automatic && !opencl && strcmp(backend, "cpu") != 0) {
+        error_set(error, "--backend: unknown value \"%s\"", backend);
+        suggest(backend, backends, error);
+        return FAILED;
+    }
+    *side = opencl || (automatic && shared.device) ? SIDE_DEVICE : SIDE_HOST;
+    if (*side == SIDE_DEVICE)
+        return device_select(shared.device, pool, device, error);
+    if (automatic && device_select("gpu", pool, device, error) == OK)
+        *side = SIDE_DEVICE;
+    return OK;
+}
+
+static Status find_in_run(const Chain *chain, const char *name, size_t end, const Value **value, Error *error) {
+    TRY(plan_find(chain->plan, name, value, error));
+    size_t position = plan_stages_before(chain->plan, *value);
+    if (position < plan_stages_before(chain->plan, chain->start) || position > end)
+        return FAIL(error, "\"%s\" is not among the stages that run", name);
+    return OK;
+}
+
+static Status request_outputs(const Chain *chain, Request *request, Error *error) {
+    const Plan *plan = chain->plan;
+    const Value *value;
+    request->first = plan_stages_before(plan, chain->start);
+    request->end = plan->stage_count;
+    if (shared.stop_after) {
+        TRY_AT(find_in_run(chain, shared.stop_after, request->end, &value, error), error, "--stop-after: ");
+        request->end = plan_stages_before(plan, value);
+    }
+    request->wanted = plan_results(plan, request->end);
+    for (size_t t = 0; t < shared.taps.count; t++) {
+        const char *name = ((const char **)shared.taps.items)[t];
+        if (strcmp(name, "all") != 0) {
+            TRY_AT(find_in_run(chain, name, request->end, &value, error), error, "--tap: ");
+            request->wanted |= value_tap(value);
+            continue;
+        }
+        for (size_t s = request->first; s < request->end; s++)
+            request->wanted |= plan->stages[s].type == &unpack_stage ? 0 : stage_outputs(&plan->stages[s]);
+    }
+    return OK;
+}
+
+Status setup_placement(const Chain *chain, Pool *pool, Placement *placement, Error *error) {
+    Request *request = &placement->request;
+    *request = (Request){.no_fuse = shared.no_fuse, .cpis = chain->source->cpis.count, .batch_cpis = shared.batch_cpis};
+    placement->name = "CPU twins";
+    TRY(request_outputs(chain, request, error));
+    TRY(setup_backend(pool, &request->side, &placement->device, error));
+    if (!request_needs_device(chain->plan, request))
+        return shared.device && request->side == SIDE_HOST
+                   ? FAIL(error, "--device: --backend cpu uses no OpenCL device")
+                   : OK;
+    if (request->side == SIDE_HOST)
+        TRY(device_select(shared.device, pool, &placement->device, error));
+    request->limits = &placement->device.limits;
+    placement->name = placement->device.name;
+    return OK;
+}
+
+Status setup_device(const Placement *placement, Pool *pool, Device **device, Error *error) {
+    *device = NULL;
+    return placement->request.limits ? device_open(&placement->device, pool, device, error) : OK;
+}
+
+static Status mark_span(const char *span, char **end, Numbering available, bool *marked, Error *error) {
+    *end = (char *)span;
+    long first = isdigit((unsigned char)*span) ? strtol(span, end, 10) : -1, last = first;
+    if (**end == '-' && isdigit((unsigned char)(*end)[1]))
+        last = strtol(*end + 1, end, 10);
+    if (first < 0 || last < first || last > INT32_MAX || (**end && **end != ','))
+        return FAIL(error, "expected a list such as 0,4-7");
+    for (long number = first; number <= last; number++) {
+        size_t index;
+        if (!numbering_find(available, (int)number, &index))
+            return FAIL(error, "the input has no number %ld; its %zu run from %d to %d", number, available.count,
+                        numbering_number(available, 0), numbering_number(available, available.count - 1));
+        marked[index] = true;
+    }
+    return OK;
+}
+
+Status setup_numbering(const char *option, const char *list, Numbering available, Pool *pool, Numbering *chosen,
+                       Error *error) {
+    bool *marked;
+    int *numbers;
+    char *end;
+    *chosen = available;
+    if (!list)
+        return OK;
+    TRY(NEW(marked, available.count, pool, error));
+    TRY(NEW(numbers, available.count, pool, error));
+    for (const char *span = list; span; span = *end ? end + 1 : NULL)
+        TRY_AT(mark_span(span, &end, available, marked, error), error, "%s %s: ", option, list);
+    *chosen = (Numbering){0, numbers};
+    for (size_t i = 0; i < available.count; i++)
+        if (marked[i])
+            numbers[chosen->count++] = numbering_number(available, i);
+    return OK;
+}
+
+void warn_of_input(const Source *source) {
+    if (source->leftover_pulses)
+        fprintf(stderr, "warning: %s: %zu pulses are left over after the last whole CPI, and are not processed\n",
+                source->path, source->leftover_pulses);
+    if (source->non_finite_samples)
+        fprintf(stderr, "warning: %s: %zu samples are not finite and were read as zero; the first is at %s\n",
+                source->path, source->non_finite_samples, source->first_non_finite);
+}

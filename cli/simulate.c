@@ -1,0 +1,66 @@
+#include "cli/progress.h"
+#include "cli/setup.h"
+#include "config/overrides.h"
+#include "config/scene.h"
+#include "io/capture_writer.h"
+
+static const char *output;
+
+static const Option options[] = {
+    {"output", OPTION_TEXT, &output, "CAPTURE.h5", "The capture to write. Required.", 'o'},
+    {"set", OPTION_TEXTS, &shared.settings, "KEY=VALUE", "Change the scene, as in seed=2 or targets[0].snr_db=-3."},
+    {0},
+};
+
+static Status write_capture(const Scene *scene, Error *error) {
+    SCOPED Pool pool = {0};
+    Source *source;
+    cJSON *attributes;
+    CaptureWriter *writer;
+    Progress *progress;
+    char *samples;
+    Truth *truth;
+    TRY(scene_source(scene, &pool, &source, error));
+    TRY(scene_attributes(scene, &pool, &attributes, error));
+    TRY(NEW(samples, cube_bytes(&source->cube), &pool, error));
+    TRY(NEW(truth, scene->target_count, &pool, error));
+    TRY(progress_start(scene->cpis, &pool, &progress, error));
+    TRY(capture_writer_create(output, source, attributes, &pool, &writer, error));
+    for (size_t cpi = 0; cpi < scene->cpis; cpi++) {
+        for (size_t t = 0; t < scene->target_count; t++)
+            truth[t] = scene_truth(scene, cpi, t);
+        TRY(source_read(source, cpi, 1, samples, error));
+        TRY(capture_writer_write(writer, cpi, samples, (Rows){truth, scene->target_count}, error));
+        TRY(progress_update(progress, cpi + 1, error));
+    }
+    return capture_writer_commit(writer, error);
+}
+
+static void warn_of_unseen_targets(const Scene *scene) {
+    Cube cube = scene_cube(scene);
+    double last_m = axis_position(&cube.columns, (double)(scene->samples - 1));
+    for (size_t t = 0; t < scene->target_count; t++)
+        if (scene->targets[t].range_m < cube.columns.origin || scene->targets[t].range_m > last_m)
+            fprintf(stderr, "warning: targets[%zu] starts at %g m, outside the %g to %g m that are sampled\n", t,
+                    scene->targets[t].range_m, cube.columns.origin, last_m);
+}
+
+static Status simulate(Call *call, Error *error) {
+    const char *path = call->operands[0];
+    cJSON *config;
+    Scene scene;
+    if (!output)
+        return FAIL(error, "simulate: name the capture to write with -o");
+    TRY(check_outputs(call, &output, 1, error));
+    TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
+    TRY_AT(scene_parse(config, call->pool, &scene, error), error, "%s: ", path);
+    TRY(write_capture(&scene, error));
+    warn_of_unseen_targets(&scene);
+    fprintf(stderr, "%s: %zu CPIs of %zu x %zu x %zu samples, %zu targets\n", output, scene.cpis, scene.channels,
+            scene.pulses, scene.samples, scene.target_count);
+    return OK;
+}
+
+const Command simulate_command = {
+    "simulate", "SCENE.json -o CAPTURE.h5", "Simulate a capture of moving point targets in noise.", 1, 1, options,
+    simulate};

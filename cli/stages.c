@@ -1,0 +1,76 @@
+#include "cli/command.h"
+#include "config/chain.h"
+#include "config/params.h"
+#include "sim/scene.h"
+#include "stages/registry.h"
+
+#include <string.h>
+
+static bool markdown;
+
+static const Option options[] = {
+    {"markdown", OPTION_FLAG, &markdown, NULL, "Print the whole config reference, as docs/config.md has it."},
+    {0},
+};
+
+static void print_param(const Param *param) {
+    Error takes = {""};
+    param_describe(param, &takes);
+    if (param->unit)
+        error_append(&takes, " (%s)", param->unit);
+    const char *fallback = param->required ? "required" : param->fallback ? param->fallback : "";
+    if (markdown)
+        printf("| `%s` | %s | %s | %s |\n", param->name, takes.message, fallback, param->help);
+    else
+        printf("  %-20s %s\n  %-20s %s%s%s\n", param->name, param->help, "", takes.message,
+               param->fallback ? "; default " : "", fallback);
+}
+
+static void print_section(const char *title, const char *summary, const Param *params) {
+    printf(markdown ? "\n## %s\n\n%s\n" : "%s: %s\n", title, summary);
+    if (markdown && params->name)
+        printf("\n| key | takes | default | meaning |\n|---|---|---|---|\n");
+    for (; params->name; params++)
+        print_param(params);
+    if (!markdown)
+        putchar('\n');
+}
+
+static Status print_stages(const char *only, Error *error) {
+    bool found = false;
+    for (const StageType *const *type = stage_registry.types; *type; type++) {
+        Error summary;
+        if (only && strcmp(only, (*type)->name) != 0)
+            continue;
+        error_set(&summary, "%s Takes %s.", (*type)->summary, quantity_name((*type)->inputs[0]));
+        print_section((*type)->name, summary.message, (*type)->params);
+        found = true;
+    }
+    return found ? OK : FAIL(error, "no stage has the type \"%s\"; `radarchain stages` lists them", only);
+}
+
+static Status stages(Call *call, Error *error) {
+    if (!markdown)
+        return print_stages(call->operand_count ? call->operands[0] : NULL, error);
+    printf(
+        "# Config reference\n\n<!-- Written by `make docs` from the parameter tables. -->\n\n"
+        "A chain is `{\"version\": 1, \"radar\": {...}, \"input\": {...}, \"stages\": [...]}`, of which only `stages` "
+        "is required.\nUnknown and repeated keys are errors. [Conventions](conventions.md) has the formulas.\n");
+    print_section("radar",
+                  "Each value defaults to the input's root attribute of the same name. Only those that the chain "
+                  "needs are required.",
+                  radar_params);
+    print_section("input", "Where the samples are, and how they are cut into CPIs.", input_params);
+    print_section("Every stage",
+                  "`type` is one of those below. Any sequence in which each stage takes what the last one "
+                  "gives is a chain.",
+                  stage_params);
+    TRY(print_stages(NULL, error));
+    print_section("Scenes",
+                  "A scene, for `simulate`, has `version`, `radar` as above, a list of `targets`, and:", scene_params);
+    print_section("Targets", "A target moves at a constant range rate through all pulses and CPIs.", target_params);
+    return OK;
+}
+
+const Command stages_command = {"stages", "[TYPE]", "Describe the stage types and their parameters.", 0, 1,
+                                options,  stages};
