@@ -23,6 +23,10 @@ static Status report(const Workload *workload, const char *device, const Measure
     cJSON *json;
     TRY(json_hold(cJSON_CreateObject(), pool, &json, error));
     cJSON_AddStringToObject(json, "workload", workload->name);
+    double shape[] = {(double)workload->channels, (double)workload->pulses, (double)workload->samples};
+    json_set(json, "shape", cJSON_CreateDoubleArray(shape, COUNT(shape)));
+    cJSON_AddNumberToObject(json, "pulse_samples", (double)workload->pulse_samples);
+    cJSON_AddNumberToObject(json, "doppler_bins", (double)workload->doppler_bins);
     cJSON_AddStringToObject(json, "device", device);
     cJSON_AddNumberToObject(json, "total_ms", 1e3 * measured->median_s);
     cJSON_AddNumberToObject(json, "fastest_ms", 1e3 * measured->fastest_s);

@@ -7,6 +7,7 @@
 #include <clFFT.h>
 #include <locale.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 extern const char weigh_rows_cl[];
 
@@ -23,8 +24,19 @@ struct DeviceFft {
     Kernel weigh;
 };
 
-// clFFT's state is process-wide. It is never torn down, since that would crash any other chain that is alive.
+// clFFT's state is process-wide. It is torn down only at exit, since that crashes any chain that is still alive.
 static pthread_mutex_t library = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t library_started = PTHREAD_ONCE_INIT;
+
+static void stop_library(void) {
+    clfftTeardown();
+}
+
+// clfftInitSetupData is an inline function that does not link without optimisation.
+static void start_library(void) {
+    clfftSetup(&(clfftSetupData){clfftVersionMajor, clfftVersionMinor, clfftVersionPatch, 0});
+    atexit(stop_library);
+}
 
 size_t device_fft_pitch(size_t length) {
     size_t rest = length;
@@ -52,9 +64,7 @@ static void destroy(void *thing) {
 }
 
 static Status bake(DeviceFft *fft, Device *device, Error *error) {
-    // clfftInitSetupData is an inline function that does not link without optimisation.
-    clfftSetupData version = {clfftVersionMajor, clfftVersionMinor, clfftVersionPatch, 0};
-    TRY(check(clfftSetup(&version), fft, error));
+    pthread_once(&library_started, start_library);
     TRY(check(clfftCreateDefaultPlan(&fft->plan, device->context, CLFFT_1D, &fft->pitch), fft, error));
     TRY(check(clfftSetPlanBatchSize(fft->plan, fft->count), fft, error));
     TRY(check(clfftSetPlanDistance(fft->plan, fft->pitch, fft->pitch), fft, error));

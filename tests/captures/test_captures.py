@@ -1,0 +1,95 @@
+"""Real recordings, which may not be redistributed: `make test-captures CAPTURES=FOLDER`.
+
+If a folder `reference` beside that one holds an independent float64 `chain.py`, every cube is held against it too.
+"""
+
+import importlib.util
+import json
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from support import PATHS, radarchain, read, relative_rms
+
+CAPTURES = Path(os.environ["CAPTURES"])
+REFERENCE = Path(os.environ.get("REFERENCE", CAPTURES.parent / "reference" / "chain.py"))
+
+
+def run(name, path, result, *options):
+    radarchain("run", CAPTURES / f"{name}.json", CAPTURES / f"{name}.h5", "-o", result, *PATHS[path], *options)
+    return result
+
+
+def by_peak(plots):
+    return {(int(plot["range_bin"]), int(plot["doppler_bin"])): plot for plot in plots if plot["cpi"] == 23}
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_ships_in_english_bay(path, tmp_path):
+    result = run("ships", path, tmp_path / "result.h5")
+    assert np.count_nonzero(read(result, "detections")["cpi"] == 23) == 481
+    plots = by_peak(read(result, "plots"))
+    assert len(plots) == 84
+    assert [plots[peak]["cells"] for peak in [(140, -15), (383, 6), (504, 8)]] == [32, 43, 29]
+    assert plots[140, -15]["doppler_bin_start"] + plots[140, -15]["doppler_bins"] > 16  # round the Doppler edge
+    assert {127, 391, 495} <= {range_bin for range_bin, _ in plots}
+
+    plots = by_peak(read(run("ships", path, result, "--set", "plots.range_gap=2"), "plots"))
+    assert len(plots) == 60
+    assert [plots[peak]["cells"] for peak in [(140, -15), (383, 6), (504, 8)]] == [69, 54, 52]
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_mountaintop_target(path, tmp_path):
+    (plot,) = read(run("mountaintop-beam", path, tmp_path / "result.h5"), "plots")
+    assert (plot["range_bin"], plot["doppler_bin"], plot["cells"]) == (146, 4, 4)
+    assert plot["range_m"] == pytest.approx(151.5e3, abs=150)
+    assert plot["doppler_hz"] == pytest.approx(156.25, abs=625 / 16 / 4)
+
+
+@pytest.mark.parametrize("name", ["ships", "mountaintop-beam"])
+@pytest.mark.parametrize("options", [[], ["--no-fuse"]])
+def test_device_agrees_with_twins(name, options):
+    radarchain("compare", CAPTURES / f"{name}.json", CAPTURES / f"{name}.h5", *options)
+
+
+def reference_cubes(name):
+    """Each stage's cube, by its path under /stages."""
+    spec = importlib.util.spec_from_file_location("chain", REFERENCE)
+    chain = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(chain)
+    config = json.loads((CAPTURES / f"{name}.json").read_text())
+    stages = {stage["type"]: stage for stage in config["stages"]}
+    with h5py.File(CAPTURES / f"{name}.h5") as file:
+        radar, iq = dict(file.attrs), file["iq"][...]
+    iq = iq["r"] + 1j * iq["i"] if iq.dtype.names else iq
+    iq = iq.reshape(-1, 1, config.get("input", {}).get("pulses_per_cpi", len(iq)), iq.shape[-1])
+
+    pulse = chain.lfm(radar["sample_rate_hz"], radar["bandwidth_hz"], radar["pulse_width_s"], radar["sweep"])
+    cubes = {"pulse_compression": chain.pulse_compression(iq, pulse, stages["pulse_compression"]["window"])}
+    pulses = cubes["pulse_compression"]
+    if "mti" in stages:
+        pulses = cubes["mti"] = chain.mti(pulses, stages["mti"]["pulses"])
+    cubes["mtd"] = chain.mtd(pulses, stages["mtd"]["window"])
+    cubes["square_law"] = chain.square_law(cubes["mtd"])
+    cfar = stages["cfar"]
+    cubes["cfar/noise"] = chain.os_noise(cubes["square_law"], cfar["guard"], cfar["train"], cfar["rank"])
+    scale = cfar.get("scale") or chain.os_scale(2 * cfar["train"], cfar["rank"], cfar["pfa"])
+    cubes["cfar/threshold"] = scale * cubes["cfar/noise"]
+    return cubes
+
+
+@pytest.mark.skipif(not REFERENCE.exists(), reason="no reference chain")
+@pytest.mark.parametrize("name", ["ships", "mountaintop-beam"])
+def test_cubes_against_float64(name, tmp_path):
+    cubes = reference_cubes(name)
+    for path in PATHS:
+        for taps in (["all"], ["square_law"]):  # the second leaves the Doppler kernel fused
+            result = run(name, path, tmp_path / "result.h5", "--tap", *taps)
+            for stage in cubes if taps == ["all"] else taps:
+                error = relative_rms(read(result, f"stages/{stage}"), cubes[stage])
+                print(f"{name} {path} {taps[0]} {stage}: {error:.1e}")
+                assert error < 1e-5, (path, stage)

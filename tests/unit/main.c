@@ -1,0 +1,31 @@
+// usage: unit-tests [PATTERN]. RADARCHAIN_TEST_DEVICE is a device selector; by default the best device is used.
+#include "tests/unit/support.h"
+
+#include <stdlib.h>
+
+static Status open_devices(Pool *lasting) {
+    DeviceInfo info;
+    TRY(device_select(getenv("RADARCHAIN_TEST_DEVICE"), lasting, &info, &error));
+    printf("device: %s\n", info.name);
+    TRY(device_open(&info, lasting, &device, &error));
+    info.limits.group_items = min_size(info.limits.group_items, 64);
+    info.limits.local_bytes = min_size(info.limits.local_bytes, (size_t)32 << 10);
+    return device_open(&info, lasting, &small_device, &error);
+}
+
+int main(int argc, char **argv) {
+    SCOPED Pool lasting = {0};
+    const struct CMUnitTest *files[] = {harness_tests, physics_tests, compare_tests, executor_tests};
+    struct CMUnitTest tests[128];
+    size_t count = 0;
+    for (size_t f = 0; f < COUNT(files); f++)
+        for (const struct CMUnitTest *test = files[f]; test->name; test++)
+            tests[count++] = *test;
+    if (open_devices(&lasting) != OK) {
+        fprintf(stderr, "%s\n", error.message);
+        return EXIT_FAILURE;
+    }
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return _cmocka_run_group_tests("unit", tests, count, NULL, NULL) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,56 @@
+// What the unit tests share: a pool for each test, one device for all, and ways to plan and run a chain.
+#pragma once
+
+#include "analysis/runner.h"
+#include "config/chain.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+extern Pool pool; // emptied after each test
+extern Error error;
+extern Device *device;
+// The same device, claiming the least that we support: 32 KiB of local memory and work-groups of 64.
+extern Device *small_device;
+
+// Ends the test. Unlike cmocka's own macros, it is known not to return.
+_Noreturn PRINTF_LIKE(3) void fail_at(const char *file, int line, const char *format, ...);
+
+#define CHECK(condition, ...) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, __VA_ARGS__))
+#define MUST(call) CHECK((call) == OK, "%s", error.message)
+#define CHECK_NEAR(value, expected, tolerance) check_near(value, expected, tolerance, #value, __FILE__, __LINE__)
+void check_near(double value, double expected, double tolerance, const char *what, const char *file, int line);
+
+typedef struct {
+    const char *name;
+    Side side;
+    bool no_fuse, small;
+} Variant;
+
+enum { VARIANTS = 4 };
+extern const Variant variants[VARIANTS];
+
+void *allocate(size_t count, size_t size);
+
+// Plans a config, written with ' for ", for CPIs of channels x pulses x samples.
+PRINTF_LIKE(4)
+const Plan *plan_for(const Registry *registry, Element element, const size_t shape[3], const char *format, ...);
+
+// A runner for the request on a variant, with every buffer that it will write poisoned.
+Runner poisoned_runner(const Plan *plan, Request request, const Variant *variant);
+
+// Runs a whole plan on a source's CPIs as one batch. Every stage's main output is in the result if `tap` is set.
+Batch run_source(const Plan *plan, Source *source, const Variant *variant, bool tap);
+
+// Seeded, so that a failure can be replayed.
+void random_seed(uint64_t seed);
+size_t random_between(size_t low, size_t high);
+double complex random_gaussian(void);
+
+// Each file's tests. The list ends with an empty entry.
+extern const struct CMUnitTest harness_tests[], physics_tests[], compare_tests[], executor_tests[];
+
+#define TEST(function) cmocka_unit_test_teardown(function, empty_pool)
+int empty_pool(void **state);

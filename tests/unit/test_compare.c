@@ -1,0 +1,192 @@
+// `compare` must blame the right stage. Faults are planted by handing the planner a registry of doctored stages.
+#include "analysis/compare.h"
+#include "sim/scene.h"
+#include "stages/mtd/mtd.h"
+#include "stages/registry.h"
+#include "tests/unit/support.h"
+
+#include <string.h>
+
+#define CHAIN                                                                                                          \
+    "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e6, 'prf_hz': 1000, 'bandwidth_hz': 1e6, 'pulse_width_s': "     \
+    "5e-5},"                                                                                                           \
+    " 'stages': [{'type': 'pulse_compression'}, {'type': 'mti'}, {'type': 'mtd'}, {'type': 'square_law'},"             \
+    "            {'type': 'cfar'}, {'type': 'plots'}]}"
+
+typedef enum { FAULT_NONE, FAULT_GAIN, FAULT_NAN, FAULT_LOST_ROW, FAULT_WRONG_COLUMN } Fault;
+
+static struct {
+    const Implementation *honest;
+    Fault fault;
+    size_t only_if_stages; // fused into the step; 0 for any
+} planted;
+
+// The value to damage, if any, is kept after the honest implementation's own state.
+static const Value **victim_of(void *state) {
+    return (const Value **)((char *)state + planted.honest->state_size);
+}
+
+static Status prepare_faulty(void *state, const Setup *setup, Error *failure) {
+    if (!planted.only_if_stages || setup->stage_count == planted.only_if_stages)
+        *victim_of(state) = setup->stages[setup->stage_count - 1].out[0];
+    return planted.honest->prepare(state, setup, failure);
+}
+
+static void damage(const Value *victim, void *data, size_t bytes) {
+    float *parts = data;
+    TableHeader *table = data;
+    switch (planted.fault) {
+    case FAULT_NONE: break;
+    case FAULT_GAIN:
+        for (size_t i = 0; i < bytes / sizeof *parts; i++)
+            parts[i] *= 1.0001F;
+        break;
+    case FAULT_NAN: parts[bytes / sizeof *parts - 1] = NAN; break;
+    case FAULT_LOST_ROW: table->found = --table->count; break;
+    case FAULT_WRONG_COLUMN:
+        if (victim->table == &plot_table)
+            ((Plot *)TABLE_ROWS(table))->range_offset += 0.05F;
+        else
+            ((Detection *)TABLE_ROWS(table))->noise *= 1.01F;
+    }
+}
+
+static Status run_faulty(void *state, const Job *job, Error *failure) {
+    TRY(planted.honest->run(state, job, failure));
+    const Value *victim = *victim_of(state);
+    if (!victim)
+        return OK;
+    size_t bytes = value_bytes(victim, job->cpis);
+    void *data = allocate(bytes, 1);
+    assert_int_equal(clEnqueueReadBuffer(job->queue->handle, job->out[0].device, true, 0, bytes, data, 0, NULL, NULL),
+                     0);
+    damage(victim, data, bytes);
+    assert_int_equal(clEnqueueWriteBuffer(job->queue->handle, job->out[0].device, true, 0, bytes, data, 0, NULL, NULL),
+                     0);
+    return OK;
+}
+
+// Plans the chain with `honest` doctored wherever a stage or a fusion rule uses it.
+static const Plan *doctored_plan(const Implementation *honest, Fault fault, size_t only_if_stages) {
+    Implementation *faulty = memcpy(allocate(1, sizeof *faulty), honest, sizeof *faulty);
+    planted.honest = honest;
+    planted.fault = fault;
+    planted.only_if_stages = only_if_stages;
+    faulty->state_size += sizeof(Value *);
+    faulty->prepare = prepare_faulty;
+    faulty->run = run_faulty;
+
+    Registry *registry = allocate(1, sizeof *registry);
+    const StageType **types = allocate(MAX_STAGES, sizeof(StageType *));
+    FusionRule *rules = allocate(MAX_STAGES, sizeof *rules);
+    for (size_t t = 0; stage_registry.types[t]; t++) {
+        types[t] = stage_registry.types[t];
+        if (types[t]->on[SIDE_DEVICE] == honest) {
+            StageType *type = memcpy(allocate(1, sizeof *type), types[t], sizeof *type);
+            type->on[SIDE_DEVICE] = faulty;
+            types[t] = type;
+        }
+    }
+    for (size_t r = 0; stage_registry.rules[r].implementation; r++) {
+        rules[r] = stage_registry.rules[r];
+        rules[r].implementation = rules[r].implementation == honest ? faulty : rules[r].implementation;
+    }
+    *registry = (Registry){types, rules};
+    return plan_for(registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
+}
+
+static Comparison compare(const Plan *plan, bool no_fuse, double tolerance) {
+    static const Target targets[] = {{9000, -5, 0}, {30000, 6, 0}};
+    Scene scene = {plan->radar, 3, 2, 18, 300, 1, 1, targets, COUNT(targets)};
+    Source *source;
+    Comparison comparison;
+    MUST(scene_source(&scene, &pool, &source, &error));
+    MUST(compare_chain(plan, plan->values, source, device, no_fuse,
+                       (Tolerances){tolerance, DEFAULT_BORDERLINE_TOLERANCE}, &pool, &comparison, &error));
+    return comparison;
+}
+
+static void expect_blame(const Plan *plan, bool no_fuse, const char *name) {
+    Comparison comparison = compare(plan, no_fuse, DEFAULT_RMS_TOLERANCE);
+    const Check *culprit = comparison_culprit(&comparison);
+    CHECK(culprit && !comparison_passed(&comparison), "the fault in %s went unseen", name);
+    assert_string_equal(culprit->name, name);
+    // Later stages see a wrong input, but must be cleared of any fault of their own.
+    for (const Check *check = comparison.checks; check < comparison.checks + comparison.check_count; check++)
+        CHECK(check == culprit || planted.fault == FAULT_NAN || !check->own->failed, "%s is blamed too", check->name);
+}
+
+static void a_fault_in_each_stage_is_blamed_on_it(void **state) {
+    (void)state;
+    for (const StageType *const *type = stage_registry.types; *type; type++) {
+        bool table = (*type)->inputs[0] != QUANTITY_IQ;
+        expect_blame(doctored_plan((*type)->on[SIDE_DEVICE], table ? FAULT_LOST_ROW : FAULT_GAIN, 0), true,
+                     (*type)->name);
+        expect_blame(doctored_plan((*type)->on[SIDE_DEVICE], table ? FAULT_WRONG_COLUMN : FAULT_NAN, 0), true,
+                     (*type)->name);
+    }
+}
+
+static void a_fault_in_a_fused_kernel_is_blamed_on_it(void **state) {
+    (void)state;
+    expect_blame(doctored_plan(stage_registry.rules[0].implementation, FAULT_GAIN, 0), false, "pulse_compression");
+    expect_blame(doctored_plan(&mtd_fused, FAULT_GAIN, 1), false, "mtd");
+    expect_blame(doctored_plan(&mtd_fused, FAULT_GAIN, 3), false, "mti + mtd + square_law");
+}
+
+static void tolerances_can_be_set_but_nan_never_passes(void **state) {
+    (void)state;
+    Comparison honest = compare(doctored_plan(&mtd_fused, FAULT_NONE, 0), false, DEFAULT_RMS_TOLERANCE);
+    Comparison strict = compare(doctored_plan(&mtd_fused, FAULT_NONE, 0), false, 1e-9);
+    Comparison lenient = compare(doctored_plan(&mtd_fused, FAULT_GAIN, 3), false, 1e-3);
+    Comparison nan = compare(doctored_plan(&mtd_fused, FAULT_NAN, 3), false, 1e30);
+    assert_true(comparison_passed(&honest));
+    assert_false(comparison_passed(&strict));
+    assert_true(comparison_passed(&lenient));
+    assert_false(comparison_passed(&nan));
+    Cell worst = comparison_culprit(&nan)->own->worst;
+    assert_memory_equal(&worst, &((Cell){2, 1, 299, 7}), sizeof worst);
+}
+
+// Three detections in a row, and the two plots that are left without the middle one.
+static void only_a_borderline_cell_excuses_the_plots_that_it_changes(void **state) {
+    (void)state;
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){1, 18, 300}, CHAIN);
+    const Stage *stage = &plan->stages[plan->stage_count - 1];
+    Detection joined[] = {{{0, 0, 10, 2}, 90, 1, 10}, {{0, 0, 11, 2}, 10.005F, 1, 10}, {{0, 0, 12, 2}, 50, 1, 10}};
+    Detection split[] = {joined[0], joined[2]};
+    Plot one[] = {{{0, 0, 10, 2}, 3, 10, 12, 2, 1}, {{0, 0, 200, 2}, 1, 200, 200, 2, 1}};
+    Plot two[] = {{{0, 0, 10, 2}, 1, 10, 10, 2, 1}, {{0, 0, 12, 2}, 1, 12, 12, 2, 1}};
+    for (int variation = 0; variation < 3; variation++) {
+        bool far_plot = variation == 1, far_from_threshold = variation == 2;
+        Difference cells = {0}, plots = {0};
+        Rows detections[] = {{joined, 3}, {split, 2}};
+        joined[1].power = far_from_threshold ? 10.02F : 10.005F;
+        difference_add_detections(&cells, detections, DEFAULT_BORDERLINE_TOLERANCE);
+        difference_add_plots(&plots, stage, (Rows[]){{one, 1U + far_plot}, {two, 2}}, detections,
+                             DEFAULT_BORDERLINE_TOLERANCE);
+        assert_int_equal(cells.borderline, !far_from_threshold);
+        assert_int_equal(cells.failed, far_from_threshold);
+        assert_int_equal(plots.borderline, far_from_threshold ? 0 : 2);
+        assert_int_equal(plots.mismatched, far_from_threshold ? 2 : far_plot);
+    }
+}
+
+static void a_tie_for_the_peak_is_borderline(void **state) {
+    (void)state;
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){1, 18, 300}, CHAIN);
+    Plot left = {{0, 0, 10, 2}, 2, 10, 11, 2, 1}, right = {{0, 0, 11, 2}, 2, 10, 11, 2, 1};
+    for (int tie = 0; tie < 2; tie++) {
+        Detection cells[] = {{{0, 0, 10, 2}, 90, 1, 10}, {{0, 0, 11, 2}, tie ? 90.001F : 80, 1, 10}};
+        Difference plots = {0};
+        difference_add_plots(&plots, &plan->stages[plan->stage_count - 1], (Rows[]){{&left, 1}, {&right, 1}},
+                             (Rows[]){{cells, 2}, {cells, 2}}, DEFAULT_BORDERLINE_TOLERANCE);
+        assert_int_equal(plots.failed, !tie);
+    }
+}
+
+const struct CMUnitTest compare_tests[] = {
+    TEST(a_fault_in_each_stage_is_blamed_on_it),      TEST(a_fault_in_a_fused_kernel_is_blamed_on_it),
+    TEST(tolerances_can_be_set_but_nan_never_passes), TEST(only_a_borderline_cell_excuses_the_plots_that_it_changes),
+    TEST(a_tie_for_the_peak_is_borderline),           {0},
+};

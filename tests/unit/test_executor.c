@@ -1,0 +1,161 @@
+// Schedules, memory and streaming.
+#include "pipeline/stream.h"
+#include "sim/scene.h"
+#include "stages/registry.h"
+#include "tests/unit/support.h"
+
+#include <string.h>
+
+static const Plan *standard_plan(size_t pulses, size_t samples, const char *cfar) {
+    return plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, pulses, samples},
+                    "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e6, 'prf_hz': 100, 'bandwidth_hz': 1e6,"
+                    " 'pulse_width_s': 5e-5}, 'stages': [{'type': 'pulse_compression'}, {'type': 'mti'},"
+                    " {'type': 'mtd'}, {'type': 'square_law'}, {'type': 'cfar' %s}, {'type': 'plots'}]}",
+                    cfar);
+}
+
+static Request whole_chain(const Plan *plan, const DeviceLimits *limits, size_t cpis) {
+    return (Request){0,           plan->stage_count, plan_results(plan, plan->stage_count),
+                     SIDE_DEVICE, .limits = limits,  .cpis = cpis};
+}
+
+static void expect_steps(const Plan *plan, Request request, const char *expected) {
+    Schedule *schedule;
+    Error steps = {""};
+    MUST(schedule_create(plan, &request, &pool, &schedule, &error));
+    for (const Step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++) {
+        const char *name;
+        MUST(step_name(step, &pool, &name, &error));
+        error_append(&steps, "%s%s; ", (const char *[]){"", "up ", "down "}[step->kind], name);
+    }
+    assert_string_equal(steps.message, expected);
+}
+
+static void a_batch_crosses_the_bus_only_where_it_must(void **state) {
+    (void)state;
+    const Plan *plan = standard_plan(18, 300, "");
+    Request request = whole_chain(plan, &device->info.limits, 1);
+    expect_steps(plan, request,
+                 "up input; pulse_compression; mti + mtd + square_law; cfar; down cfar; plots; down plots; ");
+    request.wanted |= value_bit(plan->stages[1].out[0]);
+    expect_steps(plan, request,
+                 "up input; pulse_compression; mti; down mti; mtd + square_law; cfar; down cfar; plots; down plots; ");
+    plan = standard_plan(18, 300, ", 'backend': 'cpu'");
+    expect_steps(
+        plan, whole_chain(plan, &device->info.limits, 1),
+        "up input; pulse_compression; mti + mtd + square_law; down square_law; cfar; up cfar; plots; down plots; ");
+}
+
+static void buffers_are_reused_after_their_last_reader(void **state) {
+    (void)state;
+    const Plan *plan = standard_plan(18, 300, "");
+    Request request = whole_chain(plan, NULL, 1);
+    Schedule *schedule;
+    request.side = SIDE_HOST;
+    MUST(schedule_create(plan, &request, &pool, &schedule, &error));
+    assert_int_equal(schedule->block_count, 5); // the input, two that the four cubes share, and two tables
+}
+
+static void the_planned_memory_is_what_is_allocated(void **state) {
+    (void)state;
+    const Plan *plan = standard_plan(66, 1800, "");
+    for (int no_fuse = 0; no_fuse < 2; no_fuse++) {
+        Request request = whole_chain(plan, &device->info.limits, 100);
+        Schedule *schedule;
+        Executor *executor;
+        size_t before = device->buffer_bytes;
+        request.no_fuse = no_fuse;
+        request.batch_cpis = 2;
+        MUST(schedule_create(plan, &request, &pool, &schedule, &error));
+        MUST(executor_create(schedule, device, false, &pool, &executor, &error));
+        CHECK_NEAR((double)(device->buffer_bytes - before) / (double)schedule->bytes[SIDE_DEVICE], 1, 0.02);
+    }
+}
+
+static void batches_shrink_to_fit_the_device(void **state) {
+    (void)state;
+    const Plan *plan = standard_plan(66, 1800, "");
+    DeviceLimits limits = device->info.limits;
+    Request request = whole_chain(plan, &limits, 1000000);
+    Schedule *schedule;
+    limits.memory_bytes = 100 * MIB;
+    MUST(schedule_create(plan, &request, &pool, &schedule, &error));
+    assert_in_range(schedule->bytes[SIDE_DEVICE], 50 * MIB, 80 * MIB);
+    assert_int_equal(schedule->slots, 2);
+    limits.memory_bytes = 25 * MIB;
+    MUST(schedule_create(plan, &request, &pool, &schedule, &error));
+    assert_int_equal(schedule->slots, 1);
+    limits.memory_bytes = 10 * MIB;
+    assert_int_equal(schedule_create(plan, &request, &pool, &schedule, &error), FAILED);
+    assert_non_null(strstr(error.message, "one CPI needs"));
+}
+
+typedef struct {
+    const Value *value;
+    Vector rows;
+} Gathered;
+
+static Status gather(void *context, size_t first, const Batch *batch, Error *failure) {
+    (void)first;
+    Gathered *gathered = context;
+    Rows rows = table_rows(batch->data[gathered->value->index]);
+    return vector_append(&gathered->rows, rows.rows, rows.count, gathered->value->table->row_size, &pool, failure);
+}
+
+static Status stream(const Plan *plan, Side side, size_t cpis, size_t batch_cpis, Gathered *detections) {
+    const Cube *cube = &plan->values[0].cube;
+    Scene scene = {plan->radar, cpis, cube->channels, cube->rows.length, cube->columns.length, 3, 1};
+    Request request = whole_chain(plan, &device->info.limits, cpis);
+    Source *source;
+    Schedule *schedule;
+    Executor *executor;
+    request.side = side;
+    request.batch_cpis = batch_cpis;
+    *detections = (Gathered){plan_newest(plan, QUANTITY_DETECTIONS)};
+    MUST(scene_source(&scene, &pool, &source, &error));
+    MUST(schedule_create(plan, &request, &pool, &schedule, &error));
+    MUST(executor_create(schedule, device, true, &pool, &executor, &error));
+    return stream_run(executor, plan->values, source, &(Sink){gather, NULL, detections}, &error);
+}
+
+// With five CPIs in a batch, the detections outgrow the pinned memory that tables first land in.
+static void long_tables_come_back_whole_in_any_batch(void **state) {
+    (void)state;
+    const Plan *plan = standard_plan(18, 2000, ", 'scale': 1e-20");
+    Gathered one, five;
+    MUST(stream(plan, SIDE_DEVICE, 7, 1, &one));
+    MUST(stream(plan, SIDE_DEVICE, 7, 5, &five));
+    assert_int_equal(one.rows.count, 7 * 2 * 16 * 2000);
+    assert_int_equal(five.rows.count, one.rows.count);
+    assert_memory_equal(one.rows.items, five.rows.items, one.rows.count * sizeof(Detection));
+}
+
+static void the_detection_limit_is_exact_whatever_the_batch(void **state) {
+    (void)state;
+    for (Side side = 0; side < SIDES; side++) {
+        Gathered all;
+        size_t counts[6] = {0}, most = 0;
+        MUST(stream(standard_plan(18, 300, ", 'scale': 3"), side, COUNT(counts), 0, &all));
+        for (size_t d = 0; d < all.rows.count; d++)
+            most = max_size(most, ++counts[((Detection *)all.rows.items)[d].cell.cpi]);
+        for (size_t batch_cpis = 1; batch_cpis <= COUNT(counts); batch_cpis += 5) {
+            for (size_t limit = most - 1; limit <= most; limit++) {
+                char settings[64];
+                snprintf(settings, sizeof settings, ", 'scale': 3, 'max_detections': %zu", limit);
+                Status status = stream(standard_plan(18, 300, settings), side, COUNT(counts), batch_cpis, &all);
+                assert_int_equal(status, limit == most ? OK : FAILED);
+                assert_true(status == OK || strstr(error.message, "max_detections"));
+            }
+        }
+    }
+}
+
+const struct CMUnitTest executor_tests[] = {
+    TEST(a_batch_crosses_the_bus_only_where_it_must),
+    TEST(buffers_are_reused_after_their_last_reader),
+    TEST(the_planned_memory_is_what_is_allocated),
+    TEST(batches_shrink_to_fit_the_device),
+    TEST(long_tables_come_back_whole_in_any_batch),
+    TEST(the_detection_limit_is_exact_whatever_the_batch),
+    {0},
+};
