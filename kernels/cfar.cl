@@ -74,10 +74,12 @@ KERNEL cfar_decide(global const float *restrict power, uint cells, MapShape shap
         float cell = power[offset];
         int below = 0, reach = rule.guard + rule.train;
         if (column >= reach && column + reach < shape.columns) {
+#pragma unroll 8
             for (int distance = rule.guard + 1; distance <= reach; distance++)
                 below +=
                     (rule.scale * power[offset - distance] < cell) + (rule.scale * power[offset + distance] < cell);
         } else {
+#pragma unroll 8
             for (int slot = 0; slot < 2 * rule.train; slot++)
                 below +=
                     rule.scale * power[offset - column + training_column(rule, shape.columns, column, slot)] < cell;

@@ -8,8 +8,9 @@
 
 #define FFT_POINTS (FFT_SIZE < 16 ? FFT_SIZE : 16)
 #define FFT_ITEMS (FFT_SIZE / FFT_POINTS)
+#define FFT_GROUP (FFT_ITEMS * FFT_LANES)
 #define FFT_FIRST_RADIX (FFT_SIZE > 256 ? FFT_SIZE / 256 : FFT_SIZE > 16 ? FFT_SIZE / 16 : FFT_SIZE)
-#define FFT_LOCAL_POINTS (FFT_SIZE > 16 ? FFT_SIZE * FFT_LANES : 1)
+#define FFT_LOCAL_POINTS (FFT_SIZE > 16 ? FFT_ITEMS * (16 + FFT_PADDED) * FFT_LANES : 1)
 
 INLINE cfloat quarter_turn(cfloat a) { // times exp(-j pi / 2)
     return (cfloat)(a.y, -a.x);
@@ -99,11 +100,11 @@ INLINE void twiddled_pass(cfloat *v, uint item, uint span, global const cfloat *
     butterfly16(v);
 }
 
-// Where a point waits between passes. Short spans would send neighbouring items to one memory bank; scrambling the
-// index spreads them without padding, so that 4096 points fit in 32 KiB.
+// Where a point waits between passes. Short spans would send neighbouring items to one memory bank. Padding spreads
+// them at least cost; scrambling does it without extra room, so that 4096 points fit in 32 KiB.
 INLINE uint local_place(uint point, uint lane, uint span) {
     if (FFT_LANES < 16 && span < 16)
-        point ^= point / 16 % 16;
+        point = FFT_PADDED ? point + point / 16 : point ^ (point / 16 % 16);
     return point * FFT_LANES + lane;
 }
 

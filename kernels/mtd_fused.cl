@@ -2,40 +2,63 @@
 // bins, and neighbouring work-items take neighbouring bins, so nothing is transposed. Without MTI, `weights` is {1}.
 #include "kernels/group_fft.cl"
 
-KERNEL_OF(FFT_ITEMS *FFT_LANES)
+// Pulses that the MTI filter can share through the FFT's local memory.
+#define SHARED_PULSES (FFT_SIZE > 16 ? FFT_SIZE : 0)
+
+// Filters v, which holds the item's own pulses; `in` points at the first of those.
+INLINE void apply_mti(cfloat *v, uint item, uint lane, global const cfloat *in, uint columns, uint outputs,
+                      global const float *weights, uint weight_count, local cfloat *shared) {
+    shared += item * FFT_LANES + lane;
+    UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
+        if (SHARED_PULSES > 0)
+            shared[k * FFT_ITEMS * FFT_LANES] = v[k];
+        v[k] *= weights[0];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint w = 1; w < weight_count; w++) {
+        float weight = weights[w];
+        UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
+            if (item + k * FFT_ITEMS + w < SHARED_PULSES)
+                v[k] += weight * shared[(k * FFT_ITEMS + w) * FFT_LANES];
+        }
+        if (outputs + w <= SHARED_PULSES)
+            continue;
+        UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
+            if (item + k * FFT_ITEMS + w >= SHARED_PULSES && item + k * FFT_ITEMS < outputs)
+                v[k] += weight * in[(k * FFT_ITEMS + w) * columns];
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// `pulses` counts those after MTI, and `window` is padded from there with zeros.
+KERNEL_OF(FFT_GROUP)
 doppler_fused(global const cfloat *restrict in, global float *restrict out, uint lines, uint columns,
               global const float *restrict weights, uint weight_count, global const float *restrict window, uint pulses,
               global const cfloat *restrict twiddles, uint square) {
     local cfloat shared[FFT_LOCAL_POINTS];
     uint lane = get_local_id(0) % FFT_LANES, item = get_local_id(0) / FFT_LANES;
     uint line = get_group_id(0) * FFT_LANES + lane;
-    bool spare = line >= lines; // such items still have to reach the barriers
-    uint map = line / columns, column = line % columns;
-    uint loaded_pulses = spare ? 0 : pulses;
+    bool spare = line >= lines; // such items repeat the last line, since they have to reach the barriers
+    line = min(line, lines - 1);
+    uint map = line / columns, column = line % columns, recorded = pulses + weight_count - 1;
 
-    // With the weights outermost, an item's loads do not wait for each other.
     cfloat v[FFT_POINTS];
-    UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-        v[k] = 0;
+    in += (map * recorded + item) * columns + column;
+    UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
+        v[k] = item + k * FFT_ITEMS < recorded ? in[k * FFT_ITEMS * columns] : (cfloat)0;
     }
-    uint first = (map * (pulses + weight_count - 1) + item) * columns + column;
-    for (uint w = 0; w < weight_count; w++, first += columns) {
-        float weight = weights[w];
-        UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-            v[k] += weight * (item + k * FFT_ITEMS < loaded_pulses ? in[first + k * FFT_ITEMS * columns] : (cfloat)0);
-        }
+    apply_mti(v, item, lane, in, columns, pulses, weights, weight_count, shared);
+    UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
+        v[k] *= window[item + k * FFT_ITEMS];
     }
-    UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-        v[k] *= window[item + k * FFT_ITEMS]; // padded with zeros to FFT_SIZE
-    }
-
     group_fft(v, item, lane, twiddles, shared);
     if (spare)
         return;
 
     // Zero Doppler goes to the middle row.
-    first = (map * FFT_SIZE + item) * columns + column;
-    UNROLL for (int k = 0; k < FFT_POINTS; k++) {
+    uint first = (map * FFT_SIZE + item) * columns + column;
+    UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
         uint cell = first + (k + FFT_POINTS / 2) % FFT_POINTS * FFT_ITEMS * columns;
         if (square)
             out[cell] = power_of(v[k]);

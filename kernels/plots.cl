@@ -35,8 +35,9 @@ INLINE void join(global uint *parents, uint a, uint b) {
     } while (a != b && atomic_cmpxchg(&parents[max(a, b)], max(a, b), min(a, b)) != max(a, b));
 }
 
-// Joins detection i to the earlier ones at positions `low` to `high`. They are near, so the search gallops back.
-INLINE void join_span(global uint *parents, global const uint *positions, uint i, uint low, uint high) {
+// Joins detection i to the earlier ones at positions `low` to `high` of one column. They are near, so the search
+// gallops back. Those within `reach` of each other are joined already.
+INLINE void join_span(global uint *parents, global const uint *positions, uint i, uint low, uint high, uint reach) {
     uint first = i, leap = 1;
     for (; leap <= first && positions[first - leap] >= low; leap *= 2)
         first -= leap;
@@ -44,17 +45,21 @@ INLINE void join_span(global uint *parents, global const uint *positions, uint i
         if (leap <= first && positions[first - leap] >= low)
             first -= leap;
     for (uint other = first; other < i && positions[other] <= high; other++)
-        join(parents, i, other);
+        if (other == first || positions[other] - positions[other - 1] > reach)
+            join(parents, i, other);
 }
 
-KERNEL plots_start(global const TableHeader *detections, MapShape shape, global uint *positions, global uint *parents,
-                   global Group *groups, global uint *wide_count) {
+// Neighbours in one column are neighbours in the table, so they join here without searching or atomics.
+KERNEL plots_start(global const TableHeader *table, MapShape shape, uint doppler_reach, global uint *positions,
+                   global uint *parents, global Group *groups, global uint *wide_count) {
+    global const Detection *detections = TABLE_ROWS(const Detection, table);
     if (get_global_id(0) == 0)
         *wide_count = 0;
-    STRIDE(i, detections->count) {
-        Cell cell = TABLE_ROWS(const Detection, detections)[i].cell;
-        positions[i] = position_of(shape, cell);
-        parents[i] = i;
+    STRIDE(i, table->count) {
+        Cell cell = detections[i].cell;
+        uint position = positions[i] = position_of(shape, cell), row = cell.doppler_bin - shape.first_bin;
+        bool follows = i > 0 && position - position_of(shape, detections[i - 1].cell) <= min(doppler_reach, row);
+        parents[i] = i - follows;
         groups[i] = (Group){1, i, i, cell.doppler_bin, cell.doppler_bin};
     }
 }
@@ -67,11 +72,12 @@ KERNEL plots_join(global const TableHeader *detections, MapShape shape, uint ran
         uint column = positions[i] / rows % shape.columns;
         for (uint back = 0; back <= min(range_reach, column); back++) {
             uint line = positions[i] - row - back * rows;
-            join_span(parents, positions, i, line + max(low, 0), line + min(high, rows - 1));
+            if (back > 0)
+                join_span(parents, positions, i, line + max(low, 0), line + min(high, rows - 1), doppler_reach);
             if (shape.rows_wrap && low < 0)
-                join_span(parents, positions, i, line + max(low + rows, 0), line + rows - 1);
+                join_span(parents, positions, i, line + max(low + rows, 0), line + rows - 1, doppler_reach);
             if (shape.rows_wrap && high >= rows)
-                join_span(parents, positions, i, line, line + min(high - rows, rows - 1));
+                join_span(parents, positions, i, line, line + min(high - rows, rows - 1), doppler_reach);
         }
     }
 }
@@ -115,7 +121,7 @@ INLINE float peak_offset(float before, float peak, float after) {
     return clamp(0.5f * (fall_before - fall_after) / curvature, -0.5f, 0.5f);
 }
 
-KERNEL plots_describe(global const TableHeader *table, global const float *power, MapShape shape,
+KERNEL plots_describe(global const TableHeader *table, global const float *power, MapShape shape, float noise_bias,
                       global const uint *peaks, global const uint *roots, global const Group *groups,
                       global TableHeader *plots, global uint *wide, global uint *wide_count) {
     global const Detection *detections = TABLE_ROWS(const Detection, table);
@@ -133,7 +139,7 @@ KERNEL plots_describe(global const TableHeader *table, global const float *power
         plot->range_bin_max = detections[group.last].cell.range_bin;
         plot->doppler_bin_start = group.lowest_bin;
         plot->doppler_bins = group.highest_bin - group.lowest_bin + 1;
-        plot->peak_over_noise = peak.power / peak.noise;
+        plot->snr_db = 10 * log10(peak.power / peak.noise * noise_bias);
         plot->range_offset = plot->doppler_offset = 0;
         if (column > 0 && column + 1 < shape.columns)
             plot->range_offset = peak_offset(power[offset - 1], peak.power, power[offset + 1]);

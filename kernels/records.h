@@ -34,10 +34,9 @@ typedef struct {
     int cells;
     int range_bin_min, range_bin_max, doppler_bin_start, doppler_bins;
     float range_offset, doppler_offset; // of the interpolated peak, in bins
-    float peak_over_noise;
-    // The host derives the rest.
     float snr_db;
-    int flags;
+    // The host derives the rest.
+    int flags, unused;
     HostDouble time_s, range_m, doppler_hz, range_rate_mps;
 } Plot;
 

@@ -46,6 +46,10 @@ double cube_time_s(const Cube *cube, const Radar *radar, size_t cpi) {
     return ((double)(cpi * cube->cpi_pulses) + (double)(cube->cpi_pulses - 1) / 2) / radar->prf_hz;
 }
 
+size_t cube_offset(const Cube *cube, Cell cell) {
+    return (size_t)(cell.doppler_bin - cube->rows.first_bin) * cube->columns.length + (size_t)cell.range_bin;
+}
+
 double cube_power(const Cube *cube, const void *data, size_t cell) {
     if (cube->element == ELEMENT_FLOAT32)
         return ((const float *)data)[cell];

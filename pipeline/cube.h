@@ -46,6 +46,9 @@ bool cube_is_float(const Cube *cube);
 // The time of the middle of a CPI, from the first pulse of CPI 0.
 double cube_time_s(const Cube *cube, const Radar *radar, size_t cpi);
 
+// Where a cell is in its map.
+size_t cube_offset(const Cube *cube, Cell cell);
+
 // The power in a cell of complex64 I/Q or of float32 power.
 double cube_power(const Cube *cube, const void *data, size_t cell);
 

@@ -12,7 +12,7 @@ size_t group_fft_lanes(size_t size, const DeviceLimits *limits) {
 }
 
 // The pass that joins transforms of `span` points reads w^1, w^2, w^4 and w^8 from STORED_POWERS * span onwards.
-Status group_fft_twiddles(Device *device, size_t size, Pool *pool, cl_mem *twiddles, Error *error) {
+static Status upload_twiddles(Device *device, size_t size, Pool *pool, cl_mem *twiddles, Error *error) {
     SCOPED Pool scratch = {0};
     float complex *table;
     size_t count = divide_up(size, RADIX) * 2 * STORED_POWERS;
@@ -23,4 +23,12 @@ Status group_fft_twiddles(Device *device, size_t size, Pool *pool, cl_mem *twidd
                 table[(STORED_POWERS + bit) * span + k] =
                     (float complex)phasor(-(double)(k << bit) / (double)(RADIX * span));
     return device_buffer(device, count * sizeof *table, table, pool, twiddles, error);
+}
+
+Status group_fft_prepare(Device *device, size_t size, size_t lanes, Pool *pool, const char **options, cl_mem *twiddles,
+                         Error *error) {
+    bool padded =
+        lanes < RADIX && lanes * (size + size / RADIX) * sizeof(float complex) <= device->info.limits.local_bytes;
+    TRY(pool_printf(pool, options, error, "-DFFT_SIZE=%zu -DFFT_LANES=%zu -DFFT_PADDED=%d", size, lanes, padded));
+    return upload_twiddles(device, size, pool, twiddles, error);
 }

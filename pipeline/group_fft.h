@@ -6,4 +6,6 @@
 // How many transforms of `size` points one work-group can do side by side. 0: not even one.
 size_t group_fft_lanes(size_t size, const DeviceLimits *limits);
 
-Status group_fft_twiddles(Device *device, size_t size, Pool *pool, cl_mem *twiddles, Error *error);
+// The build options and the twiddles for a kernel that does `lanes` transforms.
+Status group_fft_prepare(Device *device, size_t size, size_t lanes, Pool *pool, const char **options, cl_mem *twiddles,
+                         Error *error);

@@ -49,3 +49,6 @@ static inline double complex phasor(double turns) {
 static inline double decibels(double power) {
     return 10 * log10(power);
 }
+
+// Sorts the values, with any NaN last.
+double median(double *values, size_t count);

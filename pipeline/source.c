@@ -3,10 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-int numbering_number(Numbering numbering, size_t index) {
-    return numbering.numbers ? numbering.numbers[index] : (int)index;
-}
-
 static int compare_numbers(const void *a, const void *b) {
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
 }

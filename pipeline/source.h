@@ -10,7 +10,10 @@ typedef struct {
     const int *numbers; // ascending; NULL for 0 to count - 1
 } Numbering;
 
-int numbering_number(Numbering numbering, size_t index);
+static inline int numbering_number(Numbering numbering, size_t index) {
+    return numbering.numbers ? numbering.numbers[index] : (int)index;
+}
+
 bool numbering_find(Numbering numbering, int number, size_t *index);
 
 typedef struct Source Source;

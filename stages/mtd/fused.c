@@ -42,8 +42,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     KernelSource source = {mtd_fused_cl, NULL};
     TRY(device_buffer(device, mti->weight_count * sizeof(float), mti->weights, setup->pool, &self->weights, error));
     TRY(device_buffer(device, size * sizeof(float), self->mtd->weights, setup->pool, &self->window, error));
-    TRY(group_fft_twiddles(device, size, setup->pool, &self->twiddles, error));
-    TRY(pool_printf(setup->pool, &source.options, error, "-DFFT_SIZE=%zu -DFFT_LANES=%zu", size, self->lanes));
+    TRY(group_fft_prepare(device, size, self->lanes, setup->pool, &source.options, &self->twiddles, error));
     return kernel_create(device, source, "doppler_fused", setup->pool, &self->kernel, error);
 }
 

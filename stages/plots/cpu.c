@@ -6,6 +6,7 @@
 typedef struct {
     const Plots *settings;
     const Cube *cube;
+    double noise_bias;
     const Detection **ungrouped; // the image, with Doppler adjacent; all NULL between maps
     const Detection **members;   // of the group being filled
     int *bins;
@@ -17,6 +18,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     size_t cells = cube_map_cells(&detections->cube), largest = min_size(cells, setup->cpis * detections->capacity);
     self->settings = setup->stages->settings;
     self->cube = &detections->cube;
+    self->noise_bias = detections->detector.noise_bias;
     TRY(NEW(self->ungrouped, cells, setup->pool, error));
     TRY(NEW(self->members, largest, setup->pool, error));
     return NEW(self->bins, largest, setup->pool, error);
@@ -103,7 +105,7 @@ static Plot describe_group(const State *self, size_t count, const float *map) {
             last = member;
     }
     Plot plot = {peak->cell, (int)count, seed->cell.range_bin, last->cell.range_bin,
-                 .peak_over_noise = peak->power / peak->noise};
+                 .snr_db = (float)decibels(peak->power / peak->noise * self->noise_bias)};
     measure_doppler_extent(self, &plot);
     interpolate_peak(self->cube, map, &plot);
     return plot;

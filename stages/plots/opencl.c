@@ -57,8 +57,8 @@ static Status run(void *state, const Job *job, Error *error) {
     Argument detections = BUFFER(job->in[PLOTS_DETECTIONS].device), plots = BUFFER(job->out[0].device);
     Argument roots = BUFFER(self->positions); // which are no longer needed once detections have joined
 
-    TRY(LAUNCH(queue, &self->start, groups, error, detections, STRUCT(shape), BUFFER(self->positions),
-               BUFFER(self->parents), BUFFER(self->groups), BUFFER(self->wide_count)));
+    TRY(LAUNCH(queue, &self->start, groups, error, detections, STRUCT(shape), UINT(1 + settings->doppler_gap),
+               BUFFER(self->positions), BUFFER(self->parents), BUFFER(self->groups), BUFFER(self->wide_count)));
     TRY(LAUNCH(queue, &self->join, groups, error, detections, STRUCT(shape), UINT(1 + settings->range_gap),
                UINT(1 + settings->doppler_gap), BUFFER(self->positions), BUFFER(self->parents)));
     TRY(LAUNCH(queue, &self->pool, groups, error, detections, BUFFER(self->parents), roots, BUFFER(self->groups)));
@@ -66,8 +66,8 @@ static Status run(void *state, const Job *job, Error *error) {
                BUFFER(self->peaks.bits), BUFFER(self->peaks.tile_counts)));
     TRY(marks_collect(&self->peaks, self->detections, job->out[0].device, queue, error));
     TRY(LAUNCH(queue, &self->describe, groups, error, detections, BUFFER(job->in[PLOTS_POWER].device), STRUCT(shape),
-               BUFFER(self->peaks.list), roots, BUFFER(self->groups), plots, BUFFER(self->wide),
-               BUFFER(self->wide_count)));
+               FLOAT(job->stage->in[PLOTS_DETECTIONS]->detector.noise_bias), BUFFER(self->peaks.list), roots,
+               BUFFER(self->groups), plots, BUFFER(self->wide), BUFFER(self->wide_count)));
     if (!shape.rows_wrap)
         return OK;
     return LAUNCH(queue, &self->wrap, groups, error, detections, STRUCT(shape), BUFFER(self->peaks.list), roots,

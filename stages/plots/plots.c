@@ -32,18 +32,20 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
 
 static void finish(const Stage *stage, void *rows, size_t count) {
     const Cube *cube = &stage->out[0]->cube;
-    const Detector *detector = &stage->in[PLOTS_DETECTIONS]->detector;
     const Radar *radar = stage->radar;
+    size_t reach = stage->in[PLOTS_DETECTIONS]->detector.reach;
+    double first_s = cube_time_s(cube, radar, 0), cpi_s = (double)cube->cpi_pulses / radar->prf_hz;
+    double bin_hz = cube->rows.kind == AXIS_DOPPLER ? cube->rows.step : NAN,
+           mps_per_hz = radar_range_rate_mps(radar, 1);
     for (Plot *plot = rows; count-- > 0; plot++) {
         size_t column = (size_t)plot->cell.range_bin;
-        double doppler_hz = (plot->cell.doppler_bin + (double)plot->doppler_offset) * cube->rows.step;
-        plot->time_s = cube_time_s(cube, radar, (size_t)plot->cell.cpi);
-        plot->range_m = axis_position(&cube->columns, (double)column + plot->range_offset);
-        plot->doppler_hz = cube->rows.kind == AXIS_DOPPLER ? fold(doppler_hz, radar->prf_hz) : NAN;
-        plot->range_rate_mps = radar_range_rate_mps(radar, plot->doppler_hz);
-        plot->snr_db = (float)decibels(plot->peak_over_noise * detector->noise_bias);
+        double doppler_hz = (plot->cell.doppler_bin + (double)plot->doppler_offset) * bin_hz;
+        plot->time_s = first_s + plot->cell.cpi * cpi_s;
+        plot->range_m = cube->columns.origin + ((double)column + plot->range_offset) * cube->columns.step;
+        plot->doppler_hz = doppler_hz < -radar->prf_hz / 2 ? doppler_hz + radar->prf_hz : doppler_hz;
+        plot->range_rate_mps = plot->doppler_hz * mps_per_hz + 0; // which is never -0
         plot->flags = column >= cube->whole_columns ? PLOT_PARTIAL_PULSE : 0;
-        if (column < detector->reach || column + detector->reach >= cube->columns.length)
+        if (column < reach || column + reach >= cube->columns.length)
             plot->flags |= PLOT_EDGE_WINDOW;
     }
 }

@@ -34,8 +34,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     KernelSource source = {pulse_compression_fused_cl, NULL};
     self->blocks = blocks_choose(setup->stages, largest_block(&setup->device->info.limits));
     TRY(blocks_upload_spectrum(setup, self->blocks, &self->spectrum, error));
-    TRY(group_fft_twiddles(setup->device, self->blocks.size, setup->pool, &self->twiddles, error));
-    TRY(pool_printf(setup->pool, &source.options, error, "-DFFT_SIZE=%zu -DFFT_LANES=1", self->blocks.size));
+    TRY(group_fft_prepare(setup->device, self->blocks.size, 1, setup->pool, &source.options, &self->twiddles, error));
     return kernel_create(setup->device, source, "compress_fused", setup->pool, &self->kernel, error);
 }
 
@@ -44,7 +43,8 @@ static Status run(void *state, const Job *job, Error *error) {
     const Cube *cube = &job->stage->in[0]->cube;
     size_t blocks = job->cpis * cube->channels * cube->rows.length * self->blocks.count;
     return LAUNCH(job->queue, &self->kernel, blocks, error, BUFFER(job->in[0].device), BUFFER(job->out[0].device),
-                  UINT(cube->columns.length), UINT(self->blocks.step), BUFFER(self->spectrum), BUFFER(self->twiddles));
+                  UINT(cube->columns.length), UINT(self->blocks.step), BUFFER(self->spectrum), BUFFER(self->twiddles),
+                  BUFFER(self->twiddles));
 }
 
 const Implementation pulse_compression_fused = {

@@ -17,10 +17,10 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     TRY(window_design(&self->window, self->length, pool, &weights, error));
     TRY(NEW(self->replica, self->length, pool, error));
     bool rising = (radar->sweep == SWEEP_UP) != out->pulse_mirrored;
-    double rate_hz_per_s = (rising ? 1 : -1) * radar->bandwidth_hz / radar->pulse_width_s;
+    self->rate_hz_per_s = (rising ? 1 : -1) * radar->bandwidth_hz / radar->pulse_width_s;
     for (size_t n = 0; n < self->length; n++) {
         double t_s = ((double)n - (double)(self->length - 1) / 2) / radar->sample_rate_hz;
-        self->replica[n] = weights[n] * phasor(rate_hz_per_s * t_s * t_s / 2);
+        self->replica[n] = weights[n] * phasor(self->rate_hz_per_s * t_s * t_s / 2);
     }
 
     out->whole_columns -= min_size(out->whole_columns, self->length - 1);

@@ -7,6 +7,7 @@
 typedef struct {
     Window window;
     size_t length;
+    double rate_hz_per_s;
     double complex *replica; // h, of unit energy
 } PulseCompression;
 

@@ -74,8 +74,8 @@ static void check_plots(Rows found, Rows wanted) {
         CHECK(memcmp(a, b, offsetof(Plot, range_offset)) == 0, "%s: plot %zu has the wrong peak or extent", label, p);
         CHECK(fabsf(a->range_offset - b->range_offset) < 1e-3 && fabsf(a->doppler_offset - b->doppler_offset) < 1e-3,
               "%s: plot %zu is interpolated wrongly", label, p);
-        CHECK(a->peak_over_noise == b->peak_over_noise || fabsf(a->peak_over_noise / b->peak_over_noise - 1) < 1e-6,
-              "%s: plot %zu has the wrong SNR", label, p);
+        CHECK(a->snr_db == b->snr_db || fabsf(a->snr_db - b->snr_db) < 1e-4, "%s: plot %zu has the wrong SNR", label,
+              p);
     }
 }
 
@@ -139,7 +139,7 @@ static bool uses_clfft(const Plan *plan, Request request, const Variant *variant
     Schedule *schedule;
     request.side = variant->side;
     request.no_fuse = variant->no_fuse;
-    request.limits = &(variant->small ? small_device : device)->info.limits;
+    request.limits = &(*variant->device)->info.limits;
     MUST(schedule_create(plan, &request, &pool, &schedule, &error));
     for (size_t s = 0; s < schedule->step_count; s++)
         if (schedule->steps[s].kind == STEP_RUN && strstr(schedule->steps[s].implementation->method, "clFFT"))

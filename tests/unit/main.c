@@ -1,15 +1,18 @@
-// usage: unit-tests [PATTERN]. RADARCHAIN_TEST_DEVICE is a device selector; by default the best device is used.
+// usage: unit-tests [--list | PATTERN].
+// RADARCHAIN_TEST_DEVICE is a device selector; by default the best device is used.
 #include "tests/unit/support.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static Status open_devices(Pool *lasting) {
     DeviceInfo info;
     TRY(device_select(getenv("RADARCHAIN_TEST_DEVICE"), lasting, &info, &error));
     printf("device: %s\n", info.name);
     TRY(device_open(&info, lasting, &device, &error));
-    info.limits.group_items = min_size(info.limits.group_items, 64);
     info.limits.local_bytes = min_size(info.limits.local_bytes, (size_t)32 << 10);
+    TRY(device_open(&info, lasting, &lean_device, &error));
+    info.limits.group_items = min_size(info.limits.group_items, 64);
     return device_open(&info, lasting, &small_device, &error);
 }
 
@@ -21,6 +24,11 @@ int main(int argc, char **argv) {
     for (size_t f = 0; f < COUNT(files); f++)
         for (const struct CMUnitTest *test = files[f]; test->name; test++)
             tests[count++] = *test;
+    if (argc > 1 && strcmp(argv[1], "--list") == 0) {
+        for (size_t t = 0; t < count; t++)
+            puts(tests[t].name);
+        return EXIT_SUCCESS;
+    }
     if (open_devices(&lasting) != OK) {
         fprintf(stderr, "%s\n", error.message);
         return EXIT_FAILURE;

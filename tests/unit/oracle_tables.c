@@ -113,7 +113,8 @@ static void measure_extent(const Axis *rows, const Detection **members, Plot *pl
     }
 }
 
-static Plot describe(const Cube *cube, const Detection **members, size_t count, const float *power) {
+static Plot describe(const Stage *stage, const Detection **members, size_t count, const float *power) {
+    const Cube *cube = &stage->out[0]->cube;
     const Detection *peak = members[0];
     Plot plot = {.cells = (int)count, .range_bin_min = INT32_MAX};
     for (size_t m = 0; m < count; m++) {
@@ -124,7 +125,7 @@ static Plot describe(const Cube *cube, const Detection **members, size_t count, 
         plot.range_bin_max = (int)fmax(plot.range_bin_max, member->cell.range_bin);
     }
     plot.cell = peak->cell;
-    plot.peak_over_noise = peak->power / peak->noise;
+    plot.snr_db = (float)decibels(peak->power / (peak->noise / stage->in[PLOTS_DETECTIONS]->detector.noise_bias));
     measure_extent(&cube->rows, members, &plot);
     interpolate(cube, power, &plot);
     return plot;
@@ -149,7 +150,7 @@ Rows oracle_plots(const Stage *stage, Rows detections, const float *power) {
             }
         }
         if (count >= ((const Plots *)stage->settings)->min_cells)
-            plots[found++] = describe(&stage->out[0]->cube, members, count, power);
+            plots[found++] = describe(stage, members, count, power);
     }
     qsort(plots, found, sizeof *plots, cell_compare);
     return (Rows){plots, found};

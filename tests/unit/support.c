@@ -7,13 +7,14 @@
 
 Pool pool;
 Error error;
-Device *device, *small_device;
+Device *device, *lean_device, *small_device;
 
 const Variant variants[VARIANTS] = {
-    {"cpu", SIDE_HOST},
-    {"fused", SIDE_DEVICE},
-    {"general", SIDE_DEVICE, .no_fuse = true},
-    {"small device", SIDE_DEVICE, .small = true},
+    {"cpu", SIDE_HOST, &device},
+    {"fused", SIDE_DEVICE, &device},
+    {"general", SIDE_DEVICE, &device, .no_fuse = true},
+    {"lean device", SIDE_DEVICE, &lean_device},
+    {"small device", SIDE_DEVICE, &small_device},
 };
 
 void fail_at(const char *file, int line, const char *format, ...) {
@@ -63,7 +64,7 @@ Runner poisoned_runner(const Plan *plan, Request request, const Variant *variant
     Runner runner;
     request.side = variant->side;
     request.no_fuse = variant->no_fuse;
-    MUST(runner_create(plan, request, variant->small ? small_device : device, &pool, &runner, &error));
+    MUST(runner_create(plan, request, *variant->device, &pool, &runner, &error));
     MUST(executor_poison(runner.executor, &error));
     return runner;
 }

@@ -12,8 +12,8 @@
 extern Pool pool; // emptied after each test
 extern Error error;
 extern Device *device;
-// The same device, claiming the least that we support: 32 KiB of local memory and work-groups of 64.
-extern Device *small_device;
+// The same device, claiming less: 32 KiB of local memory, and then work-groups of 64 as well.
+extern Device *lean_device, *small_device;
 
 // Ends the test. Unlike cmocka's own macros, it is known not to return.
 _Noreturn PRINTF_LIKE(3) void fail_at(const char *file, int line, const char *format, ...);
@@ -26,10 +26,11 @@ void check_near(double value, double expected, double tolerance, const char *wha
 typedef struct {
     const char *name;
     Side side;
-    bool no_fuse, small;
+    Device **device;
+    bool no_fuse;
 } Variant;
 
-enum { VARIANTS = 4 };
+enum { VARIANTS = 5 };
 extern const Variant variants[VARIANTS];
 
 void *allocate(size_t count, size_t size);
