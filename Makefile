@@ -29,7 +29,7 @@ LIBRARY = $(BUILD)/libinternal.a
 # Installing comes before whatever else was asked for, even in a parallel make.
 DEPS = $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all deps clean
+.PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench docs clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -55,7 +55,61 @@ $(BUILD)/%.text.o: % tools/embed.awk $(EMBEDDED) kernels/records.h | $(DEPS)
 	@awk -v name=$(subst .,_,$(<F)) -f tools/embed.awk $< >$(@:.o=.c)
 	@$(CC) -c -o $@ $(@:.o=.c)
 
+deps:
+	@tools/install-packages build test
+
+DEMO = $(BUILD)/demo
+demo: $(BUILD)/radarchain
+	@mkdir -p $(DEMO)
+	$< simulate config/examples/scene.json -o $(DEMO)/capture.h5
+	$< run config/examples/chain.json $(DEMO)/capture.h5 -o $(DEMO)/result.h5 --tap input --tap all
+	$< report $(DEMO)/result.h5 -o $(DEMO)/report.html
+
+# Every suite reports to $(REPORTS), and tools/tally.py prints the sum. Compiled kernels stay out of the user's cache.
+REPORTS ?= $(BUILD)/reports
+TEST_CACHE ?= $(abspath $(BUILD))/cache
+TESTING = XDG_CACHE_HOME=$(TEST_CACHE) RADARCHAIN=$(BUILD)/radarchain
+SUITE = $(TESTING) $(PYTHON) -m pytest -q --junitxml=$(REPORTS)/$(or $(SUITE_NAME),$@).xml
+TALLY = ; status=$$?; $(PYTHON) tools/tally.py $(REPORTS)/$(or $(SUITE_NAME),$@).xml && exit $$status
+
+test: $(BUILD)/radarchain $(BUILD)/unit-tests
+	@$(SUITE) tests/unit tests/cli $(TALLY)
+
+test-captures: $(BUILD)/radarchain
+	@CAPTURES=$(or $(CAPTURES),$(error give CAPTURES=FOLDER)) $(SUITE) tests/captures $(TALLY)
+
+test-report: $(BUILD)/radarchain
+	@tools/install-packages browser
+	@$(SUITE) tests/browser $(TALLY)
+
+test-races: $(BUILD)/unit-tests
+	@tools/install-packages races
+	@$(SUITE) tests/races $(TALLY)
+
+# clFFT deletes objects through the wrong type.
+test-sanitized:
+	@ASAN_OPTIONS=new_delete_type_mismatch=0 UBSAN_OPTIONS=print_stacktrace=1 \
+	LSAN_OPTIONS=suppressions=$(abspath tests/leaks.supp):print_suppressions=0 \
+	$(MAKE) --no-print-directory test SUITE_NAME=$@ BUILD=$(BUILD)/sanitized REPORTS=$(REPORTS) TEST_CACHE=$(TEST_CACHE) \
+	    CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+
+C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES)
+RUFF ?= ruff
+lint:
+	@echo clang-format, clang-tidy
+	@clang-format --dry-run --Werror $(C_SOURCES) $(wildcard */*.h */*/*.h kernels/*.cl)
+	@printf '%s\n' $(C_SOURCES) | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(LANGUAGE)
+	$(RUFF) check .
+	$(RUFF) format --check .
+	$(PYTHON) -m mypy tools tests/bench
+
+bench: $(BUILD)/radarchain
+	python3 tests/bench/versus_cupy.py $<
+
+docs: $(BUILD)/radarchain
+	$< stages --markdown >docs/config.md
+
 clean:
 	rm -rf $(BUILD)
 
--include $(patsubst %.o,%.d,$(call objects,$(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES)))
+-include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES)))

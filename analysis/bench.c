@@ -5,7 +5,6 @@
 #include "analysis/truth.h"
 #include "pipeline/stream.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define SAMPLE_RATE_HZ 1e7
@@ -65,10 +64,6 @@ static Status check_targets(const Scene *scene, const Value *value, Rows plots, 
     return OK;
 }
 
-static int compare_times(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static Status time_runs(Executor *executor, const Source *source, Batch *batch, Measurement *measurement,
                         Error *error) {
     SCOPED Pool scratch = {0};
@@ -87,9 +82,8 @@ static Status time_runs(Executor *executor, const Source *source, Batch *batch, 
             timings_add(&measurement->timings, batch);
     }
     if (!batch->timeline) {
-        qsort(seconds + WARM_UPS, measurement->repeats, sizeof *seconds, compare_times);
+        measurement->median_s = median(seconds + WARM_UPS, measurement->repeats);
         measurement->fastest_s = seconds[WARM_UPS];
-        measurement->median_s = seconds[WARM_UPS + measurement->repeats / 2];
     }
     return OK;
 }
@@ -155,10 +149,7 @@ Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t repe
     lay_out_scene(plan, targets, &scene);
     TRY(scene_source(&scene, &scratch, &source, error));
     TRY(runner_create(plan, with_power, NULL, &scratch, &twins, error));
-    TRY(source_read(source, 0, 1, executor_input(twins.executor, plan->values), error));
-    TRY(executor_submit(twins.executor, 1, error));
-    TRY(executor_collect(twins.executor, &twins.batch, error));
-    batch_label(&twins.batch, twins.schedule, source, 0);
+    TRY(runner_read(&twins, plan->values, source, 0, error));
 
     request.side = device ? SIDE_DEVICE : SIDE_HOST;
     request.limits = device ? &device->info.limits : NULL;

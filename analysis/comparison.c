@@ -1,4 +1,5 @@
 // Verdicts on a comparison, and its JSON.
+#include "analysis/cell_json.h"
 #include "analysis/compare.h"
 
 static bool guilty(const Check *check) {
@@ -25,14 +26,6 @@ bool comparison_passed(const Comparison *comparison) {
     return !comparison->objection && !comparison_culprit(comparison);
 }
 
-static void add_cell(cJSON *object, const Cube *cube, Cell cell) {
-    cJSON_AddNumberToObject(object, "cpi", cell.cpi);
-    cJSON_AddNumberToObject(object, "channel", cell.channel);
-    cJSON_AddNumberToObject(object, "range_bin", cell.range_bin);
-    cJSON_AddNumberToObject(object, cube->rows.kind == AXIS_DOPPLER ? "doppler_bin" : "pulse", cell.doppler_bin);
-    cJSON_AddStringToObject(object, "position", cell_position(cube, cell).text);
-}
-
 static void add_difference(cJSON *object, const Value *value, const Difference *difference) {
     cJSON_AddBoolToObject(object, "passed", !difference->failed);
     if (!value->table) {
@@ -40,7 +33,7 @@ static void add_difference(cJSON *object, const Value *value, const Difference *
         cJSON_AddNumberToObject(object, "peak_error", difference->peak_error);
         cJSON_AddNumberToObject(object, "non_finite", (double)difference->non_finite);
         if (difference->peak_error > 0)
-            add_cell(cJSON_AddObjectToObject(object, "worst_cell"), &value->cube, difference->worst);
+            json_add_cell(cJSON_AddObjectToObject(object, "worst_cell"), &value->cube, difference->worst);
         return;
     }
     cJSON_AddNumberToObject(object, "tested_rows", (double)difference->rows[TESTED]);
@@ -51,7 +44,7 @@ static void add_difference(cJSON *object, const Value *value, const Difference *
     for (const Finding *finding = difference->findings; finding < difference->findings + difference->finding_count;
          finding++) {
         cJSON *entry = json_append_object(findings);
-        add_cell(entry, &value->cube, finding->cell);
+        json_add_cell(entry, &value->cube, finding->cell);
         cJSON_AddStringToObject(entry, "in", (const char *[]){"both", "tested", "reference"}[finding->only_in + 1]);
         cJSON_AddBoolToObject(entry, "borderline", finding->borderline);
         cJSON_AddStringToObject(entry, "why", finding->why);

@@ -20,3 +20,11 @@ Status runner_run(Runner *runner, const Batch *from, Error *error) {
     TRY(executor_submit(runner->executor, from->cpis, error));
     return executor_collect(runner->executor, &runner->batch, error);
 }
+
+Status runner_read(Runner *runner, const Value *input, Source *source, size_t index, Error *error) {
+    TRY(source_read(source, index, 1, executor_input(runner->executor, input), error));
+    TRY(executor_submit(runner->executor, 1, error));
+    TRY(executor_collect(runner->executor, &runner->batch, error));
+    batch_label(&runner->batch, runner->schedule, source, index);
+    return OK;
+}

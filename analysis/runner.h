@@ -1,7 +1,7 @@
 // Runs some of a chain's stages on one batch at a time, and waits for it.
 #pragma once
 
-#include "pipeline/executor.h"
+#include "pipeline/stream.h"
 
 typedef struct {
     Schedule *schedule;
@@ -14,3 +14,6 @@ Status runner_create(const Plan *plan, Request request, Device *device, Pool *po
 
 // Copies each of its inputs from `from`, and runs.
 Status runner_run(Runner *runner, const Batch *from, Error *error);
+
+// Runs on one CPI of a source that gives `input`, and labels the tables.
+Status runner_read(Runner *runner, const Value *input, Source *source, size_t index, Error *error);

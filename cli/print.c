@@ -10,6 +10,11 @@ Status print_json(const cJSON *json, Error *error) {
     return OK;
 }
 
+void print_cell(const Cube *cube, Cell cell) {
+    printf("CPI %d, channel %d, range bin %d, %s %d (%s)", cell.cpi, cell.channel, cell.range_bin,
+           cube->rows.kind == AXIS_DOPPLER ? "Doppler bin" : "pulse", cell.doppler_bin, cell_position(cube, cell).text);
+}
+
 static void print_plots(const Cube *cube, Rows plots, Rows truth) {
     printf("%5s %7s %12s %14s %10s %6s %5s", "cpi", "channel", "range_m", "range_rate_mps", "doppler_hz", "snr_db",
            "cells");

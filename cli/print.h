@@ -7,6 +7,8 @@
 
 Status print_json(const cJSON *json, Error *error);
 
+void print_cell(const Cube *cube, Cell cell);
+
 // Up to `rows.count` of a table's `total` rows. Plots have the truth beside them, if there is any.
 void print_rows(const Value *table, Rows rows, size_t total, Rows truth);
 

@@ -4,11 +4,6 @@
 
 enum { SHOWN_FINDINGS = 10 };
 
-static void print_cell(const Cube *cube, Cell cell) {
-    printf("CPI %d, channel %d, range bin %d, %s %d (%s)", cell.cpi, cell.channel, cell.range_bin,
-           cube->rows.kind == AXIS_DOPPLER ? "Doppler bin" : "pulse", cell.doppler_bin, cell_position(cube, cell).text);
-}
-
 static void print_errors(const Value *value, const Difference *difference) {
     char text[64] = "";
     if (difference && !value->table)

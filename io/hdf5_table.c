@@ -2,21 +2,22 @@
 
 enum { CHUNK_ROWS = 512 };
 
-static Status row_type(const TableType *table, Pool *pool, hid_t *type, Error *error) {
+// A row as it is in memory, or `packed` in the order of its columns.
+static Status row_type(const TableType *table, bool packed, Pool *pool, hid_t *type, Error *error) {
     const hid_t natives[] = {H5T_NATIVE_INT32, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+    size_t used = 0;
     TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, table->row_size), pool, type, error));
-    for (const Column *column = table->columns; column->name; column++)
-        TRY(hdf5_check(H5Tinsert(*type, column->name, column->offset, natives[column->type]), error));
-    return OK;
+    for (const Column *column = table->columns; column->name; used += H5Tget_size(natives[column++->type]))
+        TRY(hdf5_check(H5Tinsert(*type, column->name, packed ? used : column->offset, natives[column->type]), error));
+    return packed ? hdf5_check(H5Tset_size(*type, used), error) : OK;
 }
 
 Status hdf5_create_table(hid_t parent, const TableType *type, Pool *pool, Hdf5Table *table, Error *error) {
     SCOPED Pool scratch = {0};
     hid_t packed, space, layout;
     table->count = 0;
-    TRY(row_type(type, pool, &table->row_type, error));
-    TRY(hdf5_hold(H5Tcopy(table->row_type), &scratch, &packed, error));
-    TRY(hdf5_check(H5Tpack(packed), error));
+    TRY(row_type(type, false, pool, &table->row_type, error));
+    TRY(row_type(type, true, &scratch, &packed, error));
     TRY(hdf5_hold(H5Screate_simple(1, &table->count, &(hsize_t){H5S_UNLIMITED}), &scratch, &space, error));
     TRY(hdf5_hold(H5Pcreate(H5P_DATASET_CREATE), &scratch, &layout, error));
     TRY(hdf5_check(H5Pset_chunk(layout, 1, &(hsize_t){CHUNK_ROWS}), error));
@@ -48,7 +49,7 @@ static Status read_rows(hid_t parent, const TableType *type, Pool *pool, Rows *r
     TRY(hdf5_hold(H5Dget_type(dataset), &scratch, &stored, error));
     TRY(check_columns(stored, type, error));
     TRY(hdf5_hold(H5Dget_space(dataset), &scratch, &space, error));
-    TRY(row_type(type, &scratch, &wanted, error));
+    TRY(row_type(type, false, &scratch, &wanted, error));
     size_t count = (size_t)H5Sget_simple_extent_npoints(space);
     void *memory = pool_alloc(pool, count, type->row_size, error);
     if (!memory)

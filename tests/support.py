@@ -10,6 +10,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("RADARCHAIN", ROOT / "build" / "radarchain")).resolve()
+UNIT_TESTS = PROGRAM.with_name("unit-tests")
 EXAMPLE_SCENE = ROOT / "config" / "examples" / "scene.json"
 EXAMPLE_CHAIN = ROOT / "config" / "examples" / "chain.json"
 

@@ -1,0 +1,184 @@
+#include "analysis/probe.h"
+
+#include "analysis/cell_json.h"
+#include "analysis/runner.h"
+#include "stages/cfar/cfar.h"
+#include "stages/pulse_compression/pulse_compression.h"
+
+static const Value *last_cube(const Plan *plan) {
+    const Value *power = plan_newest(plan, QUANTITY_POWER);
+    return power ? power : plan_newest(plan, QUANTITY_IQ);
+}
+
+// An LFM echo's Doppler shift looks like a delay to the matched filter.
+static double coupling_bins(const Plan *plan, double doppler_hz) {
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        const PulseCompression *compression = stage->settings;
+        if (stage->type == &pulse_compression_stage && compression->rate_hz_per_s != 0 && !isnan(doppler_hz))
+            return -doppler_hz / compression->rate_hz_per_s * plan->radar.sample_rate_hz;
+    }
+    return 0;
+}
+
+static Status locate_range(Probe *probe, const Question *question, Error *error) {
+    const Radar *radar = &probe->plan->radar;
+    const Axis *columns = &probe->map->columns;
+    probe->range_bin = question->range_bin;
+    if (isnan(question->range_m))
+        return question->range_bin >= 0 && question->range_bin < (double)columns->length
+                   ? OK
+                   : FAIL(error, "range bin %g is not among the %zu", question->range_bin, columns->length);
+    TRY(RADAR_REQUIRE(radar, sample_rate_hz, error));
+    double bin = axis_index(columns, question->range_m), period = radar->sample_rate_hz / radar->prf_hz;
+    double ambiguities = bin < -0.5 || bin >= (double)columns->length - 0.5 ? floor((bin + 0.5) / period) : 0;
+    probe->range_folded = ambiguities > 0; // an echo cannot arrive before its pulse
+    probe->range_bin =
+        (probe->range_folded ? bin - ambiguities * period : bin) + coupling_bins(probe->plan, question->doppler_hz);
+    return OK;
+}
+
+static Status locate_doppler(Probe *probe, const Question *question, Error *error) {
+    const Axis *rows = &probe->map->rows;
+    bool has_bins = rows->kind == AXIS_DOPPLER;
+    double frequency = question->doppler_bin / (double)rows->length;
+    if (!isnan(question->doppler_bin) && !has_bins)
+        return FAIL(error, "the chain has no Doppler bins");
+    if (!isnan(question->doppler_hz)) {
+        TRY(RADAR_REQUIRE(&probe->plan->radar, prf_hz, error));
+        frequency = question->doppler_hz / probe->plan->radar.prf_hz;
+    }
+    if (isnan(frequency) && has_bins)
+        return FAIL(error, "the chain has Doppler bins, so the target needs a range rate, a Doppler or a Doppler bin");
+    probe->frequency = fold(frequency, 1);
+    probe->doppler_folded = fabs(probe->frequency - frequency) > 0.5;
+    return OK;
+}
+
+// Among pulses, any may hold the strongest cell.
+static void choose_cell(Probe *probe, const Question *question, const void *map) {
+    const Cube *cube = probe->map;
+    long column = lround(probe->range_bin), range_slack = isnan(question->range_bin) ? 1 : 0;
+    long first_row = 0, last_row = (long)cube->rows.length - 1;
+    if (cube->rows.kind == AXIS_DOPPLER) {
+        long row = lround(probe->frequency * (double)cube->rows.length) - cube->rows.first_bin;
+        long slack = isnan(question->doppler_bin) ? 1 : 0;
+        first_row = row - slack;
+        last_row = row + slack;
+    }
+    probe->power = -1;
+    for (long c = column - range_slack; c <= column + range_slack; c++) {
+        for (long r = first_row; r <= last_row && c >= 0 && c < (long)cube->columns.length; r++) {
+            size_t row = wrap_index(r, cube->rows.length);
+            double power = cube_power(cube, map, row * cube->columns.length + (size_t)c);
+            if (power > probe->power || probe->power < 0) {
+                probe->power = power;
+                probe->cell.range_bin = (int)c;
+                probe->cell.doppler_bin = (int)row + cube->rows.first_bin;
+            }
+        }
+    }
+}
+
+static Status measure_level(Probe *probe, const Value *value, const void *map, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Cube *cube = &value->cube;
+    size_t columns = cube->columns.length, first = 0, rows = cube->rows.length;
+    double *profile;
+    TRY(NEW(profile, columns, &scratch, error));
+    if (cube->rows.kind == AXIS_DOPPLER) {
+        first = (size_t)(probe->cell.doppler_bin - cube->rows.first_bin);
+        rows = 1;
+    }
+    for (size_t i = 0; i < rows * columns; i++)
+        profile[i % columns] += cube_power(cube, map, first * columns + i) / (double)rows;
+    Level *level = &probe->levels[probe->level_count++];
+    *level = (Level){value, profile[probe->cell.range_bin]};
+    level->background = median(profile, columns);
+    return OK;
+}
+
+static Status examine(Probe *probe, const Question *question, const void *const data[MAX_VALUES], Error *error) {
+    const Plan *plan = probe->plan;
+    const Value *detections = plan_newest(plan, QUANTITY_DETECTIONS), *named;
+    choose_cell(probe, question, data[last_cube(plan)->index]);
+    for (const Value *value = plan->values; value < plan->values + plan->value_count; value++) {
+        TRY(plan_find(plan, value->name, &named, error));
+        if (value == named && data[value->index] && !value->table)
+            TRY(measure_level(probe, value, data[value->index], error));
+    }
+    if (detections) {
+        size_t cell = cube_offset(probe->map, probe->cell);
+        probe->detector = detections->producer;
+        probe->noise = ((const float *)data[probe->detector->out[CFAR_NOISE]->index])[cell];
+        probe->threshold = ((const float *)data[probe->detector->out[CFAR_THRESHOLD]->index])[cell];
+    }
+    return probe_diagnose(probe, data, error);
+}
+
+static Status find_number(Numbering numbering, const char *what, int number, size_t *index, Error *error) {
+    if (numbering_find(numbering, number, index))
+        return OK;
+    return FAIL(error, "the input has no %s %d; its %zu run from %d to %d", what, number, numbering.count,
+                numbering_number(numbering, 0), numbering_number(numbering, numbering.count - 1));
+}
+
+Status probe_chain(const Plan *plan, const Value *start, Source *source, Request request, Device *device,
+                   const Question *question, Probe *probe, Error *error) {
+    SCOPED Pool scratch = {0};
+    size_t cpi, channel;
+    *probe = (Probe){plan, &last_cube(plan)->cube, .cell = {question->cpi, question->channel}};
+    TRY(find_number(source->cpis, "CPI", question->cpi, &cpi, error));
+    TRY(find_number(source->channels, "channel", question->channel, &channel, error));
+    TRY(locate_range(probe, question, error));
+    TRY(locate_doppler(probe, question, error));
+    const Axis *columns = &probe->map->columns;
+    if (!(probe->range_bin > -0.5 && probe->range_bin < (double)columns->length - 0.5)) {
+        probe->fate = FATE_NOT_SAMPLED;
+        error_set(&probe->explanation, "the echo appears at %.1f m, and the capture holds only %.1f to %.1f m",
+                  axis_position(columns, probe->range_bin), columns->origin,
+                  axis_position(columns, (double)columns->length - 1));
+        return OK;
+    }
+
+    Runner runner;
+    const void *data[MAX_VALUES] = {0};
+    request.cpis = request.batch_cpis = 1;
+    for (size_t s = request.first; s < request.end; s++)
+        request.wanted |= stage_outputs(&plan->stages[s]);
+    TRY(runner_create(plan, request, device, &scratch, &runner, error));
+    TRY(runner_read(&runner, start, source, cpi, error));
+    for (const Value *value = plan->values; value < plan->values + plan->value_count; value++) {
+        const char *all = runner.batch.data[value->index];
+        data[value->index] =
+            all && !value->table ? all + channel * (value_bytes(value, 1) / value->cube.channels) : all;
+    }
+    return examine(probe, question, data, error);
+}
+
+const char *fate_name(Fate fate) {
+    return (const char *[]){"no detector", "reported", "not sampled", "blind speed",  "ignored zone",
+                            "masked",      "too weak", "merged",      "too few cells"}[fate];
+}
+
+Status probe_json(const Probe *probe, Pool *pool, cJSON **json, Error *error) {
+    TRY(json_hold(cJSON_CreateObject(), pool, json, error));
+    cJSON_AddStringToObject(*json, "fate", fate_name(probe->fate));
+    json_set(*json, "lost_in", probe->culprit ? cJSON_CreateString(probe->culprit->name) : cJSON_CreateNull());
+    cJSON_AddStringToObject(*json, "explanation", probe->explanation.message);
+    if (probe->level_count)
+        json_add_cell(cJSON_AddObjectToObject(*json, "cell"), probe->map, probe->cell);
+    cJSON *levels = cJSON_AddArrayToObject(*json, "levels");
+    for (const Level *level = probe->levels; level < probe->levels + probe->level_count; level++) {
+        cJSON *entry = json_append_object(levels);
+        cJSON_AddStringToObject(entry, "stage", level->value->name);
+        cJSON_AddNumberToObject(entry, "level_db", decibels(level->power));
+        cJSON_AddNumberToObject(entry, "background_db", decibels(level->background));
+    }
+    if (probe->detector) {
+        cJSON_AddNumberToObject(*json, "power_db", decibels(probe->power));
+        cJSON_AddNumberToObject(*json, "noise_db", decibels(probe->noise));
+        cJSON_AddNumberToObject(*json, "threshold_db", decibels(probe->threshold));
+        cJSON_AddNumberToObject(*json, "margin_db", decibels(probe->power / probe->threshold));
+    }
+    return OK;
+}

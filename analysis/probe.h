@@ -1,0 +1,59 @@
+// Follows one target through every stage, and says what became of it.
+#pragma once
+
+#include "pipeline/executor.h"
+#include "pipeline/json.h"
+#include "pipeline/source.h"
+
+// Of each pair one is given, and the other is NAN. Doppler may be left out where the chain has no Doppler bins.
+typedef struct {
+    int cpi, channel;
+    double range_m, range_bin;
+    double doppler_hz, doppler_bin;
+} Question;
+
+typedef enum {
+    FATE_UNJUDGED, // the chain has no detector
+    FATE_REPORTED,
+    FATE_NOT_SAMPLED,
+    FATE_BLIND_SPEED,
+    FATE_IGNORED,
+    FATE_MASKED,
+    FATE_TOO_WEAK,
+    FATE_MERGED,
+    FATE_TOO_FEW_CELLS,
+} Fate;
+
+// Powers. Before Doppler filtering they are means over the pulses.
+typedef struct {
+    const Value *value;
+    double power;
+    double background; // the median along range
+} Level;
+
+typedef struct {
+    const Plan *plan;
+    const Cube *map;  // the chain's last cube, in which `cell` lies
+    double range_bin; // where the echo should peak, after folding
+    double frequency; // its Doppler after folding, in cycles for each pulse; NAN if not asked
+    bool range_folded, doppler_folded;
+    Cell cell; // the strongest within a bin of that, unless a cell was asked for
+    Level levels[MAX_STAGES + 1];
+    size_t level_count;
+    const Stage *detector; // NULL if there is none, or if the target is not sampled
+    double power, noise, threshold;
+    Fate fate;
+    const Stage *culprit; // NULL if no one stage lost it
+    Error explanation;
+} Probe;
+
+// `request` says where the stages run; `device` may be NULL if none runs on one.
+Status probe_chain(const Plan *plan, const Value *start, Source *source, Request request, Device *device,
+                   const Question *question, Probe *probe, Error *error);
+
+// Sets the fate, culprit and explanation, from one map's data. `data` holds every value of the plan.
+Status probe_diagnose(Probe *probe, const void *const data[MAX_VALUES], Error *error);
+
+const char *fate_name(Fate fate);
+
+Status probe_json(const Probe *probe, Pool *pool, cJSON **json, Error *error);

@@ -1,0 +1,30 @@
+"""Our kernels under Oclgrind, which finds the data races and stray accesses that PoCL hides."""
+
+import os
+import re
+import subprocess
+
+from support import ROOT, UNIT_TESTS
+
+
+def test_every_kernel_runs_without_a_race(tmp_path):
+    log = tmp_path / "oclgrind.log"
+    # Oclgrind exits with 0 whatever it finds. Counting instructions makes it name each kernel that it runs.
+    options = ["--data-races", "--uniform-writes", "--check-api", "--inst-counts", "--log", log]
+    limits = ["--local-mem-size", "49152", "--max-wgsize", "256"]
+    done = subprocess.run(
+        ["oclgrind", *options, *limits, UNIT_TESTS, "tiny_inputs_reach_every_kernel"],
+        env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "device: Oclgrind" in done.stdout
+    assert log.read_text()[:3000] == ""
+
+    source = "".join(path.read_text() for path in (ROOT / "kernels").glob("*.cl"))
+    written = set(re.findall(r"^KERNEL(?:_OF\(\w+\))?\s+(\w+)\(", source, re.MULTILINE))
+    written |= {f"unpack_{code}" for code in re.findall(r"^UNPACK\((\w+),", source, re.MULTILINE)}
+    assert len(written) > 20
+    assert written <= set(re.findall(r"executed for kernel '(\w+)'", done.stdout))
