@@ -41,6 +41,7 @@ Status device_select(const char *selector, Pool *pool, DeviceInfo *device, Error
 
 const char *device_kind(const DeviceInfo *device);
 
+// Whatever is made for the device must be in this pool or in one that is released earlier.
 Status device_open(const DeviceInfo *info, Pool *pool, Device **device, Error *error);
 
 // A buffer holding `contents`, or anything if that is NULL. Kernels may read its last 16 bytes as one vector.

@@ -7,7 +7,6 @@
 #include <clFFT.h>
 #include <locale.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 extern const char weigh_rows_cl[];
 
@@ -24,18 +23,26 @@ struct DeviceFft {
     Kernel weigh;
 };
 
-// clFFT's state is process-wide. It is torn down only at exit, since that crashes any chain that is still alive.
+// clFFT's state is process-wide, and tearing it down crashes any plan that is alive. It lasts, with the kernels that it
+// has compiled, until the last device that used it closes.
 static pthread_mutex_t library = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t library_started = PTHREAD_ONCE_INIT;
+static size_t library_users;
 
-static void stop_library(void) {
-    clfftTeardown();
+static void leave_library(void *device) {
+    (void)device;
+    pthread_mutex_lock(&library);
+    if (--library_users == 0)
+        clfftTeardown();
+    pthread_mutex_unlock(&library);
 }
 
 // clfftInitSetupData is an inline function that does not link without optimisation.
-static void start_library(void) {
-    clfftSetup(&(clfftSetupData){clfftVersionMajor, clfftVersionMinor, clfftVersionPatch, 0});
-    atexit(stop_library);
+static Status join_library(Device *device, Error *error) {
+    pthread_mutex_lock(&library);
+    if (library_users++ == 0)
+        clfftSetup(&(clfftSetupData){clfftVersionMajor, clfftVersionMinor, clfftVersionPatch, 0});
+    pthread_mutex_unlock(&library);
+    return pool_hold(device->pool, device, leave_library, error);
 }
 
 size_t device_fft_pitch(size_t length) {
@@ -64,7 +71,6 @@ static void destroy(void *thing) {
 }
 
 static Status bake(DeviceFft *fft, Device *device, Error *error) {
-    pthread_once(&library_started, start_library);
     TRY(check(clfftCreateDefaultPlan(&fft->plan, device->context, CLFFT_1D, &fft->pitch), fft, error));
     TRY(check(clfftSetPlanBatchSize(fft->plan, fft->count), fft, error));
     TRY(check(clfftSetPlanDistance(fft->plan, fft->pitch, fft->pitch), fft, error));
@@ -109,6 +115,7 @@ Status device_fft_create(Device *device, size_t length, size_t rows, Pool *pool,
     *self = (DeviceFft){.length = length, .pitch = device_fft_pitch(length), .count = rows};
     if (rows * self->pitch > MAX_FFT_POINTS)
         return FAIL(error, "%zu FFTs of %zu points are more than clFFT can index", rows, self->pitch);
+    TRY(join_library(device, error));
     TRY(pool_hold(pool, self, destroy, error));
     TRY(bake_in_c_locale(self, device, error));
     TRY(device_buffer(device, rows * self->pitch * sizeof(float complex), NULL, pool, &self->rows, error));

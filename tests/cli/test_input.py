@@ -49,7 +49,7 @@ def test_unsigned_codes_must_be_explained(tmp_path, bits):
     assert "input.unsigned_codes: needed" in refusal("run", EXAMPLE_CHAIN, tmp_path / "c.h5")
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(4)), ids=str)
+@pytest.mark.parametrize("order", list(itertools.permutations(range(4))), ids=str)
 def test_any_axis_order_with_reshaping_and_cutting(tmp_path, order):
     stored = CUBE.transpose(order).astype("c8")
     settings = {"axes": [["cpi", "channel", "pulse", "sample"][axis] for axis in order], "pulses_per_cpi": 3}
