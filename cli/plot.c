@@ -1,0 +1,79 @@
+#include "cli/command.h"
+#include "config/replay.h"
+#include "io/picture/picture.h"
+#include "stages/registry.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char *output, *minus, *range;
+static PictureRequest request = {
+    .cpi = UNSET,
+    .channel = UNSET,
+    .doppler_bin = NAN,
+    .range_rate_mps = NAN,
+    .range_from_m = NAN,
+    .range_to_m = NAN,
+    .dynamic_range_db = NAN,
+    .width = 1280,
+    .height = 720,
+};
+
+static const Option options[] = {
+    {"output", OPTION_TEXT, &output, "FILE", "The PNG file to write.", 'o'},
+    {"stage", OPTION_TEXT, &request.stage, "NAME",
+     "A stage, input, or a CFAR's NAME/noise or NAME/threshold (the last stored cube)."},
+    {"cpi", OPTION_COUNT, &request.cpi, "N", "Which CPI (the first stored)."},
+    {"channel", OPTION_COUNT, &request.channel, "N", "Which channel (the first stored)."},
+    {"cut", OPTION_FLAG, &request.cut, NULL,
+     "Draw one row and its CFAR threshold (through the strongest plot or cell)."},
+    {"doppler-bin", OPTION_NUMBER, &request.doppler_bin, "B", "Cut at this signed Doppler bin, or at this pulse."},
+    {"range-rate-mps", OPTION_NUMBER, &request.range_rate_mps, "V",
+     "Cut at the Doppler bin that this rate folds into."},
+    {"minus", OPTION_TEXT, &minus, "OTHER.h5", "Draw the magnitude of the difference from another result."},
+    {"range-m", OPTION_TEXT, &range, "FROM,TO", "Draw only these ranges."},
+    {"dynamic-range", OPTION_NUMBER, &request.dynamic_range_db, "DB",
+     "How far below the peak the scale ends (just below the noise)."},
+    {"width", OPTION_COUNT, &request.width, "PX", "Of the picture (1280)."},
+    {"height", OPTION_COUNT, &request.height, "PX", "Of the picture (720)."},
+    {0},
+};
+
+static Status parse_range(Error *error) {
+    char *comma, *end = NULL;
+    request.range_from_m = strtod(range, &comma);
+    if (comma != range && *comma == ',')
+        request.range_to_m = strtod(comma + 1, &end);
+    if (!end || end == comma + 1 || *end || !(request.range_from_m < request.range_to_m))
+        return FAIL(error, "--range-m: \"%s\" is not FROM,TO with the nearer range first", range);
+    return OK;
+}
+
+static Status plot(Call *call, Error *error) {
+    Result *result, *other = NULL;
+    OutputFile *file;
+    if (!output)
+        return FAIL(error, "plot: name the picture with -o FILE");
+    TRY(check_outputs(call, &output, 1, error));
+    if (minus && file_same(output, minus))
+        return FAIL(error, "%s: writing it would overwrite the input %s", output, minus);
+    if (range)
+        TRY(parse_range(error));
+    TRY(replay_open_result(call->operands[0], &stage_registry, call->pool, &result, error));
+    if (minus)
+        TRY(replay_open_result(minus, &stage_registry, call->pool, &other, error));
+    request.result = result;
+    request.minus = other;
+    request.cut |= !isnan(request.doppler_bin) || !isnan(request.range_rate_mps);
+    TRY(output_create(output, call->pool, &file, error));
+    TRY(picture_write(&request, file, error));
+    return output_commit(&file, 1, error);
+}
+
+const Command plot_command = {"plot",
+                              "RESULT.h5 -o OUT.png",
+                              "Draw a stage's map, a cut along range, or the difference of two results.",
+                              1,
+                              1,
+                              options,
+                              plot};
