@@ -108,9 +108,11 @@ static Status sample_curves(Cut *self, Pool *pool, Error *error) {
     return OK;
 }
 
+// What is below the scale runs just inside the frame.
 static double level_y(const Cut *self, double db) {
     double share = (db - self->scale.bottom_db) / (self->scale.top_db - self->scale.bottom_db);
-    return self->canvas->frame.top + (1 - fmin(fmax(share, 0), 1)) * self->canvas->frame.height;
+    Box frame = self->canvas->frame;
+    return frame.top + fmin((1 - fmin(share, 1)) * frame.height, frame.height - 1.5);
 }
 
 static double point_x(const Cut *self, size_t point) {
@@ -154,12 +156,12 @@ static void draw_curve(const Cut *self, int curve) {
     cairo_stroke(cairo);
 }
 
-// Marks the detections in the row, and the plots and truth within a bin of it. Returns how many.
-static size_t draw_markers(const Cut *self, MarkerKind kind) {
+// Marks the detections in the row, and the plots and truth within a bin of it.
+static Tally draw_markers(const Cut *self, MarkerKind kind) {
     const Figure *figure = self->figure;
     const Axis *rows = &figure->shown->cube.rows;
     const Marker *markers = figure->markers.of[kind].items;
-    size_t drawn = 0;
+    Tally drawn = {0};
     for (size_t m = 0; m < figure->markers.of[kind].count; m++) {
         double apart = markers[m].row - (double)self->row, column = markers[m].column;
         apart = fabs(rows->wraps ? fold(apart, (double)rows->length) : apart);
@@ -167,12 +169,13 @@ static size_t draw_markers(const Cut *self, MarkerKind kind) {
             continue;
         size_t nearest = (size_t)fmin(fmax(round(column), 0), (double)figure->levels.columns - 1);
         double x = figure_x(figure, self->canvas->frame, column);
-        if (isnan(apart) || kind == MARKER_TRUTH)
+        drawn.by_range = isnan(apart) || kind == MARKER_TRUTH;
+        if (drawn.by_range)
             marker_draw_range(self->canvas, kind, x);
         else
             marker_draw(self->canvas, kind, x,
                         level_y(self, figure->levels.db[self->row * figure->levels.columns + nearest]));
-        drawn++;
+        drawn.count++;
     }
     return drawn;
 }
@@ -202,7 +205,7 @@ static void draw(const Cut *self) {
     const char *own_name = figure->request->minus ? "difference" : figure->shown->part;
     Ruler across = axis_ruler(&figure->shown->cube.columns, figure->columns);
     Ruler up = {self->scale.bottom_db, self->scale.top_db};
-    size_t counts[MARKER_KINDS];
+    Tally tallies[MARKER_KINDS];
     double x = canvas->frame.left;
     snprintf(up.label, sizeof up.label, "%s", figure_quantity(figure));
     bool any_infinite = shade_gaps(self, false, COLOUR_GRID), any_nan = shade_gaps(self, true, COLOUR_NAN);
@@ -216,8 +219,8 @@ static void draw(const Cut *self) {
         legend_swatch(canvas, &x, curve_colours[curve], 2, own_name ? own_name : curve_names[curve]);
     }
     for (MarkerKind kind = 0; kind < MARKER_KINDS; kind++)
-        counts[kind] = draw_markers(self, kind);
-    legend_markers(canvas, &x, counts);
+        tallies[kind] = draw_markers(self, kind);
+    legend_markers(canvas, &x, tallies);
     if (any_infinite)
         legend_swatch(canvas, &x, COLOUR_GRID, 12, self->drawn[CURVE_THRESHOLD] ? "infinite (ignored)" : "infinite");
     if (any_nan)

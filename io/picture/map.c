@@ -71,33 +71,33 @@ static void draw_rulers(const Figure *figure, const Canvas *canvas) {
     canvas_ruler(canvas, canvas->frame, BORDER_RIGHT, &rate, false);
 }
 
-// Returns how many were in view.
-static size_t draw_markers(const Figure *figure, const Canvas *canvas, MarkerKind kind) {
+static Tally draw_markers(const Figure *figure, const Canvas *canvas, MarkerKind kind) {
     const Marker *markers = figure->markers.of[kind].items;
     Box frame = canvas->frame;
-    size_t drawn = 0;
+    Tally drawn = {0};
     for (size_t m = 0; m < figure->markers.of[kind].count; m++) {
         if (!figure_shows(figure, markers[m].column))
             continue;
         double x = figure_x(figure, frame, markers[m].column);
         double height = (markers[m].row + 0.5) / (double)figure->levels.rows;
-        if (isnan(height))
+        drawn.by_range = isnan(height);
+        if (drawn.by_range)
             marker_draw_range(canvas, kind, x);
         else
             marker_draw(canvas, kind, x, frame.top + (1 - height) * frame.height);
-        drawn++;
+        drawn.count++;
     }
     return drawn;
 }
 
-static void draw_legend(const Figure *figure, const Canvas *canvas, const Levels *pixels, const size_t *counts) {
+static void draw_legend(const Figure *figure, const Canvas *canvas, const Levels *pixels, const Tally *tallies) {
     double x = canvas->frame.left;
     bool any_nan = false, any_infinite = false;
     for (size_t p = 0; p < pixels->rows * pixels->columns; p++) {
         any_nan |= isnan(pixels->db[p]);
         any_infinite |= pixels->db[p] == INFINITY;
     }
-    legend_markers(canvas, &x, counts);
+    legend_markers(canvas, &x, tallies);
     if (any_nan)
         legend_swatch(canvas, &x, COLOUR_NAN, 12, "NaN");
     if (any_infinite)
@@ -115,7 +115,7 @@ static void draw_legend(const Figure *figure, const Canvas *canvas, const Levels
 Status figure_draw_map(const Figure *figure, Pool *pool, Canvas *canvas, Error *error) {
     const PictureRequest *request = figure->request;
     int margin = BAR_MARGIN + (has_range_rate(figure) ? RATE_MARGIN : 0);
-    size_t counts[MARKER_KINDS];
+    Tally tallies[MARKER_KINDS];
     Levels pixels;
     TRY(canvas_create((int)request->width, (int)request->height, margin, pool, canvas, error));
     TRY(resample(figure, canvas->frame, pool, &pixels, error));
@@ -125,7 +125,7 @@ Status figure_draw_map(const Figure *figure, Pool *pool, Canvas *canvas, Error *
     draw_rulers(figure, canvas);
     draw_colour_bar(figure, canvas, scale);
     for (MarkerKind kind = 0; kind < MARKER_KINDS; kind++)
-        counts[kind] = draw_markers(figure, canvas, kind);
-    draw_legend(figure, canvas, &pixels, counts);
+        tallies[kind] = draw_markers(figure, canvas, kind);
+    draw_legend(figure, canvas, &pixels, tallies);
     return OK;
 }

@@ -100,8 +100,8 @@ void marker_draw(const Canvas *canvas, MarkerKind kind, double x, double y) {
     stroke_with_edge(canvas, colours[kind]);
 }
 
-void marker_draw_range(const Canvas *canvas, MarkerKind kind, double x) {
-    double size = kind == MARKER_TRUTH ? 8 : 4, tip = canvas->frame.top - 1;
+static void draw_pointer(const Canvas *canvas, MarkerKind kind, double x, double tip) {
+    double size = kind == MARKER_TRUTH ? 8 : 4;
     cairo_move_to(canvas->cairo, x, tip);
     cairo_line_to(canvas->cairo, x - size, tip - 9);
     cairo_line_to(canvas->cairo, x + size, tip - 9);
@@ -113,25 +113,33 @@ void marker_draw_range(const Canvas *canvas, MarkerKind kind, double x) {
     cairo_stroke(canvas->cairo);
 }
 
+void marker_draw_range(const Canvas *canvas, MarkerKind kind, double x) {
+    draw_pointer(canvas, kind, x, canvas->frame.top - 1);
+}
+
 static void legend_label(const Canvas *canvas, double *x, const char *label) {
     canvas_colour(canvas, COLOUR_INK);
     *x += LEGEND_GAP;
     *x += canvas_text(canvas, *x, canvas->height - LEGEND_RISE, ALIGN_LEFT, canvas->width - *x, label) + LEGEND_GAP;
 }
 
-void legend_markers(const Canvas *canvas, double *x, const size_t counts[MARKER_KINDS]) {
+void legend_markers(const Canvas *canvas, double *x, const Tally tallies[MARKER_KINDS]) {
     static const char *const names[] = {"detections", "truth", "plots"};
     for (MarkerKind kind = 0; kind < MARKER_KINDS; kind++) {
         char label[48];
         double size = (double[]){2, 0.55, 0.75}[kind];
-        if (!counts[kind])
+        if (!tallies[kind].count)
             continue;
         cairo_save(canvas->cairo);
         cairo_translate(canvas->cairo, round(*x) + 8, canvas->height - LEGEND_RISE);
-        cairo_scale(canvas->cairo, size, size);
-        marker_draw(canvas, kind, 0, 0);
+        if (tallies[kind].by_range) {
+            draw_pointer(canvas, kind, 0, 5);
+        } else {
+            cairo_scale(canvas->cairo, size, size);
+            marker_draw(canvas, kind, 0, 0);
+        }
         cairo_restore(canvas->cairo);
-        snprintf(label, sizeof label, "%s (%zu)", names[kind], counts[kind]);
+        snprintf(label, sizeof label, "%s (%zu)", names[kind], tallies[kind].count);
         legend_label(canvas, x, label);
     }
 }

@@ -30,7 +30,8 @@ static Status choose_map(Figure *self, Error *error) {
     self->shown = lookup_cube(self->named);
     self->cpi = chosen_number(request->cpi, result->stored_cpis);
     self->channel = chosen_number(request->channel, result->stored_channels);
-    return result_require(result, self->shown, error);
+    TRY(result_require(result, self->shown, error));
+    return result_require(result, self->named, error);
 }
 
 static Status choose_columns(Figure *self, Error *error) {
