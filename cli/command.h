@@ -45,4 +45,4 @@ void command_print_help(const Command *command);
 Status check_outputs(const Call *call, const char *const *outputs, size_t count, Error *error);
 
 extern const Command simulate_command, run_command, compare_command, plan_command, info_command, devices_command,
-    stages_command, bench_command, plot_command;
+    stages_command, bench_command, plot_command, report_command;

@@ -1,0 +1,37 @@
+#include "io/report/report.h"
+#include "cli/command.h"
+#include "config/replay.h"
+#include "stages/registry.h"
+
+static const char *output, *comparison_path;
+
+static const Option options[] = {
+    {"output", OPTION_TEXT, &output, "FILE", "The HTML file to write.", 'o'},
+    {"comparison", OPTION_TEXT, &comparison_path, "FILE", "Include what `compare --json` printed."},
+    {0},
+};
+
+static Status report(Call *call, Error *error) {
+    Result *result;
+    OutputFile *file;
+    cJSON *comparison = NULL;
+    if (!output)
+        return FAIL(error, "report: name the page with -o FILE");
+    TRY(check_outputs(call, &output, 1, error));
+    if (comparison_path && file_same(output, comparison_path))
+        return FAIL(error, "%s: writing it would overwrite the input %s", output, comparison_path);
+    if (comparison_path)
+        TRY(report_load_comparison(comparison_path, call->pool, &comparison, error));
+    TRY(replay_open_result(call->operands[0], &stage_registry, call->pool, &result, error));
+    TRY(output_create(output, call->pool, &file, error));
+    TRY(report_write(result, comparison, file, error));
+    return output_commit(&file, 1, error);
+}
+
+const Command report_command = {"report",
+                                "RESULT.h5 -o OUT.html",
+                                "Write one self-contained page that walks through a result's stages.",
+                                1,
+                                1,
+                                options,
+                                report};

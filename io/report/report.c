@@ -1,0 +1,56 @@
+#include "io/report/report.h"
+
+#include "io/report/describe.h"
+
+// For the markup, the scripts, and the description of the selection.
+enum { FRAME_BYTES = 200000 };
+
+extern const char page_html[], page_css[], data_js[], drawing_js[], viewer_js[], tables_js[], sections_js[], page_js[];
+
+// The policy lets the page load nothing at all.
+static void write_markup(FILE *stream) {
+    fprintf(stream,
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" "
+            "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<title>radarchain report</title>\n<style>\n%s</style>\n</head>\n<body>\n%s",
+            page_css, page_html);
+}
+
+static void write_scripts(FILE *stream) {
+    fprintf(stream, "<script>\n\"use strict\";\n%s%s%s%s%s%s</script>\n</body>\n</html>\n", data_js, drawing_js,
+            viewer_js, tables_js, sections_js, page_js);
+}
+
+static Status write_maps(const Result *result, const Selection *selection, int cpi, int channel, OutputFile *file,
+                         Error *error) {
+    for (size_t c = 0; c < selection->cube_count; c++) {
+        SCOPED Pool scratch = {0};
+        Levels levels;
+        TRY(levels_read(result, selection->cubes[c], cpi, channel, &scratch, &levels, error));
+        write_map_block(file->stream, selection->cubes[c], cpi, channel, &levels, selection->merges[c]);
+    }
+    return output_check(file, error);
+}
+
+Status report_write(const Result *result, const cJSON *comparison, OutputFile *file, Error *error) {
+    SCOPED Pool scratch = {0};
+    const char *run, *contents;
+    Selection selection;
+    TRY(describe_run(result, comparison, &scratch, &run, error));
+    TRY(selection_make(result, REPORT_MOST_BYTES - FRAME_BYTES - json_block_bytes(run), &scratch, &selection, error));
+    TRY(describe_selection(&selection, &scratch, &contents, error));
+
+    write_markup(file->stream);
+    write_json_block(file->stream, "run-json", run);
+    write_json_block(file->stream, "contents-json", contents);
+    for (const Excerpt *table = selection.tables; table < selection.tables + TABLES; table++)
+        write_table_block(file->stream, table->type, table->kept);
+    for (size_t cpi = 0; cpi < selection.cpis.count; cpi++)
+        for (size_t channel = 0; channel < selection.channels.count; channel++)
+            TRY(write_maps(result, &selection, numbering_number(selection.cpis, cpi),
+                           numbering_number(selection.channels, channel), file, error));
+    write_scripts(file->stream);
+    return output_check(file, error);
+}

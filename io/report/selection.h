@@ -1,0 +1,23 @@
+// What of a result goes into a page of limited size.
+#pragma once
+
+#include "io/report/blocks.h"
+
+enum { TABLE_PLOTS, TABLE_DETECTIONS, TABLE_TRUTH, TABLES };
+
+typedef struct {
+    const TableType *type;
+    Rows all, kept;
+} Excerpt;
+
+// The page has a map of every stored cube, for each of these channels in each of these CPIs.
+typedef struct {
+    const Value *cubes[MAX_VALUES];
+    Merge merges[MAX_VALUES];
+    size_t cube_count;
+    Numbering cpis, channels;
+    Excerpt tables[TABLES];
+} Selection;
+
+// Chooses maps and rows whose blocks take at most `bytes`, of which the tables may need 5 MB.
+Status selection_make(const Result *result, size_t bytes, Pool *pool, Selection *selection, Error *error);

@@ -1,0 +1,75 @@
+// The sortable table of plots, or of detections where the chain ends with those.
+
+const PAGE_ROWS = 200;
+const listed = run.values.some((value) => value.stored && value.quantity === "plots") ? "plots" : "detections";
+const listing = {column: null, direction: 1, page: 0};
+
+const DECIMALS = {time_s: 4, range_m: 1, doppler_hz: 2, range_rate_mps: 2, snr_db: 1};
+const PLOT_COLUMNS = ["cpi", "channel", "time_s", "range_m", "range_rate_mps", "doppler_hz", "snr_db", "cells",
+  "range_bin", "doppler_bin", "flags"];
+const listedColumns = listed === "plots" ? PLOT_COLUMNS : contents.tables.detections.columns;
+
+function cellText(column, number) {
+  if (column === "flags") return ["partial pulse", "edge window"].filter((_, bit) => number & (1 << bit)).join(", ");
+  if (Number.isNaN(number)) return "–";
+  if (column in DECIMALS) return number.toFixed(DECIMALS[column]);
+  return Number.isInteger(number) ? String(number) : brief(number);
+}
+
+// NaN goes last in either direction.
+function listedRows() {
+  const {column, direction} = listing;
+  const rows = tables[listed].filter((row) => !byId("this-map").checked || onThisMap(row));
+  if (!column) return rows;
+  const order = (a, b) => Number.isNaN(a) - Number.isNaN(b) || direction * (a - b) || 0;
+  return rows.sort((a, b) => order(a[column], b[column]));
+}
+
+function sortBy(column) {
+  Object.assign(listing, {column, direction: listing.column === column ? -listing.direction : 1, page: 0});
+  drawTable();
+}
+
+function tableRow(row) {
+  const cells = listedColumns.map((column) => element("td", {}, cellText(column, row[column])));
+  const onkeydown = (event) => event.key === "Enter" && goToRow(row);
+  const className = row === state.selected ? "selected" : "";
+  return element("tr", {className, tabIndex: 0, onclick: () => goToRow(row), onkeydown}, ...cells);
+}
+
+function drawTable() {
+  const rows = listedRows(), pages = Math.max(Math.ceil(rows.length / PAGE_ROWS), 1), table = byId("rows");
+  listing.page = clamp(listing.page, 0, pages - 1);
+  const first = listing.page * PAGE_ROWS, shown = rows.slice(first, first + PAGE_ROWS);
+  table.tBodies[0].replaceChildren(...shown.map(tableRow));
+  listedColumns.forEach((column, c) => {
+    const order = column !== listing.column ? "none" : listing.direction > 0 ? "ascending" : "descending";
+    table.tHead.rows[0].cells[c].setAttribute("aria-sort", order);
+  });
+  const where = `${counted(first + 1)} to ${counted(first + shown.length)} of ${counted(rows.length)}`;
+  byId("page-place").textContent = rows.length ? where : `No ${listed}`;
+  byId("previous-page").disabled = listing.page === 0;
+  byId("next-page").disabled = listing.page === pages - 1;
+}
+
+// Scrolls the table alone, since the user is looking at the map.
+function revealSelected() {
+  listing.page = Math.floor(listedRows().indexOf(state.selected) / PAGE_ROWS);
+  drawTable();
+  const box = byId("rows").parentElement, row = box.querySelector(".selected");
+  if (row) box.scrollTop = row.offsetTop - box.clientHeight / 2;
+}
+
+function setUpTable() {
+  const heading = (column) => element("th", {}, element("button", {onclick: () => sortBy(column)}, column));
+  const turn = (pages) => () => {
+    listing.page += pages;
+    drawTable();
+  };
+  byId("found").hidden = !detector;
+  byId("found").querySelector("h2").textContent = listed === "plots" ? "Plots" : "Detections";
+  byId("rows").tHead.append(element("tr", {}, ...listedColumns.map(heading)));
+  byId("previous-page").onclick = turn(-1);
+  byId("next-page").onclick = turn(1);
+  byId("this-map").onchange = drawTable;
+}

@@ -1,0 +1,267 @@
+"""The report in headless Chromium, used as a person would use it."""
+
+import json
+import re
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from support import EXAMPLE_CHAIN, RADAR, noise, radarchain, read, write_capture, write_json
+
+LEFT, RIGHT, TOP, BOTTOM = 66, 150, 8, 42  # the margins of the map in its canvas
+POWER = [{"type": "square_law"}]
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def find(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((found) => found.textContent)"
+        return self.driver.execute_script(script, selector)
+
+    def press(self, selector, text):
+        self.driver.find_elements(By.CSS_SELECTOR, selector)[self.texts(selector).index(text)].click()
+
+    def choose(self, name, number):
+        Select(self.find(f"#{name}")).select_by_value(str(number))
+
+    def column(self, name):
+        return self.texts(f"#rows td:nth-child({self.texts('#rows th').index(name) + 1})")
+
+    def point(self, across, up):
+        """The place in the window of a point of the map, given as shares of its frame."""
+        script = "arguments[0].scrollIntoView({block: 'center'}); return arguments[0].getBoundingClientRect()"
+        box = self.driver.execute_script(script, self.find("#map"))
+        x = box["left"] + LEFT + across * (box["width"] - LEFT - RIGHT)
+        return round(x), round(box["top"] + TOP + (1 - up) * (box["height"] - TOP - BOTTOM))
+
+    def move(self, across, up, actions=None):
+        actions = actions or ActionChains(self.driver, duration=0)
+        actions.w3c_actions.pointer_action.move_to_location(*self.point(across, up))
+        actions.w3c_actions.key_action.pause()
+        return actions
+
+    def drag(self, start, end):
+        self.move(*end, self.move(*start).click_and_hold()).release().perform()
+
+    def reading(self):
+        """The range bin, the row's bin and the level that the page shows."""
+        found = re.search(r"range bin (\d+).*(?:bin|pulse) (-?\d+).*\n(\S+) dB", self.find("#readout").text)
+        return int(found[1]), int(found[2]), float(found[3])
+
+    def hover(self, across, up):
+        self.move(across, up).perform()
+        assert self.find("#readout").text.startswith("Pointer")
+        return self.reading()
+
+    def colour_count(self, colour):
+        script = """const [canvas, colour] = arguments;
+            const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width - arguments[2], canvas.height);
+            return data.filter((_, i) => i % 4 === 0 && colour.every((part, c) => data[i + c] === part)).length"""
+        return self.driver.execute_script(script, self.find("#map"), colour, RIGHT)
+
+
+@pytest.fixture(scope="module")
+def driver():
+    options = webdriver.ChromeOptions()
+    for flag in "headless=new", "no-sandbox", "disable-dev-shm-usage", "disable-background-networking":
+        options.add_argument(f"--{flag}")
+    options.add_argument("--window-size=1600,1200")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def report(driver, tmp_path):
+    """Opens the report of a result. Whatever the test then does, the console must stay free of errors."""
+
+    def open_report(result, *options):
+        radarchain("report", result, "-o", tmp_path / "report.html", *options)
+        driver.get((tmp_path / "report.html").as_uri())
+        return Page(driver)
+
+    yield open_report
+    assert [entry for entry in driver.get_log("browser") if entry["level"] == "SEVERE"] == []
+
+
+def run(folder, samples, stages, *options, attributes=RADAR):
+    capture = write_capture(folder / "capture.h5", samples, attributes=attributes)
+    chain = write_json(folder / "chain.json", {"version": 1, "stages": stages})
+    radarchain("run", chain, capture, "-o", folder / "result.h5", "--backend", "cpu", *options)
+    return folder / "result.h5"
+
+
+def level(result, name, *index):
+    cell = read(result, f"stages/{name}")[index]
+    return pytest.approx((20 if np.iscomplexobj(cell) else 10) * np.log10(np.abs(cell)), abs=0.0051)
+
+
+def test_values_under_the_pointer_are_the_files_at_every_stage(report, demo_result):
+    page = report(demo_result)
+    page.choose("cpi", 2)
+    for name, rows, first_bin in ("input", 66, 0), ("mti", 64, 0), ("mtd", 64, -32), ("cfar/threshold", 64, -32):
+        page.press("nav b", name)
+        for column, row in (100, 5), (900, 50):
+            range_bin, row_bin, db = page.hover((column + 0.5) / 1024, (row + 0.5) / rows)
+            assert abs(range_bin - column) <= 1 and row_bin == row + first_bin
+            assert db == level(demo_result, name, 2, 0, row, range_bin)
+
+
+def test_cpi_and_channel_selectors(report, tmp_path):
+    result = run(tmp_path, noise(4, 3, 4, 10), POWER, "--tap-cpis", "1,3", "--tap-channels", "0,2")
+    page = report(result)
+    assert (page.texts("#cpi option"), page.texts("#channel option")) == (["1", "3"], ["0", "2"])
+    for cpi, channel in (1, 2), (3, 2), (3, 0):
+        page.choose("cpi", cpi)
+        page.choose("channel", channel)
+        assert page.hover(0.75, 0.3) == (7, 1, level(result, "square_law", cpi // 2, channel // 2, 1, 7))
+
+
+def test_zoom_by_dragging_and_by_the_wheel_and_pan(report, demo_result):
+    page = report(demo_result)
+    page.drag((0.25, 0.5), (0.5, 0.75))
+    assert page.hover(0.01, 0.02)[:2] == (pytest.approx(258, abs=2), 0)
+    assert page.hover(0.99, 0.98)[:2] == (pytest.approx(509, abs=2), 15)
+    ActionChains(page.driver).key_down(Keys.SHIFT).perform()
+    page.drag((0.75, 0.5), (0.25, 0.5))
+    ActionChains(page.driver).key_up(Keys.SHIFT).perform()
+    page.press("nav b", "mtd")
+    assert page.hover(0.01, 0.02)[:2] == (pytest.approx(386, abs=2), 0)
+    page.move(0.5, 0.5).double_click().perform()
+    assert page.hover(0.01, 0.5)[0] == pytest.approx(10, abs=2)
+    origin = ScrollOrigin.from_viewport(*page.point(0.5, 0.5))
+    ActionChains(page.driver).scroll_from_origin(origin, 0, -200).perform()
+    WebDriverWait(page.driver, 10).until(lambda _: abs(page.hover(0.01, 0.5)[0] - 261) <= 3)
+    page.find("#reset-zoom").click()
+    assert page.hover(0.99, 0.5)[0] == pytest.approx(1013, abs=2)
+
+
+def test_one_cell_stays_visible_and_a_maximum_is_called_one(report, tmp_path):
+    samples = np.ones((2, 30000), "c8")
+    samples[1, 17777] = 100
+    page = report(run(tmp_path, samples, POWER))
+    assert page.colour_count([255, 246, 140]) == pytest.approx((page.find("#map").size["height"] - 50) / 2, abs=1)
+    page.hover(0.2, 0.75)
+    assert re.search(r"the maximum of 2\d cells", page.find("#readout").text)
+    page.drag((0.585, 0.75), (0.6, 0.75))
+    page.hover(0.2, 0.75)
+    assert "maximum" not in page.find("#readout").text
+
+
+def test_the_table_sorts_and_filters(report, demo_result):
+    page, plots = report(demo_result), read(demo_result, "plots")
+    for name in "snr_db", "doppler_bin":
+        for order in sorted(plots[name]), sorted(plots[name], reverse=True):
+            page.press("#rows th button", name)
+            assert [float(text) for text in page.column(name)] == pytest.approx(order, abs=0.051)
+    page.choose("cpi", 3)
+    page.find("#this-map").click()
+    assert page.column("cpi") == ["3"] * 5
+
+
+def test_a_row_leads_to_its_plot_and_a_plot_to_its_row(report, demo_result):
+    page, plots = report(demo_result), read(demo_result, "plots")
+    plot = plots[12]
+    cell = plot["cpi"], 0, plot["doppler_bin"] + 32, plot["range_bin"]
+    page.press("nav b", "input")
+    page.find("#rows tbody tr:nth-child(13)").click()
+    assert page.find("#cpi").get_attribute("value") == "2" and page.find("#stage-name").text == "plots"
+    assert page.reading() == (plot["range_bin"], plot["doppler_bin"], level(demo_result, "square_law", *cell))
+    threshold = re.search(r"threshold (\S+) dB", page.find("#readout").text)[1]
+    assert float(threshold) == level(demo_result, "cfar/threshold", *cell)
+    assert float(page.texts("nav .pinned")[3].split()[0]) == level(demo_result, "mtd", *cell)
+    assert page.hover(0.5, 0.5)[0] == plot["range_bin"]
+
+    page.find("#reset-zoom").click()
+    other = plots[10]
+    page.move((other["range_bin"] + 0.5) / 1024, (other["doppler_bin"] + 32.5) / 64).click().perform()
+    assert page.texts("#rows .selected td") == page.texts("#rows tbody tr:nth-child(11) td")
+
+
+def test_names_stay_text(report, tmp_path):
+    names = ["<img src=x onerror=window.injected=1>", "<!--<script>", "&amp;\"'`${x}\\"]
+    stages = [{"type": kind, "name": name} for kind, name in zip(["mtd", "square_law", "cfar"], names, strict=True)]
+    folder = tmp_path / "<" / "script><script>window.injected=1<" / "script>"
+    folder.mkdir(parents=True)
+    result = run(folder, noise(4, 64), stages, "--tap", "all")
+    comparison = json.loads(radarchain("compare", result, result, "--json").stdout)
+    page = report(result, "--comparison", write_json(tmp_path / "comparison.json", comparison))
+    for name in names:
+        page.press("nav b", name)
+        assert page.texts("#stage-name") == [name]
+        assert name in page.texts("#timings td") and name in page.texts("#comparison td")
+    assert page.texts("h1") == [str(result)] and str(result) in page.texts("#comparison p")[0]
+    assert [stage["name"] for stage in json.loads(page.texts("#config")[0])["stages"]] == names
+    assert page.texts("img") == [] and page.driver.execute_script("return window.injected") is None
+
+
+def test_a_failed_comparison_names_its_stage(report, demo_result, tmp_path):
+    spoilt = shutil.copy(demo_result, tmp_path / "spoilt.h5")
+    with h5py.File(spoilt, "r+") as file:
+        file["stages/mti"][0, 0, 3, 7] = np.nan
+        file["plots"].resize((19,))
+    (tmp_path / "comparison.json").write_text(radarchain("compare", spoilt, demo_result, "--json", status=1).stdout)
+    page = report(spoilt, "--comparison", tmp_path / "comparison.json")
+    text = page.find("#comparison").text
+    assert "The first guilty stage is mti." in text and "not finite" in text and "19 against 20 rows" in text
+    page.press("nav b", "mti")
+    assert page.colour_count([255, 0, 255]) > 0 and page.find("#readout").text.endswith("NaN")
+
+
+def test_a_result_without_cubes_shows_its_plots(report, demo_capture, tmp_path):
+    radarchain("run", EXAMPLE_CHAIN, demo_capture, "-o", tmp_path / "result.h5", "--backend", "cpu")
+    page = report(tmp_path / "result.h5")
+    assert page.find("#absence").text.endswith("--tap square_law") and not page.find("#omissions").is_displayed()
+    assert page.texts("#cpi option") == ["0", "1", "2", "3"] and page.colour_count([255, 157, 46]) > 0
+    page.find("#rows tbody tr").click()
+    assert page.find("#readout").text.startswith("Pinned: range bin 120 ")
+
+
+def test_a_run_that_stopped_early_claims_no_plots(report, demo_capture, tmp_path):
+    result = tmp_path / "result.h5"
+    radarchain("run", EXAMPLE_CHAIN, demo_capture, "-o", result, "--backend", "cpu", "--stop-after", "mti")
+    page = report(result)
+    assert page.find("#stage-name").text == "mti"
+    assert not page.find("#found").is_displayed() and "Plots" not in page.texts("dt")
+
+
+def test_one_zero_cell_of_an_unknown_radar(report, tmp_path):
+    page = report(run(tmp_path, np.zeros((1, 1), "c8"), POWER, attributes={}))
+    page.drag((0.2, 0.2), (0.8, 0.8))
+    page.move(0.5, 0.5).perform()
+    assert page.find("#readout").text == "Pointer: range bin 0 (0 sample), pulse 0 (0 pulse)\nzero"
+
+
+def test_the_page_says_what_it_left_out(report, tmp_path):
+    stages = [*POWER, {"type": "cfar", "train": 2, "scale": 4}, {"type": "plots"}]
+    result = run(tmp_path, noise(12, 64, 8192), stages, "--tap", "all", "--tap", "input")
+    page, plots = report(result), read(result, "plots")
+    notes = page.find("#omissions").text
+    assert f"15,000 of the {len(plots):,} rows of plots" in notes
+    rows, columns = map(int, re.search(r"maximum of (\d+) × (\d+) cells .* square_law", notes).groups())
+    page.drag((0.5, 0.5), (0.51, 0.7))
+    range_bin, pulse, db = page.hover(0.5, 0.5)
+    assert f"the maximum of {rows * columns} cells" in page.find("#readout").text
+    block = read(result, "stages/square_law")[0, 0, pulse : pulse + rows, range_bin : range_bin + columns]
+    assert db == pytest.approx(10 * np.log10(block.max()), abs=0.0051)
+    page.find("#next-page").click()
+    assert page.find("#page-place").text == "201 to 400 of 15,000"
+
+
+def test_the_page_lists_the_cpis_that_it_kept(report, tmp_path):
+    page = report(run(tmp_path, noise(10001, 1, 2), POWER, "--tap", "input"))
+    assert "Maps are here for 10,000 of the 10,001 stored CPIs: 0-9998, 10000." in page.find("#omissions").text
