@@ -12,10 +12,14 @@ function pinnedText(value) {
   return `max ${levelText(map.db[peakIndex(map, [0, map.rows], [column, column + 1])])} at this range`;
 }
 
+function countText(name) {
+  const {kept, total} = contents.tables[name];
+  return `${kept < total ? "at least " : ""}${counted(tables[name].filter(onThisMap).length)} on this map`;
+}
+
 function stageButton(value) {
   const shape = `${value.quantity}, ${value.rows.length} × ${value.columns.length}`;
-  const found = tables[value.quantity]?.filter(onThisMap);
-  const detail = !value.stored ? "not stored" : found ? `${counted(found.length)} on this map` : shape;
+  const detail = !value.stored ? "not stored" : value.quantity in tables ? countText(value.quantity) : shape;
   const button = element("button", {onclick: () => showStage(value)},
     element("b", {}, value.name), element("small", {}, detail),
     element("small", {className: "pinned"}, pinnedText(value)));

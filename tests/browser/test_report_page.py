@@ -252,6 +252,7 @@ def test_the_page_says_what_it_left_out(report, tmp_path):
     page, plots = report(result), read(result, "plots")
     notes = page.find("#omissions").text
     assert f"15,000 of the {len(plots):,} rows of plots" in notes
+    assert page.find("nav button:last-child small").text.startswith("at least ")
     rows, columns = map(int, re.search(r"maximum of (\d+) × (\d+) cells .* square_law", notes).groups())
     page.drag((0.5, 0.5), (0.51, 0.7))
     range_bin, pulse, db = page.hover(0.5, 0.5)
