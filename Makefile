@@ -6,7 +6,7 @@ CFLAGS ?= -O3 -g
 PYTHON ?= /usr/bin/python3
 
 # Packages are probed when a recipe first needs them, so that `make deps all` works in one go.
-PACKAGES = OpenCL clFFT fftw3 fftw3f hdf5 libcjson cairo
+PACKAGES = OpenCL clFFT fftw3 fftw3f hdf5 libcjson cairo gsl
 once = $(eval $1 := $$(shell $2))$($1)
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,pkg-config --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,pkg-config --libs $(PACKAGES))
@@ -21,7 +21,7 @@ LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-need
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 LIBRARY_SOURCES = $(wildcard pipeline/*.c stages/*.c stages/*/*.c sim/*.c io/*.c io/*/*.c config/*.c analysis/*.c)
 CLI_SOURCES = $(wildcard cli/*.c)
-TEST_SOURCES = $(wildcard tests/unit/*.c)
+TEST_SOURCES = $(wildcard tests/unit/*.c tests/unit/*/*.c)
 # Each becomes a string named after it: mti.cl is mti_cl.
 EMBEDDED = $(wildcard kernels/*.cl io/report/*.html io/report/*.css io/report/*.js)
 LIBRARY = $(BUILD)/libinternal.a
@@ -50,7 +50,7 @@ $(BUILD)/%.o: %.c Makefile | $(DEPS)
 	@echo CC $<
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/%.text.o: % tools/embed.awk $(EMBEDDED) kernels/records.h | $(DEPS)
+$(BUILD)/%.text.o: % tools/embed.awk $(EMBEDDED) $(wildcard kernels/*.h) | $(DEPS)
 	@mkdir -p $(@D)
 	@awk -v name=$(subst .,_,$(<F)) -f tools/embed.awk $< >$(@:.o=.c)
 	@$(CC) -c -o $@ $(@:.o=.c)
@@ -97,7 +97,7 @@ C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES)
 RUFF ?= ruff
 lint:
 	@echo clang-format, clang-tidy
-	@clang-format --dry-run --Werror $(C_SOURCES) $(wildcard */*.h */*/*.h kernels/*.cl)
+	@clang-format --dry-run --Werror $(C_SOURCES) $(wildcard */*.h */*/*.h */*/*/*.h kernels/*.cl)
 	@printf '%s\n' $(C_SOURCES) | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(LANGUAGE)
 	$(RUFF) check .
 	$(RUFF) format --check .

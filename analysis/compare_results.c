@@ -114,7 +114,7 @@ static Status judge_tables(const Result *const results[VERSIONS], const Pair *pa
 
 Status compare_results(const Result *const results[VERSIONS], Tolerances tolerances, Pool *pool, Comparison *comparison,
                        Error *error) {
-    Pair pairs[MAX_VALUES];
+    Pair pairs[MAX_VALUES] = {0};
     Numbering cpis, channels;
     *comparison = (Comparison){{results[TESTED]->path, results[REFERENCE]->path}, tolerances};
     TRY(NEW(comparison->checks, MAX_VALUES, pool, error));

@@ -1,6 +1,7 @@
 #include "analysis/probe.h"
 
 #include "analysis/cell_json.h"
+#include "analysis/inquiry.h"
 #include "analysis/runner.h"
 #include "stages/cfar/cfar.h"
 #include "stages/pulse_compression/pulse_compression.h"
@@ -97,6 +98,18 @@ static Status measure_level(Probe *probe, const Value *value, const void *map, E
     return OK;
 }
 
+static Status diagnose(Probe *probe, const void *const data[MAX_VALUES], Error *error) {
+    SCOPED Pool scratch = {0};
+    Inquiry inquiry = {probe, data, &scratch};
+    if (!probe->detector) {
+        CONCLUDE(probe, FATE_UNJUDGED, NULL, "the chain ends before CFAR");
+        return OK;
+    }
+    Rows detections = rows_in_map(&inquiry, probe->detector->out[CFAR_DETECTIONS]);
+    bool detected = rows_between(detections, &detection_table, probe->cell, probe->cell).count;
+    return (detected ? explain_detection : explain_miss)(&inquiry, error);
+}
+
 static Status examine(Probe *probe, const Question *question, const void *const data[MAX_VALUES], Error *error) {
     const Plan *plan = probe->plan;
     const Value *detections = plan_newest(plan, QUANTITY_DETECTIONS), *named;
@@ -112,7 +125,7 @@ static Status examine(Probe *probe, const Question *question, const void *const 
         probe->noise = ((const float *)data[probe->detector->out[CFAR_NOISE]->index])[cell];
         probe->threshold = ((const float *)data[probe->detector->out[CFAR_THRESHOLD]->index])[cell];
     }
-    return probe_diagnose(probe, data, error);
+    return diagnose(probe, data, error);
 }
 
 static Status find_number(Numbering numbering, const char *what, int number, size_t *index, Error *error) {

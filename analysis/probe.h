@@ -51,9 +51,6 @@ typedef struct {
 Status probe_chain(const Plan *plan, const Value *start, Source *source, Request request, Device *device,
                    const Question *question, Probe *probe, Error *error);
 
-// Sets the fate, culprit and explanation, from one map's data. `data` holds every value of the plan.
-Status probe_diagnose(Probe *probe, const void *const data[MAX_VALUES], Error *error);
-
 const char *fate_name(Fate fate);
 
 Status probe_json(const Probe *probe, Pool *pool, cJSON **json, Error *error);

@@ -1,5 +1,6 @@
 #include "config/params.h"
 
+#include "config/matrix.h"
 #include "pipeline/numeric.h"
 #include "pipeline/version.h"
 
@@ -86,12 +87,13 @@ static void describe_one(const Param *param, Error *text) {
     case PARAM_FLAG: error_append(text, "true or false"); break;
     case PARAM_CHOICE: append_names(param->choices, text); break;
     case PARAM_TEXT: error_append(text, "text"); break;
+    case PARAM_MATRIX: error_append(text, "[coefficients](filters.md#coefficients)"); break;
     }
 }
 
 void param_describe(const Param *param, Error *text) {
     if (param->list_max)
-        error_append(text, "a list of up to %zu, each ", param->list_max);
+        error_append(text, "%sa list of up to %zu, each ", param->or_single ? "one value or " : "", param->list_max);
     describe_one(param, text);
 }
 
@@ -129,6 +131,10 @@ static Status read_number(const cJSON *item, const Param *param, double *number,
 
 static Status read_list(const cJSON *item, const Param *param, List *list, Pool *pool, Error *error) {
     size_t count = (size_t)cJSON_GetArraySize(item);
+    if (param->or_single && !cJSON_IsArray(item)) {
+        TRY(NEW(list->items, list->count = 1, pool, error));
+        return read_number(item, param, list->items, error);
+    }
     if (!cJSON_IsArray(item) || count == 0 || count > param->list_max)
         return refuse(item, param, param_describe, error);
     TRY(NEW(list->items, count, pool, error));
@@ -144,6 +150,10 @@ Status param_read(const cJSON *item, const Param *param, void *settings, Pool *p
     if (param->list_max) {
         *(List *)field = (List){0};
         return item ? read_list(item, param, field, pool, error) : OK;
+    }
+    if (param->type == PARAM_MATRIX) {
+        *(Matrix *)field = (Matrix){0};
+        return item ? matrix_read(item, pool, field, error) : OK;
     }
     if (param->type == PARAM_TEXT) {
         *(const char **)field = cJSON_GetStringValue(item);
@@ -186,6 +196,8 @@ static cJSON *write_number(const Param *param, double number) {
 static cJSON *write_param(const Param *param, const void *field) {
     if (param->list_max) {
         const List *list = field;
+        if (param->or_single && list->count == 1)
+            return write_number(param, list->items[0]);
         cJSON *array = list->count ? cJSON_CreateArray() : NULL;
         for (size_t i = 0; array && i < list->count; i++)
             cJSON_AddItemToArray(array, write_number(param, list->items[i]));
@@ -196,6 +208,7 @@ static cJSON *write_param(const Param *param, const void *field) {
         return *(const size_t *)field == UNSET ? NULL : write_number(param, (double)*(const size_t *)field);
     case PARAM_REAL: return isnan(*(const double *)field) ? NULL : write_number(param, *(const double *)field);
     case PARAM_CHOICE: return *(const int *)field == NO_CHOICE ? NULL : write_number(param, *(const int *)field);
+    case PARAM_MATRIX: return matrix_write(field);
     case PARAM_FLAG: return cJSON_CreateBool(*(const bool *)field);
     default: return *(const char *const *)field ? cJSON_CreateString(*(const char *const *)field) : NULL;
     }

@@ -3,6 +3,7 @@
 //   cfar_screen   reads every cell once, and keeps the runs of cells that could hold a detection;
 //   cfar_decide   counts for each cell of those runs;
 //   cfar_measure  sorts the window of each detection, to report its order statistic.
+#include "kernels/cfar_rule.h"
 #include "kernels/map.cl"
 #include "kernels/marks.cl"
 

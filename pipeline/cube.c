@@ -13,6 +13,7 @@ Cube cube_recorded(const Radar *radar, Element element, size_t channels, size_t 
         .columns = {.kind = AXIS_RANGE, .length = samples, .step = 1, .unit = "sample"},
         .cpi_pulses = pulses,
         .whole_columns = samples,
+        .noise = {.looks = 1},
     };
     if (!isnan(radar->prf_hz)) {
         cube.rows.step = 1 / radar->prf_hz;

@@ -23,6 +23,15 @@ typedef struct {
     bool wraps;
 } Axis;
 
+// What the stages so far have made of white receiver noise, along range and across channels. pipeline/noise.h has the
+// rest.
+typedef struct {
+    const double _Complex *range_correlation; // E[x[n + k] conj(x[n])] from lag 0, where it is 1; NULL while white
+    size_t range_lags;
+    size_t looks;            // channels whose power each cell is the sum or mean of
+    bool channels_dependent; // the channels, or the looks that they became, are correlated or of unequal power
+} Noise;
+
 typedef struct {
     Quantity quantity;
     Element element;
@@ -31,6 +40,7 @@ typedef struct {
     size_t cpi_pulses;    // pulses in the CPI as it was recorded
     size_t whole_columns; // echoes that start beyond these columns run past the end of the recording
     bool pulse_mirrored;  // echoes are conjugates of the pulse that the radar describes
+    Noise noise;
 } Cube;
 
 // I/Q as recorded. Where the radar leaves an axis unknown, it counts pulses or samples.

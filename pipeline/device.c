@@ -56,7 +56,8 @@ Status device_list(Pool *pool, DeviceInfo **devices, size_t *count, Error *error
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
     *count = 0;
-    TRY(NEW(*devices, MAX_DEVICES, pool, error));
+    if (!(*devices = pool_alloc(pool, MAX_DEVICES, sizeof **devices, error)))
+        return FAILED;
     cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
     if (code == CL_PLATFORM_NOT_FOUND_KHR)
         return OK;
@@ -97,7 +98,7 @@ static bool better(const DeviceInfo *a, const DeviceInfo *b) {
 
 Status device_select(const char *selector, Pool *pool, DeviceInfo *device, Error *error) {
     DeviceInfo *devices;
-    size_t count;
+    size_t count = 0;
     TRY(device_list(pool, &devices, &count, error));
     if (count == 0)
         return FAIL(error, "no OpenCL device: install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU");

@@ -52,7 +52,7 @@ static Status allocate_slot(Executor *executor, Slot *slot, Device *device, Pool
         const Value *value = schedule->steps[s].value;
         if (value && !value->table)
             pinned[schedule->block_of[SIDE_HOST][value->index]] = true;
-        else if (schedule->steps[s].kind == STEP_DOWNLOAD)
+        else if (value && schedule->steps[s].kind == STEP_DOWNLOAD)
             TRY(device_pinned(device, min_size(value_bytes(value, schedule->batch_cpis), LANDING_BYTES), pool,
                               &slot->landing[value->index], error));
     }

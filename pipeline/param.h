@@ -12,6 +12,7 @@ typedef enum {
     PARAM_FLAG,   // bool          false
     PARAM_CHOICE, // int or enum   NO_CHOICE
     PARAM_TEXT,   // const char *  NULL
+    PARAM_MATRIX, // Matrix        no rows
 } ParamType;
 
 #define UNSET SIZE_MAX
@@ -22,6 +23,12 @@ typedef struct {
     size_t count;
     double *items;
 } List;
+
+// Complex coefficients, row after row. A plain list is one row.
+typedef struct {
+    size_t rows, columns;
+    double _Complex *items;
+} Matrix;
 
 // Tables end with a row that has no name.
 typedef struct {
@@ -34,6 +41,7 @@ typedef struct {
     bool exclusive;             // min and max themselves are out of bounds
     const char *const *choices; // ends with NULL
     size_t list_max;            // not 0: a List of at most this many
+    bool or_single;             // a lone value is a list of one
     const char *unit, *help;
 } Param;
 

@@ -15,6 +15,8 @@ const Param radar_params[] = {
      .help = "Width of the LFM sweep; 0 is a plain pulse."},
     {FIELD(Radar, pulse_width_s, REAL), POSITIVE, .unit = "s", .help = "Length of the pulse."},
     {FIELD(Radar, sweep, CHOICE), .fallback = "\"up\"", CHOICES("up", "down"), .help = "Direction of the LFM sweep."},
+    {FIELD(Radar, element_spacing_m, REAL), POSITIVE, .unit = "m",
+     .help = "From one channel to the next, in a linear array."},
     {0},
 };
 

@@ -10,6 +10,7 @@ typedef enum { SWEEP_UP, SWEEP_DOWN } Sweep;
 typedef struct {
     double carrier_hz, sample_rate_hz, prf_hz, range_start_m, bandwidth_hz, pulse_width_s;
     Sweep sweep;
+    double element_spacing_m;
 } Radar;
 
 extern const Param radar_params[];

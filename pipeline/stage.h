@@ -75,6 +75,9 @@ typedef struct {
     // Checks the settings against the inputs, computes coefficients, and describes the outputs, which start as copies
     // of the first input's cube. A message that starts with "." goes on with the name of the parameter at fault.
     Status (*plan)(Stage *stage, Pool *pool, Error *error);
+    // For a stage that combines rows linearly, the transpose of that: adds to `before` the weight that each input row
+    // has in a sum of the output rows weighted by `after`. Most of `after` is usually zero. NULL if rows stay apart.
+    void (*trace_rows)(const Stage *stage, const double complex *after, double complex *before);
     // Fills in the columns of a table that need double precision, whichever side made it. May be NULL.
     void (*finish)(const Stage *stage, void *rows, size_t count);
     const Implementation *on[SIDES];
@@ -89,7 +92,8 @@ struct Stage {
     const Radar *radar;
     const Value *in[MAX_INPUTS];
     Value *out[MAX_OUTPUTS];
-    char design[160]; // what `plan` decided, in words
+    char design[400];  // what `plan` decided, in words
+    char warning[240]; // of settings that are allowed but unwise; usually empty
 };
 
 #define DESCRIBE(stage, ...) snprintf((stage)->design, sizeof(stage)->design, __VA_ARGS__)

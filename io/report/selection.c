@@ -82,8 +82,10 @@ static const Plot *strongest_stored_plot(const Result *result, Rows plots) {
 
 static Status choose_maps(Selection *self, const Result *result, size_t bytes, Pool *pool, Error *error) {
     Numbering cpis = result->stored_cpis, channels = result->stored_channels;
+    if (!cpis.count || !channels.count)
+        return OK;
     for (const Value *value = result->plan->values; value < result->plan->values + result->plan->value_count; value++)
-        if (!value->table && cpis.count && channels.count && result_has(result, value))
+        if (!value->table && result_has(result, value))
             self->cubes[self->cube_count++] = value;
     if (!self->cube_count)
         return OK;

@@ -20,4 +20,4 @@ typedef struct {
 } Selection;
 
 // Chooses maps and rows whose blocks take at most `bytes`, of which the tables may need 5 MB.
-Status selection_make(const Result *result, size_t bytes, Pool *pool, Selection *selection, Error *error);
+Status selection_make(const Result *result, size_t bytes, Pool *pool, Selection *self, Error *error);

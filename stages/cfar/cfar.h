@@ -2,6 +2,7 @@
 // its training cells.
 #pragma once
 
+#include "kernels/cfar_rule.h"
 #include "pipeline/stage.h"
 
 typedef struct {

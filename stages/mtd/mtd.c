@@ -40,6 +40,15 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     return OK;
 }
 
+static void trace_rows(const Stage *stage, const double complex *after, double complex *before) {
+    const Mtd *self = stage->settings;
+    for (size_t row = 0; row < self->fft_size; row++) {
+        double frequency = ((double)row + stage->out[0]->cube.rows.first_bin) / (double)self->fft_size;
+        for (size_t p = 0; after[row] != 0 && p < self->pulses; p++)
+            before[p] += after[row] * self->weights[p] * phasor(-frequency * (double)p);
+    }
+}
+
 const StageType mtd_stage = {
     .name = "mtd",
     .summary = "Doppler filtering by an FFT along pulses. Positive Doppler approaches.",
@@ -47,5 +56,6 @@ const StageType mtd_stage = {
     .settings_size = sizeof(Mtd),
     .inputs = {QUANTITY_IQ},
     .plan = plan,
+    .trace_rows = trace_rows,
     .on = {&mtd_cpu, &mtd_opencl},
 };

@@ -42,6 +42,13 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     return OK;
 }
 
+static void trace_rows(const Stage *stage, const double complex *after, double complex *before) {
+    const Mti *self = stage->settings;
+    for (size_t p = 0; p < stage->out[0]->cube.rows.length; p++)
+        for (size_t k = 0; k < self->weight_count; k++)
+            before[p + k] += self->weights[k] * after[p];
+}
+
 const StageType mti_stage = {
     .name = "mti",
     .summary = "Cancels stationary clutter with a filter along pulses. A filter of n pulses leaves n - 1 fewer.",
@@ -50,5 +57,6 @@ const StageType mti_stage = {
     .inputs = {QUANTITY_IQ},
     .cancels_clutter = true,
     .plan = plan,
+    .trace_rows = trace_rows,
     .on = {&mti_cpu, &mti_opencl},
 };

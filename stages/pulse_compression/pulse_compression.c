@@ -1,5 +1,7 @@
 #include "stages/pulse_compression/pulse_compression.h"
 
+#include "pipeline/noise.h"
+
 static const Param params[] = {
     WINDOW_PARAMS("none", "Weighting of the replica, against range sidelobes."),
     {0},
@@ -23,6 +25,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
         self->replica[n] = weights[n] * phasor(self->rate_hz_per_s * t_s * t_s / 2);
     }
 
+    TRY(noise_correlate_range(&out->noise, self->replica, self->length, pool, error));
     out->whole_columns -= min_size(out->whole_columns, self->length - 1);
     DESCRIBE(stage, "%zu-sample %s-chirp, window %s", self->length, rising ? "up" : "down",
              window_names[self->window.window]);

@@ -20,8 +20,9 @@ static void fill_iq(const Cube *cube, size_t cpis, Fill fill, void *data) {
     double complex *clutter = allocate(columns, sizeof *clutter);
     for (size_t c = 0; fill == FILL_CLUTTER && c < columns; c++)
         clutter[c] = 1000 * random_gaussian();
-    for (size_t i = 0; i < cells; i++)
-        ((float complex *)data)[i] = (float complex)(random_gaussian() + clutter[i % columns]);
+    for (size_t first = 0; first < cells; first += columns)
+        for (size_t c = 0; c < columns; c++)
+            ((float complex *)data)[first + c] = (float complex)(random_gaussian() + clutter[c]);
 }
 
 static void fill_power(size_t cells, Fill fill, float *power) {

@@ -22,6 +22,36 @@ typedef struct {
     bool skip_general; // each new clFFT length takes PoCL seconds to compile
 } Case;
 
+#define COMPRESS(window) "{'type': 'pulse_compression', 'window': '" window "'}"
+#define MTI(settings) "{'type': 'mti', " settings "}"
+#define MTD(size) "{'type': 'mtd', 'fft_size': " #size "}"
+#define SQUARE "{'type': 'square_law'}"
+#define POWER(rows) MTD(rows) "," SQUARE
+#define CFAR(settings) "{'type': 'cfar', " settings "}"
+#define PLOTS(settings) "{'type': 'plots', " settings "}"
+#define DENSE(scale) CFAR("'guard': 0, 'train': 4, 'rank': 4, 'scale': " #scale)
+
+typedef struct {
+    const Case *cases;
+    size_t count;
+} Cases;
+
+#define CASES(array)                                                                                                   \
+    { array, COUNT(array) }
+
+// A stage's part in the harness. Each has a file in tests/unit/stages/.
+typedef struct {
+    const StageType *type;
+    // For a stage that gives a cube: turns one map x into one map y, which starts as zeros.
+    void (*define_map)(const Stage *stage, const double complex *x, double complex *y);
+    Cases tiny; // that launch each of its kernels on inputs small enough for Oclgrind
+    Cases all;
+} Suite;
+
+extern const Suite *const suites[]; // ends with NULL
+
+const Suite *suite_of(const StageType *type);
+
 // The plan of a case.
 const Plan *harness_plan(const Case *test);
 

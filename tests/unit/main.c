@@ -5,6 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static struct CMUnitTest tests[256];
+static size_t count;
+
+void add_tests(const struct CMUnitTest *more, size_t more_count) {
+    if (count + more_count > COUNT(tests))
+        abort();
+    memcpy(tests + count, more, more_count * sizeof *more);
+    count += more_count;
+}
+
 static Status open_devices(Pool *lasting) {
     DeviceInfo info;
     TRY(device_select(getenv("RADARCHAIN_TEST_DEVICE"), lasting, &info, &error));
@@ -18,12 +28,6 @@ static Status open_devices(Pool *lasting) {
 
 int main(int argc, char **argv) {
     SCOPED Pool lasting = {0};
-    const struct CMUnitTest *files[] = {harness_tests, physics_tests, compare_tests, executor_tests};
-    struct CMUnitTest tests[128];
-    size_t count = 0;
-    for (size_t f = 0; f < COUNT(files); f++)
-        for (const struct CMUnitTest *test = files[f]; test->name; test++)
-            tests[count++] = *test;
     if (argc > 1 && strcmp(argv[1], "--list") == 0) {
         for (size_t t = 0; t < count; t++)
             puts(tests[t].name);

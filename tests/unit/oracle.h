@@ -3,6 +3,12 @@
 #pragma once
 
 #include "pipeline/executor.h"
+#include "stages/window.h"
+
+double *oracle_window(Window window, size_t length);
+
+// Where a cell is in a batch.
+size_t oracle_offset(const Cube *cube, Cell cell);
 
 // The output of stages that give a cube, run one after another on `input`. Power is in the real part.
 double complex *oracle_cube(const Stage *stages, size_t count, const void *input, size_t cpis);

@@ -50,8 +50,13 @@ void random_seed(uint64_t seed);
 size_t random_between(size_t low, size_t high);
 double complex random_gaussian(void);
 
-// Each file's tests. The list ends with an empty entry.
-extern const struct CMUnitTest harness_tests[], physics_tests[], compare_tests[], executor_tests[];
-
+// Ends a file of tests, and adds them to the run.
+#define TESTS(...)                                                                                                     \
+    __attribute__((constructor)) static void add_tests_of_file(void) {                                                 \
+        static const struct CMUnitTest tests[] = {__VA_ARGS__};                                                        \
+        add_tests(tests, COUNT(tests));                                                                                \
+    }
 #define TEST(function) cmocka_unit_test_teardown(function, empty_pool)
+
+void add_tests(const struct CMUnitTest *tests, size_t count);
 int empty_pool(void **state);

@@ -185,8 +185,6 @@ static void a_tie_for_the_peak_is_borderline(void **state) {
     }
 }
 
-const struct CMUnitTest compare_tests[] = {
-    TEST(a_fault_in_each_stage_is_blamed_on_it),      TEST(a_fault_in_a_fused_kernel_is_blamed_on_it),
-    TEST(tolerances_can_be_set_but_nan_never_passes), TEST(only_a_borderline_cell_excuses_the_plots_that_it_changes),
-    TEST(a_tie_for_the_peak_is_borderline),           {0},
-};
+TESTS(TEST(a_fault_in_each_stage_is_blamed_on_it), TEST(a_fault_in_a_fused_kernel_is_blamed_on_it),
+      TEST(tolerances_can_be_set_but_nan_never_passes), TEST(only_a_borderline_cell_excuses_the_plots_that_it_changes),
+      TEST(a_tie_for_the_peak_is_borderline))

@@ -150,12 +150,6 @@ static void the_detection_limit_is_exact_whatever_the_batch(void **state) {
     }
 }
 
-const struct CMUnitTest executor_tests[] = {
-    TEST(a_batch_crosses_the_bus_only_where_it_must),
-    TEST(buffers_are_reused_after_their_last_reader),
-    TEST(the_planned_memory_is_what_is_allocated),
-    TEST(batches_shrink_to_fit_the_device),
-    TEST(long_tables_come_back_whole_in_any_batch),
-    TEST(the_detection_limit_is_exact_whatever_the_batch),
-    {0},
-};
+TESTS(TEST(a_batch_crosses_the_bus_only_where_it_must), TEST(buffers_are_reused_after_their_last_reader),
+      TEST(the_planned_memory_is_what_is_allocated), TEST(batches_shrink_to_fit_the_device),
+      TEST(long_tables_come_back_whole_in_any_batch), TEST(the_detection_limit_is_exact_whatever_the_batch))

@@ -275,20 +275,10 @@ static void the_generator_is_philox(void **state) {
     assert_memory_equal(block.word, ((uint32_t[]){0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}), sizeof block);
 }
 
-const struct CMUnitTest physics_tests[] = {
-    TEST(compression_peaks_at_the_leading_edge_with_its_full_gain),
-    TEST(an_echo_at_the_start_does_not_wrap_to_the_end),
-    TEST(windows_leave_the_noise_power_unchanged),
-    TEST(range_sidelobes_follow_the_window),
-    TEST(doppler_sidelobes_follow_the_window),
-    TEST(coherent_integration_gains_the_pulse_count),
-    TEST(the_canceller_has_its_sine_response_and_removes_clutter),
-    TEST(an_approaching_target_has_positive_doppler),
-    TEST(plots_fall_between_bins),
-    TEST(snr_is_unbiased),
-    TEST(plots_near_the_ends_are_flagged),
-    TEST(independent_noise_gives_the_false_alarm_rate_asked_for),
-    TEST(os_scales_have_their_published_values),
-    TEST(the_generator_is_philox),
-    {0},
-};
+TESTS(TEST(compression_peaks_at_the_leading_edge_with_its_full_gain),
+      TEST(an_echo_at_the_start_does_not_wrap_to_the_end), TEST(windows_leave_the_noise_power_unchanged),
+      TEST(range_sidelobes_follow_the_window), TEST(doppler_sidelobes_follow_the_window),
+      TEST(coherent_integration_gains_the_pulse_count), TEST(the_canceller_has_its_sine_response_and_removes_clutter),
+      TEST(an_approaching_target_has_positive_doppler), TEST(plots_fall_between_bins), TEST(snr_is_unbiased),
+      TEST(plots_near_the_ends_are_flagged), TEST(independent_noise_gives_the_false_alarm_rate_asked_for),
+      TEST(os_scales_have_their_published_values), TEST(the_generator_is_philox))

@@ -1,34 +1,17 @@
-// Why a probed target gave no plot. A cause is named only if, without it, the target could have been detected.
-#include "analysis/probe.h"
+// Why a probed target was not detected. A cause is named only if, without it, the target could have been detected.
+#include "analysis/inquiry.h"
 #include "stages/cfar/cfar.h"
 #include "stages/mtd/mtd.h"
 #include "stages/mti/mti.h"
-#include "stages/plots/plots.h"
-
-#include <stdlib.h>
 
 // Less than this is taken for the ordinary scatter of noise.
 #define NOTABLE_DB 3.0
-
-typedef struct {
-    Probe *probe;
-    const void *const *data;
-    Pool pool;
-} Inquiry;
-
-#define CONCLUDE(probe, outcome, stage, ...)                                                                           \
-    ((probe)->fate = (outcome), (probe)->culprit = (stage), error_set(&(probe)->explanation, __VA_ARGS__))
 
 static const Stage *last_of_type(const Plan *plan, const StageType *type) {
     for (size_t s = plan->stage_count; s-- > 0;)
         if (plan->stages[s].type == type)
             return &plan->stages[s];
     return NULL;
-}
-
-static Rows rows_in_map(const Inquiry *inquiry, const Value *table) {
-    Cell cell = inquiry->probe->cell;
-    return rows_of_map(table_rows(inquiry->data[table->index]), table->table, cell.cpi, cell.channel);
 }
 
 // The SNR that the MTI filters cost a target in its own Doppler bin. They lower the noise of that bin too, so this is
@@ -40,7 +23,7 @@ static Status mti_loss_db(Inquiry *inquiry, double *loss_db, Error *error) {
     size_t length = mtd ? mtd->pulses : 1;
     double complex *filter,
         response = 1; // the weight of each recorded pulse in the cell, and MTI's gain for the target
-    TRY(NEW(filter, probe->map->cpi_pulses, &inquiry->pool, error));
+    TRY(NEW(filter, probe->map->cpi_pulses, inquiry->pool, error));
     for (size_t p = 0; p < length; p++)
         filter[p] = mtd ? mtd->weights[p] * phasor(-(double)p * probe->frequency) : 1;
     for (const Stage *stage = probe->plan->stages; stage <= probe->detector; stage++) {
@@ -84,7 +67,7 @@ static Status judge_masking(Inquiry *inquiry, Error *error) {
     const float *noise = (const float *)inquiry->data[probe->detector->out[CFAR_NOISE]->index] + row;
     const float *power = (const float *)inquiry->data[probe->detector->in[0]->index] + row;
     double *along;
-    TRY(NEW(along, columns, &inquiry->pool, error));
+    TRY(NEW(along, columns, inquiry->pool, error));
     for (size_t c = 0; c < columns; c++)
         along[c] = noise[c];
     double usual = median(along, columns), rise_db = decibels(probe->noise / usual);
@@ -114,7 +97,7 @@ static void conclude_weak(Probe *probe, double loss_db) {
         error_append(&probe->explanation, "; the recording ends before the whole of its echo has arrived");
 }
 
-static Status explain_miss(Inquiry *inquiry, Error *error) {
+Status explain_miss(Inquiry *inquiry, Error *error) {
     Probe *probe = inquiry->probe;
     const Stage *mti = last_of_type(probe->plan, &mti_stage);
     const CfarRule *rule = &((const Cfar *)probe->detector->settings)->rule;
@@ -136,92 +119,4 @@ static Status explain_miss(Inquiry *inquiry, Error *error) {
         TRY(judge_masking(inquiry, error));
     }
     return OK;
-}
-
-static long doppler_distance(const Cube *map, Cell a, Cell b) {
-    long apart = labs((long)a.doppler_bin - b.doppler_bin);
-    return map->rows.wraps ? (long)min_size((size_t)apart, map->rows.length - (size_t)apart) : apart;
-}
-
-// The peak and size of the group that holds the probed cell.
-static Status find_group(Inquiry *inquiry, const Stage *stage, Cell *peak, size_t *count, Error *error) {
-    const Probe *probe = inquiry->probe;
-    const Plots *settings = stage->settings;
-    Rows all = rows_in_map(inquiry, stage->in[PLOTS_DETECTIONS]);
-    const Detection **members, *strongest = rows_between(all, &detection_table, probe->cell, probe->cell).rows;
-    bool *taken;
-    TRY(NEW(members, all.count, &inquiry->pool, error));
-    TRY(NEW(taken, all.count, &inquiry->pool, error));
-    members[0] = strongest;
-    taken[strongest - (const Detection *)all.rows] = true;
-    *count = 1;
-    for (size_t m = 0; m < *count; m++) {
-        Cell cell = members[m]->cell;
-        int reach = 1 + (int)settings->range_gap;
-        Rows near =
-            rows_between(all, &detection_table, (Cell){cell.cpi, cell.channel, cell.range_bin - reach, INT32_MIN},
-                         (Cell){cell.cpi, cell.channel, cell.range_bin + reach, INT32_MAX});
-        for (const Detection *other = near.rows; near.count-- > 0; other++) {
-            bool *seen = &taken[other - (const Detection *)all.rows];
-            if (*seen || doppler_distance(probe->map, cell, other->cell) > 1 + (long)settings->doppler_gap)
-                continue;
-            *seen = true;
-            members[(*count)++] = other;
-            if (other->power > strongest->power || (other->power == strongest->power && other < strongest))
-                strongest = other;
-        }
-    }
-    *peak = strongest->cell;
-    return OK;
-}
-
-// Whether two cells are within a resolution cell of each other.
-static bool unresolved(const Probe *probe, Cell a, Cell b) {
-    const Radar *radar = &probe->plan->radar;
-    const Cube *map = probe->map;
-    double range_bins =
-        fmax(1, fmin(radar->sample_rate_hz / radar->bandwidth_hz, radar->sample_rate_hz * radar->pulse_width_s));
-    double doppler_bins =
-        map->rows.kind == AXIS_DOPPLER ? (double)map->rows.length / (double)map->cpi_pulses : INFINITY;
-    return abs(a.range_bin - b.range_bin) <= ceil(range_bins) &&
-           (double)doppler_distance(map, a, b) <= ceil(doppler_bins);
-}
-
-static Status explain_detection(Inquiry *inquiry, Error *error) {
-    Probe *probe = inquiry->probe;
-    const Value *plots = plan_newest(probe->plan, QUANTITY_PLOTS);
-    Cell peak;
-    size_t cells;
-    if (!plots) {
-        CONCLUDE(probe, FATE_REPORTED, NULL, "the cell is detected");
-        return OK;
-    }
-    TRY(find_group(inquiry, plots->producer, &peak, &cells, error));
-    const Plot *plot = rows_between(rows_in_map(inquiry, plots), &plot_table, peak, peak).rows;
-    if (!plot) {
-        CONCLUDE(probe, FATE_TOO_FEW_CELLS, plots->producer,
-                 "the cell is detected, but its group of %zu is under min_cells, %zu", cells,
-                 ((const Plots *)plots->producer->settings)->min_cells);
-        return OK;
-    }
-    if (unresolved(probe, probe->cell, peak))
-        CONCLUDE(probe, FATE_REPORTED, NULL, "its plot is");
-    else
-        CONCLUDE(probe, FATE_MERGED, plots->producer, "the cell is detected, but joins a stronger target's plot,");
-    error_append(&probe->explanation, " at %.1f m, %.2f m/s, with %.1f dB SNR and %d cells", plot->range_m,
-                 plot->range_rate_mps, plot->snr_db, plot->cells);
-    return OK;
-}
-
-Status probe_diagnose(Probe *probe, const void *const data[MAX_VALUES], Error *error) {
-    Inquiry inquiry = {probe, data};
-    if (!probe->detector) {
-        CONCLUDE(probe, FATE_UNJUDGED, NULL, "the chain ends before CFAR");
-        return OK;
-    }
-    Rows detections = rows_in_map(&inquiry, probe->detector->out[CFAR_DETECTIONS]);
-    bool detected = rows_between(detections, &detection_table, probe->cell, probe->cell).count;
-    Status status = (detected ? explain_detection : explain_miss)(&inquiry, error);
-    pool_release(&inquiry.pool);
-    return status;
 }

@@ -1,73 +1,8 @@
+#include "stages/plots/plots.h"
+#include "tests/unit/harness.h"
 #include "tests/unit/oracle.h"
 
-#include "stages/cfar/cfar.h"
-#include "stages/plots/plots.h"
-#include "tests/unit/support.h"
-
 #include <stdlib.h>
-
-static int ascending_with_nan_last(const void *a, const void *b) {
-    float x = *(const float *)a, y = *(const float *)b;
-    return isnan(x) || isnan(y) ? !!isnan(x) - !!isnan(y) : (x > y) - (x < y);
-}
-
-// What the row would hold at column c, if it were padded by the edge rule.
-static float padded(const Cfar *cfar, const float *row, long columns, long c) {
-    long pad = (long)(cfar->guard + cfar->train);
-    if (c >= 0 && c < columns)
-        return row[c];
-    if (cfar->edge == EDGE_WRAP)
-        return row[(c + columns) % columns];
-    if (cfar->edge == EDGE_MIRROR)
-        return row[c < 0 ? -c : (columns - 1) - (c - (columns - 1))];
-    return c < 0 ? row[pad + c] : row[columns - pad + (c - columns)];
-}
-
-// Walks outwards on both sides until there are enough cells. Under "shift", those that are not there do not count.
-static float order_statistic(const Cfar *cfar, const float *row, long columns, long column, float *window) {
-    size_t count = 0;
-    for (long distance = (long)cfar->guard + 1; count < 2 * cfar->train; distance++)
-        for (long c = column - distance; c <= column + distance; c += 2 * distance)
-            if (cfar->edge != EDGE_SHIFT || (c >= 0 && c < columns))
-                window[count++] = padded(cfar, row, columns, c);
-    qsort(window, count, sizeof *window, ascending_with_nan_last);
-    return isnan(window[cfar->rank - 1]) ? INFINITY : window[cfar->rank - 1];
-}
-
-static bool ignored(const Cfar *cfar, const Cube *cube, Cell cell) {
-    double range_m = cube->columns.origin + cell.range_bin * cube->columns.step;
-    const double *zone = cfar->ignore_range_m.items;
-    return (zone && range_m >= zone[0] && range_m <= zone[1]) ||
-           (cfar->ignore_doppler_bins != UNSET && (size_t)abs(cell.doppler_bin) <= cfar->ignore_doppler_bins);
-}
-
-static size_t offset_of(const Cube *cube, Cell cell) {
-    size_t map = (size_t)cell.cpi * cube->channels + (size_t)cell.channel;
-    return (map * cube->rows.length + (size_t)(cell.doppler_bin - cube->rows.first_bin)) * cube->columns.length +
-           (size_t)cell.range_bin;
-}
-
-OracleCfar oracle_cfar(const Stage *stage, const float *power, size_t cpis) {
-    const Cfar *cfar = stage->settings;
-    const Cube *cube = &stage->in[0]->cube;
-    size_t cells = cpis * cube_cells(cube), rows = cube->rows.length, columns = cube->columns.length;
-    OracleCfar out = {allocate(cells, sizeof(float)), allocate(cells, sizeof(float)),
-                      allocate(cells + 1, sizeof(Detection))};
-    float *window = allocate(2 * cfar->train, sizeof *window);
-    Detection *next = TABLE_ROWS(out.detections);
-    for (size_t position = 0; position < cells; position++) {
-        size_t map = position / rows / columns;
-        Cell cell = {(int)(map / cube->channels), (int)(map % cube->channels), (int)(position / rows % columns),
-                     (int)(position % rows) + cube->rows.first_bin};
-        size_t i = offset_of(cube, cell);
-        out.noise[i] = order_statistic(cfar, power + i - cell.range_bin, (long)columns, cell.range_bin, window);
-        out.threshold[i] = ignored(cfar, cube, cell) ? INFINITY : (float)cfar->scale * out.noise[i];
-        if (power[i] > out.threshold[i])
-            next[out.detections->count++] = (Detection){cell, power[i], out.noise[i], out.threshold[i]};
-    }
-    out.detections->found = out.detections->count;
-    return out;
-}
 
 static bool neighbours(const Stage *stage, Cell a, Cell b) {
     const Plots *plots = stage->settings;
@@ -86,14 +21,14 @@ static float vertex(double before, double peak, double after) {
 
 static void interpolate(const Cube *cube, const float *power, Plot *plot) {
     Cell below = plot->cell, above = plot->cell;
-    size_t i = offset_of(cube, plot->cell);
+    size_t i = oracle_offset(cube, plot->cell);
     int first = cube->rows.first_bin, last = first + (int)cube->rows.length - 1;
     below.doppler_bin = below.doppler_bin == first ? last : below.doppler_bin - 1;
     above.doppler_bin = above.doppler_bin == last ? first : above.doppler_bin + 1;
     if (plot->cell.range_bin > 0 && (size_t)plot->cell.range_bin + 1 < cube->columns.length)
         plot->range_offset = vertex(power[i - 1], power[i], power[i + 1]);
     if (cube->rows.wraps)
-        plot->doppler_offset = vertex(power[offset_of(cube, below)], power[i], power[offset_of(cube, above)]);
+        plot->doppler_offset = vertex(power[oracle_offset(cube, below)], power[i], power[oracle_offset(cube, above)]);
 }
 
 // Tries every start for the Doppler extent.
@@ -155,3 +90,22 @@ Rows oracle_plots(const Stage *stage, Rows detections, const float *power) {
     qsort(plots, found, sizeof *plots, cell_compare);
     return (Rows){plots, found};
 }
+
+static const Case tiny[] = {
+    {POWER(8) "," DENSE(1.3) "," PLOTS("'min_cells': 1"), 1, 1, {2, 1, 24}},
+};
+
+static const Case all[] = {
+    {POWER(16) "," DENSE(6) "," PLOTS("'min_cells': 1"), 1, 2, {2, 1, 200}},
+    {POWER(16) "," DENSE(2) "," PLOTS("'min_cells': 3"), 1, 2, {2, 1, 100}},
+    {POWER(67) "," DENSE(1.6) "," PLOTS("'min_cells': 1"), 1, 1, {1, 1, 150}}, // near percolation: winding shapes
+    {POWER(40) "," DENSE(9) "," PLOTS("'range_gap': 2, 'doppler_gap': 3"), 1, 1, {2, 1, 150}},
+    {POWER(5) "," DENSE(9) "," PLOTS("'doppler_gap': 20"), 1, 1, {1, 1, 300}},
+    {POWER(1) "," DENSE(2) "," PLOTS("'range_gap': 1"), 1, 2, {1, 1, 100}},
+    {POWER(2) "," DENSE(2) "," PLOTS("'range_gap': 0"), 1, 2, {1, 1, 100}},
+    {POWER(32) "," DENSE(1e-9) "," PLOTS("'min_cells': 1"), 1, 2, {1, 1, 120}}, // a full map
+    {POWER(12) "," DENSE(1) "," PLOTS("'min_cells': 1"), 1, 1, {1, 1, 200}, .fill = FILL_TIES},
+    {SQUARE "," DENSE(2) "," PLOTS("'doppler_gap': 1"), 1, 1, {2, 9, 100}}, // pulses do not wrap
+};
+
+const Suite plots_suite = {&plots_stage, .tiny = CASES(tiny), .all = CASES(all)};

@@ -1,0 +1,80 @@
+// What plot extraction made of a probed target's detection.
+#include "analysis/inquiry.h"
+#include "stages/plots/plots.h"
+
+#include <stdlib.h>
+
+static long doppler_distance(const Cube *map, Cell a, Cell b) {
+    long apart = labs((long)a.doppler_bin - b.doppler_bin);
+    return map->rows.wraps ? (long)min_size((size_t)apart, map->rows.length - (size_t)apart) : apart;
+}
+
+// The peak and size of the group that holds the probed cell.
+static Status find_group(Inquiry *inquiry, const Stage *stage, Cell *peak, size_t *count, Error *error) {
+    const Probe *probe = inquiry->probe;
+    const Plots *settings = stage->settings;
+    Rows all = rows_in_map(inquiry, stage->in[PLOTS_DETECTIONS]);
+    const Detection **members, *strongest = rows_between(all, &detection_table, probe->cell, probe->cell).rows;
+    bool *taken;
+    TRY(NEW(members, all.count, inquiry->pool, error));
+    TRY(NEW(taken, all.count, inquiry->pool, error));
+    members[0] = strongest;
+    taken[strongest - (const Detection *)all.rows] = true;
+    *count = 1;
+    for (size_t m = 0; m < *count; m++) {
+        Cell cell = members[m]->cell;
+        int reach = 1 + (int)settings->range_gap;
+        Rows near =
+            rows_between(all, &detection_table, (Cell){cell.cpi, cell.channel, cell.range_bin - reach, INT32_MIN},
+                         (Cell){cell.cpi, cell.channel, cell.range_bin + reach, INT32_MAX});
+        for (const Detection *other = near.rows; near.count-- > 0; other++) {
+            bool *seen = &taken[other - (const Detection *)all.rows];
+            if (*seen || doppler_distance(probe->map, cell, other->cell) > 1 + (long)settings->doppler_gap)
+                continue;
+            *seen = true;
+            members[(*count)++] = other;
+            if (other->power > strongest->power || (other->power == strongest->power && other < strongest))
+                strongest = other;
+        }
+    }
+    *peak = strongest->cell;
+    return OK;
+}
+
+// Whether two cells are within a resolution cell of each other.
+static bool unresolved(const Probe *probe, Cell a, Cell b) {
+    const Radar *radar = &probe->plan->radar;
+    const Cube *map = probe->map;
+    double range_bins =
+        fmax(1, fmin(radar->sample_rate_hz / radar->bandwidth_hz, radar->sample_rate_hz * radar->pulse_width_s));
+    double doppler_bins =
+        map->rows.kind == AXIS_DOPPLER ? (double)map->rows.length / (double)map->cpi_pulses : INFINITY;
+    return abs(a.range_bin - b.range_bin) <= ceil(range_bins) &&
+           (double)doppler_distance(map, a, b) <= ceil(doppler_bins);
+}
+
+Status explain_detection(Inquiry *inquiry, Error *error) {
+    Probe *probe = inquiry->probe;
+    const Value *plots = plan_newest(probe->plan, QUANTITY_PLOTS);
+    Cell peak;
+    size_t cells;
+    if (!plots) {
+        CONCLUDE(probe, FATE_REPORTED, NULL, "the cell is detected");
+        return OK;
+    }
+    TRY(find_group(inquiry, plots->producer, &peak, &cells, error));
+    const Plot *plot = rows_between(rows_in_map(inquiry, plots), &plot_table, peak, peak).rows;
+    if (!plot) {
+        CONCLUDE(probe, FATE_TOO_FEW_CELLS, plots->producer,
+                 "the cell is detected, but its group of %zu is under min_cells, %zu", cells,
+                 ((const Plots *)plots->producer->settings)->min_cells);
+        return OK;
+    }
+    if (unresolved(probe, probe->cell, peak))
+        CONCLUDE(probe, FATE_REPORTED, NULL, "its plot is");
+    else
+        CONCLUDE(probe, FATE_MERGED, plots->producer, "the cell is detected, but joins a stronger target's plot,");
+    error_append(&probe->explanation, " at %.1f m, %.2f m/s, with %.1f dB SNR and %d cells", plot->range_m,
+                 plot->range_rate_mps, plot->snr_db, plot->cells);
+    return OK;
+}

@@ -1,0 +1,41 @@
+#include "tests/unit/oracle.h"
+
+#include "tests/unit/harness.h"
+
+double *oracle_window(Window window, size_t length) {
+    double *weights;
+    MUST(window_design(&window, length, &pool, &weights, &error));
+    return weights;
+}
+
+static double stored_part(const Stage *first, const void *input, size_t i) {
+    bool offset = first->type == &unpack_stage && ((const Unpack *)first->settings)->offset_binary;
+    switch (first->in[0]->cube.element) {
+    case ELEMENT_INT8: return offset ? ((const uint8_t *)input)[i] - 0x1p7 : ((const int8_t *)input)[i];
+    case ELEMENT_INT16: return offset ? ((const uint16_t *)input)[i] - 0x1p15 : ((const int16_t *)input)[i];
+    case ELEMENT_INT32: return offset ? ((const uint32_t *)input)[i] - 0x1p31 : ((const int32_t *)input)[i];
+    default: return ((const float *)input)[i];
+    }
+}
+
+double complex *oracle_cube(const Stage *stages, size_t count, const void *input, size_t cpis) {
+    size_t cells = cpis * cube_cells(&stages->in[0]->cube);
+    double complex *x = allocate(cells, sizeof *x);
+    for (size_t i = 0; i < cells; i++)
+        x[i] = stored_part(stages, input, 2 * i) + I * stored_part(stages, input, 2 * i + 1);
+    for (const Stage *stage = stages; stage < stages + count; stage++) {
+        const Cube *from = &stage->in[0]->cube, *to = &stage->out[0]->cube;
+        const Suite *suite = suite_of(stage->type);
+        double complex *y = allocate(cpis * cube_cells(to), sizeof *y);
+        for (size_t map = 0; map < cpis * to->channels; map++)
+            suite->define_map(stage, x + map * cube_map_cells(from), y + map * cube_map_cells(to));
+        x = y;
+    }
+    return x;
+}
+
+size_t oracle_offset(const Cube *cube, Cell cell) {
+    size_t map = (size_t)cell.cpi * cube->channels + (size_t)cell.channel;
+    return (map * cube->rows.length + (size_t)(cell.doppler_bin - cube->rows.first_bin)) * cube->columns.length +
+           (size_t)cell.range_bin;
+}
