@@ -29,7 +29,7 @@ LIBRARY = $(BUILD)/libinternal.a
 # Installing comes before whatever else was asked for, even in a parallel make.
 DEPS = $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench docs clean
+.PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench bench-pfa docs clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -39,6 +39,9 @@ $(BUILD)/radarchain: $(call objects,$(CLI_SOURCES)) $(LIBRARY)
 	$(LINK)
 
 $(BUILD)/unit-tests: $(call objects,$(TEST_SOURCES)) $(LIBRARY)
+	$(LINK) -lcmocka
+
+$(BUILD)/pfa-matrix: $(call objects,tests/bench/pfa_matrix.c tests/unit/false_alarms.c tests/unit/support.c) $(LIBRARY)
 	$(LINK) -lcmocka
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES)) $(EMBEDDED:%=$(BUILD)/%.text.o)
@@ -93,7 +96,7 @@ test-sanitized:
 	$(MAKE) --no-print-directory test SUITE_NAME=$@ BUILD=$(BUILD)/sanitized REPORTS=$(REPORTS) TEST_CACHE=$(TEST_CACHE) \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
-C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES)
+C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(wildcard tests/bench/*.c)
 RUFF ?= ruff
 lint:
 	@echo clang-format, clang-tidy
@@ -105,6 +108,9 @@ lint:
 
 bench: $(BUILD)/radarchain
 	python3 tests/bench/versus_cupy.py $<
+
+bench-pfa: $(BUILD)/pfa-matrix
+	$<
 
 docs: $(BUILD)/radarchain
 	$< stages --markdown >docs/config.md

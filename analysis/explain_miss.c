@@ -1,50 +1,48 @@
 // Why a probed target was not detected. A cause is named only if, without it, the target could have been detected.
 #include "analysis/inquiry.h"
+#include "pipeline/noise.h"
 #include "stages/cfar/cfar.h"
-#include "stages/mtd/mtd.h"
-#include "stages/mti/mti.h"
 
 // Less than this is taken for the ordinary scatter of noise.
 #define NOTABLE_DB 3.0
 
-static const Stage *last_of_type(const Plan *plan, const StageType *type) {
-    for (size_t s = plan->stage_count; s-- > 0;)
-        if (plan->stages[s].type == type)
-            return &plan->stages[s];
-    return NULL;
+// The SNR that a row gives a tone of `frequency` cycles a pulse, relative to one sample's.
+static Status row_snr(const Value *value, size_t row, double frequency, double *snr, Error *error) {
+    SCOPED Pool scratch = {0};
+    double complex *weights, response = 0;
+    double noise = 0;
+    TRY(NEW(weights, value->cube.cpi_pulses, &scratch, error));
+    TRY(noise_row_weights(value, row, weights, error));
+    for (size_t p = 0; p < value->cube.cpi_pulses; p++) {
+        response += weights[p] * phasor((double)p * frequency);
+        noise += creal(weights[p] * conj(weights[p]));
+    }
+    *snr = noise > 0 ? creal(response * conj(response)) / noise : 0;
+    return OK;
 }
 
-// The SNR that the MTI filters cost a target in its own Doppler bin. They lower the noise of that bin too, so this is
-// much less than their attenuation, except in the very notch.
-static Status mti_loss_db(Inquiry *inquiry, double *loss_db, Error *error) {
-    const Probe *probe = inquiry->probe;
-    const Stage *doppler = last_of_type(probe->plan, &mtd_stage);
-    const Mtd *mtd = doppler ? doppler->settings : NULL;
-    size_t length = mtd ? mtd->pulses : 1;
-    double complex *filter,
-        response = 1; // the weight of each recorded pulse in the cell, and MTI's gain for the target
-    TRY(NEW(filter, probe->map->cpi_pulses, inquiry->pool, error));
-    for (size_t p = 0; p < length; p++)
-        filter[p] = mtd ? mtd->weights[p] * phasor(-(double)p * probe->frequency) : 1;
-    for (const Stage *stage = probe->plan->stages; stage <= probe->detector; stage++) {
-        const Mti *mti = stage->settings;
-        if (stage->type != &mti_stage)
-            continue;
-        double complex gain = 0;
-        for (size_t k = 0; k < mti->weight_count; k++)
-            gain += mti->weights[k] * phasor((double)k * probe->frequency);
-        response *= gain;
-        length += mti->weight_count - 1;
-        for (size_t p = length; p-- > 0;) {
-            filter[p] *= mti->weights[0];
-            for (size_t k = 1; k < mti->weight_count && k <= p; k++)
-                filter[p] += mti->weights[k] * filter[p - k];
-        }
+// The SNR that the clutter filters cost the target, against the best that any Doppler gets. They lower the noise of its
+// bin too, so this is much less than their attenuation, except in the very notch. The culprit is the first canceller,
+// or else the Doppler filter.
+static Status find_notch(const Probe *probe, const Stage **culprit, double *loss_db, Error *error) {
+    const Value *power = probe->detector->in[0];
+    const Axis *rows = &power->cube.rows;
+    double own, best = 1;
+    size_t row = rows->kind == AXIS_DOPPLER
+                     ? wrap_index(lround(probe->frequency * (double)rows->length) - rows->first_bin, rows->length)
+                     : 0;
+    TRY(row_snr(power, row, probe->frequency, &own, error));
+    for (size_t quarter = 0; quarter < 4 && rows->kind == AXIS_DOPPLER; quarter++) { // as far off other bins
+        size_t other = quarter * rows->length / 4;
+        double snr;
+        TRY(row_snr(power, other, probe->frequency + ((double)other - (double)row) / (double)rows->length, &snr,
+                    error));
+        best = quarter ? fmax(best, snr) : snr;
     }
-    double noise_gain = 0;
-    for (size_t p = 0; p < length; p++)
-        noise_gain += pow(cabs(filter[p]), 2);
-    *loss_db = decibels(noise_gain / pow(cabs(response), 2));
+    *loss_db = decibels(best / own);
+    for (const Stage *stage = probe->detector; stage; stage = stage->in[0]->producer)
+        if (stage->type->cancels_clutter || (stage->type->trace_rows && !*culprit))
+            *culprit = stage;
     return OK;
 }
 
@@ -58,33 +56,47 @@ static void conclude_blind(Probe *probe, const Stage *mti, double loss_db) {
         error_append(&probe->explanation, ". Blind speeds repeat every %.4g m/s; another PRF moves them", spacing_mps);
 }
 
+static Cell strongest_training_cell(const Probe *probe, const float *power) {
+    const Cfar *cfar = probe->detector->settings;
+    const Cube *map = probe->map;
+    Cell cell = probe->cell, strongest = cell;
+    float highest = -1;
+    for (int slot = 0; slot < cfar->rule.cells; slot++) {
+        int row = cfar_training_row(map, probe->cell.doppler_bin - map->rows.first_bin, cfar->offsets[slot]);
+        cell.doppler_bin = row + map->rows.first_bin;
+        cell.range_bin =
+            cfar_training_column(&cfar->rule, (int)map->columns.length, probe->cell.range_bin, cfar->offsets[slot]);
+        if (cfar->rows[row].weight * power[cube_offset(map, cell)] > highest) {
+            highest = cfar->rows[row].weight * power[cube_offset(map, cell)];
+            strongest = cell;
+        }
+    }
+    return strongest;
+}
+
 // Whether the cell would have passed the threshold that is usual in its row.
 static Status judge_masking(Inquiry *inquiry, Error *error) {
     Probe *probe = inquiry->probe;
-    const CfarRule *rule = &((const Cfar *)probe->detector->settings)->rule;
+    const Cfar *cfar = probe->detector->settings;
     size_t columns = probe->map->columns.length,
            row = cube_offset(probe->map, probe->cell) - (size_t)probe->cell.range_bin;
     const float *noise = (const float *)inquiry->data[probe->detector->out[CFAR_NOISE]->index] + row;
-    const float *power = (const float *)inquiry->data[probe->detector->in[0]->index] + row;
     double *along;
     TRY(NEW(along, columns, inquiry->pool, error));
     for (size_t c = 0; c < columns; c++)
         along[c] = noise[c];
     double usual = median(along, columns), rise_db = decibels(probe->noise / usual);
-    if (!(rise_db > NOTABLE_DB && probe->power > rule->scale * usual))
+    if (!(rise_db > NOTABLE_DB && probe->power > cfar->rows[row / columns].scale * usual))
         return OK;
 
-    Cell strongest = probe->cell;
-    strongest.range_bin = cfar_training_column(rule, (int)columns, probe->cell.range_bin, 0);
-    for (int slot = 1; slot < 2 * rule->train; slot++) {
-        int column = cfar_training_column(rule, (int)columns, probe->cell.range_bin, slot);
-        strongest.range_bin = power[column] > power[strongest.range_bin] ? column : strongest.range_bin;
-    }
+    const float *power = inquiry->data[probe->detector->in[0]->index];
+    Cell strongest = strongest_training_cell(probe, power);
     CONCLUDE(
         probe, FATE_MASKED, probe->detector,
         "neighbours in its training cells raise the threshold %.1f dB over the usual one of its row. The strongest is "
-        "%.1f dB, at range bin %d (%s). A lower rank or a longer window tolerates more of them",
-        rise_db, decibels(power[strongest.range_bin]), strongest.range_bin, cell_position(probe->map, strongest).text);
+        "%.1f dB, at range bin %d (%s). The os method with a lower rank or a longer window tolerates more",
+        rise_db, decibels(power[cube_offset(probe->map, strongest)]), strongest.range_bin,
+        cell_position(probe->map, strongest).text);
     return OK;
 }
 
@@ -99,17 +111,18 @@ static void conclude_weak(Probe *probe, double loss_db) {
 
 Status explain_miss(Inquiry *inquiry, Error *error) {
     Probe *probe = inquiry->probe;
-    const Stage *mti = last_of_type(probe->plan, &mti_stage);
-    const CfarRule *rule = &((const Cfar *)probe->detector->settings)->rule;
-    double loss_db = 0;
-    if (mti && !isnan(probe->frequency))
-        TRY(mti_loss_db(inquiry, &loss_db, error));
-    bool ignored = cfar_ignores(rule, probe->cell.doppler_bin - probe->map->rows.first_bin, probe->cell.range_bin);
-    double shortfall_db = decibels(rule->scale * probe->noise / probe->power);
-    if (shortfall_db > 0 && loss_db > fmax(NOTABLE_DB, shortfall_db)) {
-        conclude_blind(probe, mti, loss_db);
-    } else if (ignored) {
-        bool by_range = cfar_ignores(rule, INT32_MAX, probe->cell.range_bin);
+    const Cfar *cfar = probe->detector->settings;
+    const Stage *filter = NULL;
+    int row = probe->cell.doppler_bin - probe->map->rows.first_bin;
+    double loss_db = 0, scale = isinf(cfar->rows[row].scale) ? cfar->nominal_scale : cfar->rows[row].scale;
+    if (!isnan(probe->frequency))
+        TRY(find_notch(probe, &filter, &loss_db, error));
+    double shortfall_db = decibels(scale * probe->noise / probe->power);
+    bool by_range = cfar_ignores_column(&cfar->rule, probe->cell.range_bin);
+    bool by_doppler = cfar->ignore_doppler_bins != UNSET && isinf(cfar->rows[row].scale);
+    if (filter && !(shortfall_db <= 0) && loss_db > fmax(NOTABLE_DB, shortfall_db)) {
+        conclude_blind(probe, filter, loss_db);
+    } else if (by_range || by_doppler) {
         CONCLUDE(probe, FATE_IGNORED, probe->detector,
                  "%s covers the cell, which is %.1f dB %s the threshold that it would have had",
                  by_range ? "ignore_range_m" : "ignore_doppler_bins", fabs(shortfall_db),

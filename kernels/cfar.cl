@@ -1,35 +1,15 @@
-// OS-CFAR. A cell exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power,
-// so deciding takes a count and no sort. Three steps, each on far fewer cells than the last:
-//   cfar_screen   reads every cell once, and keeps the runs of cells that could hold a detection;
-//   cfar_decide   counts for each cell of those runs;
-//   cfar_measure  sorts the window of each detection, to report its order statistic.
-#include "kernels/cfar_rule.h"
-#include "kernels/map.cl"
+// CFAR in three steps, each on far fewer cells than the last:
+//   cfar_screen   for OS along range, reads every cell once and keeps the runs of cells that could hold a detection;
+//   cfar_decide   tests each cell of those runs, or for other detectors every cell;
+//   cfar_measure  finds the noise of each detection.
+// A cell exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power, so OS
+// decides by counting, and sorts only to measure.
+#include "kernels/cfar_window.cl"
 #include "kernels/marks.cl"
 
 // An odd number of vectors, so that neighbouring work-items read different banks of local memory.
 #define RUN_QUADS 3
 #define RUN (4 * RUN_QUADS)
-
-INLINE int training_column(CfarRule rule, int columns, int column, int slot) {
-    int before = rule.train;
-    if (rule.edge == EDGE_SHIFT) {
-        int room_before = max(column - rule.guard, 0), room_after = max(columns - 1 - column - rule.guard, 0);
-        before = min(max(rule.train, 2 * rule.train - room_after), room_before);
-    }
-    int c = column + slot - before + (slot < before ? -rule.guard : rule.guard + 1);
-    int reach = rule.guard + rule.train;
-    if (c < 0)
-        return rule.edge == EDGE_MIRROR ? -c : rule.edge == EDGE_COPY ? c + reach : c + columns;
-    if (c >= columns)
-        return rule.edge == EDGE_MIRROR ? 2 * (columns - 1) - c : rule.edge == EDGE_COPY ? c - reach : c - columns;
-    return c;
-}
-
-INLINE bool ignored(CfarRule rule, int row, int column) {
-    return (column >= rule.ignored_first_column && column < rule.ignored_end_column) ||
-           (row >= rule.ignored_first_row && row < rule.ignored_end_row);
-}
 
 // A work-item tests its run's strongest cell against all cells within reach of the run. If too few lie below that,
 // no cell of the run has enough in its own window. The batch is read as one long row, which keeps loads aligned and
@@ -64,45 +44,49 @@ KERNEL cfar_screen(global const float4 *restrict power, uint cells, uint columns
         suspects[atomic_inc(suspect_count)] = first;
 }
 
-KERNEL cfar_decide(global const float *restrict power, uint cells, MapShape shape, CfarRule rule,
-                   global const uint *restrict suspects, global const uint *restrict suspect_count, global uint *bits,
-                   global uint *tile_counts) {
-    STRIDE(i, *suspect_count * RUN) {
-        uint offset = suspects[i / RUN] + i % RUN;
-        uint line = offset / shape.columns, row = line % shape.rows, column = offset % shape.columns;
-        if (offset >= cells || ignored(rule, row, column))
+INLINE bool exceeds_order_statistic(const Window *w, float cell) {
+    CfarRule rule = w->rule;
+    int below = 0, reach = rule.guard + rule.train;
+    if (rule.doppler_guard + rule.doppler_train == 0 && w->column >= reach && w->column + reach < w->column_count) {
+        global const float *centre = w->map + w->row * w->column_count + w->column;
+        float scale = w->rows[w->row].scale;
+#pragma unroll 8
+        for (int distance = rule.guard + 1; distance <= reach; distance++)
+            below += (scale * centre[-distance] < cell) + (scale * centre[distance] < cell);
+        return below >= rule.rank;
+    }
+    // A few slots at a time, so that loads overlap, until too few are left to reach the rank.
+    for (int first = 0; first < rule.cells && first - below <= rule.cells - rule.rank; first += 8) {
+        UNROLL for (int slot = first; slot < first + 8; slot++) {
+            below += (slot < rule.cells) & (threshold_from(w, training_value(w, min(slot, rule.cells - 1))) < cell);
+        }
+    }
+    return below >= rule.rank;
+}
+
+KERNEL cfar_decide(DETECTOR_ARGUMENTS, uint cells, uint screened, global const uint *restrict suspects,
+                   global const uint *restrict suspect_count, global uint *bits, global uint *tile_counts) {
+    STRIDE(i, screened ? *suspect_count * RUN : cells) {
+        uint offset = screened ? suspects[i / RUN] + i % RUN : i;
+        Window w = WINDOW_AT(offset);
+        if (offset >= cells || ignored(&w))
             continue;
         float cell = power[offset];
-        int below = 0, reach = rule.guard + rule.train;
-        if (column >= reach && column + reach < shape.columns) {
-#pragma unroll 8
-            for (int distance = rule.guard + 1; distance <= reach; distance++)
-                below +=
-                    (rule.scale * power[offset - distance] < cell) + (rule.scale * power[offset + distance] < cell);
-        } else {
-#pragma unroll 8
-            for (int slot = 0; slot < 2 * rule.train; slot++)
-                below +=
-                    rule.scale * power[offset - column + training_column(rule, shape.columns, column, slot)] < cell;
-        }
-        if (below >= rule.rank)
-            mark(position_at(shape, line / shape.rows, row, column), bits, tile_counts);
+        if (rule.method == CFAR_OS ? exceeds_order_statistic(&w, cell) : cell > threshold_from(&w, mean_estimate(&w)))
+            mark(position_at(shape, offset / shape.columns / shape.rows, w.row, w.column), bits, tile_counts);
     }
 }
 
-// The remaining kernels sort `tile_size / network` windows at a time in local memory. `network` is the power of two
-// that holds a window; what is left over, and any NaN, sorts last.
-
-INLINE float training_value(global const float *power, uint columns, CfarRule rule, uint offset, int slot) {
-    if (slot >= 2 * rule.train)
-        return INFINITY;
-    uint column = offset % columns;
-    float value = power[offset - column + training_column(rule, columns, column, slot)];
-    return isnan(value) ? INFINITY : value;
+// The remaining kernels sort `tile_size / network` lists at a time in local memory, and take entry `rank` of each. For
+// OS a list is the window, padded to a power of two. For the other methods it is their one estimate.
+INLINE float list_entry(const Window *w, int slot) {
+    if (w->rule.method != CFAR_OS)
+        return mean_estimate(w);
+    return slot < w->rule.cells ? training_value(w, slot) : INFINITY;
 }
 
 // Batcher's bitonic network, in the form whose comparators all point one way: each merge starts by folding.
-INLINE void sort_windows(local float *tile, uint tile_size, uint network) {
+INLINE void sort_lists(local float *tile, uint tile_size, uint network) {
     for (uint merged = 2; merged <= network; merged *= 2) {
         for (uint distance = merged / 2; distance > 0; distance /= 2) {
             barrier(CLK_LOCAL_MEM_FENCE);
@@ -118,41 +102,42 @@ INLINE void sort_windows(local float *tile, uint tile_size, uint network) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-KERNEL cfar_measure(global const float *restrict power, MapShape shape, CfarRule rule, global const uint *positions,
-                    global TableHeader *table, local float *tile, uint tile_size, uint network,
-                    global uint *suspect_count) {
+KERNEL cfar_measure(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint network, global const uint *positions,
+                    global TableHeader *table, global uint *suspect_count) {
     if (get_global_id(0) == 0)
         *suspect_count = 0; // for the next batch
-    uint count = table->count, windows = tile_size / network;
-    for (uint first = get_group_id(0) * windows; first < count; first += get_num_groups(0) * windows) {
+    uint count = table->count, lists = tile_size / network;
+    for (uint first = get_group_id(0) * lists; first < count; first += get_num_groups(0) * lists) {
         for (uint i = get_local_id(0); i < tile_size; i += GROUP) {
-            Cell cell = cell_at(shape, positions[min(first + i / network, count - 1)]);
-            tile[i] = training_value(power, shape.columns, rule, offset_of(shape, cell), i % network);
+            Window w = WINDOW_AT(offset_of(shape, cell_at(shape, positions[min(first + i / network, count - 1)])));
+            tile[i] = list_entry(&w, i % network);
         }
-        sort_windows(tile, tile_size, network);
-        for (uint w = get_local_id(0); w < windows && first + w < count; w += GROUP) {
-            Cell cell = cell_at(shape, positions[first + w]);
-            float noise = tile[w * network + rule.rank - 1];
+        sort_lists(tile, tile_size, network);
+        for (uint l = get_local_id(0); l < lists && first + l < count; l += GROUP) {
+            Cell cell = cell_at(shape, positions[first + l]);
+            Window w = WINDOW_AT(offset_of(shape, cell));
+            float estimate = tile[l * network + rule.rank - 1];
             TABLE_ROWS(Detection, table)
-            [first + w] = (Detection){cell, power[offset_of(shape, cell)], noise, rule.scale * noise};
+            [first + l] = (Detection){cell, power[offset_of(shape, cell)], noise_from(&w, estimate),
+                                      threshold_from(&w, estimate)};
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 
-// The order statistic and threshold of every cell, for a tap.
-KERNEL cfar_maps(global const float *restrict power, uint cells, MapShape shape, CfarRule rule,
-                 global float *restrict noise, global float *restrict threshold, local float *tile, uint tile_size,
-                 uint network) {
-    uint windows = tile_size / network, first = get_group_id(0) * windows;
-    for (uint i = get_local_id(0); i < tile_size; i += GROUP)
-        tile[i] = training_value(power, shape.columns, rule, min(first + i / network, cells - 1), i % network);
-    sort_windows(tile, tile_size, network);
-    for (uint w = get_local_id(0); w < windows && first + w < cells; w += GROUP) {
-        uint offset = first + w;
-        float value = tile[w * network + rule.rank - 1];
-        bool blanked = ignored(rule, offset / shape.columns % shape.rows, offset % shape.columns);
-        noise[offset] = value;
-        threshold[offset] = blanked ? INFINITY : rule.scale * value;
+// The noise and threshold of every cell, for a tap.
+KERNEL cfar_maps(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint network, uint cells,
+                 global float *restrict noise, global float *restrict threshold) {
+    uint lists = tile_size / network, first = get_group_id(0) * lists;
+    for (uint i = get_local_id(0); i < tile_size; i += GROUP) {
+        Window w = WINDOW_AT(min(first + i / network, cells - 1));
+        tile[i] = list_entry(&w, i % network);
+    }
+    sort_lists(tile, tile_size, network);
+    for (uint l = get_local_id(0); l < lists && first + l < cells; l += GROUP) {
+        Window w = WINDOW_AT(first + l);
+        float estimate = tile[l * network + rule.rank - 1];
+        noise[first + l] = noise_from(&w, estimate);
+        threshold[first + l] = ignored(&w) ? INFINITY : threshold_from(&w, estimate);
     }
 }

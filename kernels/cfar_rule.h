@@ -1,11 +1,26 @@
 // A CFAR detector as host and device both read it. This file is C and OpenCL C at once.
 #pragma once
 
+enum { CFAR_OS, CFAR_CA, CFAR_GO, CFAR_SO };
 enum { EDGE_SHIFT, EDGE_MIRROR, EDGE_COPY, EDGE_WRAP };
 
 typedef struct {
-    int guard, train, rank, edge;
-    float scale;
-    // Nothing is detected from each `first` up to, but not including, its `end`.
-    int ignored_first_column, ignored_end_column, ignored_first_row, ignored_end_row;
+    int method, edge;
+    int guard, train, doppler_guard, doppler_train; // on each side
+    int cells, rank;
+    float share;                                  // of each cell in a mean
+    int ignored_first_column, ignored_end_column; // nothing is detected from the first up to, but not at, the end
 } CfarRule;
+
+// From a cell to one of its training cells. A window lists them by range and then Doppler, so that its first half is
+// the nearer one.
+typedef struct {
+    int rows, columns;
+} CfarOffset;
+
+// A training cell counts as its power times its own row's `weight`. The estimate from those, times the tested row's
+// `gain`, is the noise.
+typedef struct {
+    float weight, gain;
+    float scale; // infinite in a row that is ignored
+} CfarRow;

@@ -1,6 +1,6 @@
 #include "pipeline/kernel.h"
 
-#include "pipeline/kernel_cache.h"
+#include "pipeline/cache.h"
 #include "pipeline/numeric.h"
 
 #include <string.h>
@@ -39,6 +39,40 @@ static Status compile(Device *device, Program *program, Error *error) {
     return FAIL(error, "%s did not compile a kernel (OpenCL error %d):\n%s", device->info.name, code, log);
 }
 
+static CacheKey program_key(const Device *device, const Program *program) {
+    const char *parts[] = {program->source, program->options, device->info.name, device->info.platform,
+                           device->info.driver};
+    CacheKey key = {0};
+    for (size_t p = 0; p < COUNT(parts); p++)
+        key = cache_key(key, parts[p], strlen(parts[p]));
+    return key;
+}
+
+static Status load_binary(Device *device, Program *program, Error *error) {
+    SCOPED Pool scratch = {0};
+    size_t size;
+    cl_int code;
+    const unsigned char *binary = cache_load(program_key(device, program), &scratch, &size);
+    if (!binary)
+        return FAIL(error, "not cached");
+    program->handle = clCreateProgramWithBinary(device->context, 1, &device->info.id, &size, &binary, NULL, &code);
+    TRY(opencl_check(code, "loading kernels", error));
+    TRY(pool_hold(device->pool, program->handle, release_program, error));
+    return opencl_check(clBuildProgram(program->handle, 1, &device->info.id, program->options, NULL, NULL),
+                        "loading kernels", error);
+}
+
+static Status store_binary(const Device *device, const Program *program, Error *error) {
+    SCOPED Pool scratch = {0};
+    size_t size = 0;
+    unsigned char *binary;
+    clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    TRY(NEW(binary, size, &scratch, error));
+    if (size && clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
+        cache_store(program_key(device, program), binary, size);
+    return OK;
+}
+
 static Status find_program(Device *device, KernelSource source, cl_program *handle, Error *error) {
     const char *options;
     TRY(pool_printf(device->pool, &options, error, "-cl-std=CL1.2 -DGROUP=%zu %s", device->info.limits.group_items,
@@ -48,13 +82,10 @@ static Status find_program(Device *device, KernelSource source, cl_program *hand
         program = program->next;
     if (!program) {
         TRY(NEW(program, 1, device->pool, error));
-        *program =
-            (Program){device->programs, source.source, options, kernel_cache_load(device, source.source, options)};
-        if (program->handle) {
-            TRY(pool_hold(device->pool, program->handle, release_program, error));
-        } else {
+        *program = (Program){device->programs, source.source, options};
+        if (load_binary(device, program, error) != OK) {
             TRY(compile(device, program, error));
-            kernel_cache_store(device, source.source, options, program->handle);
+            TRY(store_binary(device, program, error));
         }
         device->programs = program;
     }

@@ -7,6 +7,7 @@
 #include "pipeline/table.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { MAX_INPUTS = 2, MAX_OUTPUTS = 3, MAX_FUSED = 3 };
 
@@ -97,6 +98,9 @@ struct Stage {
 };
 
 #define DESCRIBE(stage, ...) snprintf((stage)->design, sizeof(stage)->design, __VA_ARGS__)
+
+#define DESCRIBE_MORE(stage, ...)                                                                                      \
+    snprintf((stage)->design + strlen((stage)->design), sizeof(stage)->design - strlen((stage)->design), __VA_ARGS__)
 
 // For the `plan` of a stage that works along pulses.
 Status stage_require_pulses(const Stage *stage, Error *error);

@@ -3,20 +3,27 @@
 #define DEFAULT_PFA 1e-6
 // Unless told otherwise, a CPI has room for this many detections, or for this share of its cells if that is more.
 enum { LEAST_ROOM = 65536, CELLS_PER_DETECTION = 16 };
+enum { MAX_2D_REACH = 64 };
+
+static const char *const method_names[] = {"os", "ca", "go", "so", NULL};
 
 static const Param params[] = {
-    {FIELD(Cfar, method, CHOICE), .fallback = "\"os\"", CHOICES("os"), .help = "Ordered statistic."},
-    {FIELD(Cfar, guard, COUNT), .fallback = "2", .max = 1024, .unit = "cells", .help = "Guard cells on each side."},
-    {FIELD(Cfar, train, COUNT), .fallback = "16", .min = 1, .max = 1024, .unit = "cells",
-     .help = "Training cells on each side."},
-    {FIELD(Cfar, rank, COUNT), .min = 1, .max = 2048,
-     .help = "Which training cell is the noise, from 1 for the smallest. By default three quarters of the way up."},
+    {FIELD(Cfar, method, CHOICE), .fallback = "\"os\"", .choices = method_names,
+     .help = "The noise estimate: an order statistic, the cell average, or the greater or smaller of two halves' "
+             "averages."},
+    {FIELD(Cfar, guard, COUNT), .fallback = "2", .list_max = 2, .or_single = true, .max = 1024, .unit = "cells",
+     .help = "Guard cells on each side: along range, or [range, Doppler]."},
+    {FIELD(Cfar, train, COUNT), .fallback = "16", .list_max = 2, .or_single = true, .max = 1024, .unit = "cells",
+     .help = "Training cells beyond those, likewise."},
+    {FIELD(Cfar, rank, COUNT), .min = 1, .max = CFAR_MAX_CELLS,
+     .help =
+         "For os, which training cell is the noise, from 1 for the smallest. By default three quarters of the way up."},
     {FIELD(Cfar, pfa, REAL), .min = 1e-30, .max = 1, .exclusive = true,
      .help = "False-alarm probability of a cell, which sets the scale; 1e-6 unless `scale` is given."},
     {FIELD(Cfar, scale, REAL), .min = 1e-30, .max = 1e30, .exclusive = true,
      .help = "The threshold as a multiple of the noise, in power."},
-    {FIELD(Cfar, calibration, CHOICE), .fallback = "\"textbook\"", CHOICES("textbook"),
-     .help = "How `pfa` becomes a scale: textbook takes cells to be independent."},
+    {FIELD(Cfar, calibration, CHOICE), .fallback = "\"correlated\"", CHOICES("correlated", "textbook"),
+     .help = "How `pfa` becomes a scale: for the noise as the chain has filtered it, or for independent cells."},
     {FIELD(Cfar, edge, CHOICE), .fallback = "\"shift\"", CHOICES("shift", "mirror", "copy", "wrap"),
      .help = "Where training cells come from near the ends of a row."},
     {FIELD(Cfar, ignore_range_m, REAL), .list_max = 2, .min = -1e15, .max = 1e15, .unit = "m",
@@ -28,42 +35,45 @@ static const Param params[] = {
     {0},
 };
 
-int cfar_training_column(const CfarRule *rule, int columns, int column, int slot) {
-    int before = rule->train, reach = rule->guard + rule->train;
-    if (rule->edge == EDGE_SHIFT && column < reach)
-        before = column > rule->guard ? column - rule->guard : 0;
-    else if (rule->edge == EDGE_SHIFT && column + reach >= columns)
-        before += column + rule->guard < columns ? column + reach + 1 - columns : rule->train;
-    int c = slot < before ? column - rule->guard - before + slot : column + rule->guard + 1 + slot - before;
-    if (c >= 0 && c < columns)
-        return c;
-    switch (rule->edge) {
-    case EDGE_MIRROR: return c < 0 ? -c : 2 * (columns - 1) - c;
-    case EDGE_COPY: return c < 0 ? c + reach : c - reach;
-    default: return c < 0 ? c + columns : c - columns;
+static Status check_reach(const CfarRule *rule, const Value *power, Error *error) {
+    int reach = rule->guard + rule->train, doppler_reach = rule->doppler_guard + rule->doppler_train;
+    if (2 * (size_t)reach + 1 > power->cube.columns.length)
+        return FAIL(error, ".train: guard %d and train %d span %d cells, but \"%s\" gives rows of %zu", rule->guard,
+                    rule->train, 2 * reach + 1, power->name, power->cube.columns.length);
+    if (doppler_reach == 0)
+        return OK;
+    if (power->cube.rows.kind != AXIS_DOPPLER)
+        return FAIL(error, ".train: a 2-D window needs Doppler bins, but \"%s\" gives pulses", power->name);
+    if (2 * (size_t)doppler_reach + 1 > power->cube.rows.length)
+        return FAIL(error, ".train: guard %d and train %d span %d Doppler bins, but \"%s\" gives %zu",
+                    rule->doppler_guard, rule->doppler_train, 2 * doppler_reach + 1, power->name,
+                    power->cube.rows.length);
+    if (reach > MAX_2D_REACH || doppler_reach > MAX_2D_REACH)
+        return FAIL(error, ".train: a 2-D window reaches at most %d cells to each side", MAX_2D_REACH);
+    return OK;
+}
+
+static Status plan_window(Cfar *self, const Value *power, Pool *pool, Error *error) {
+    CfarRule *rule = &self->rule;
+    if (self->guard.count != self->train.count)
+        return FAIL(error, ".guard: give guard and train both as numbers, or both as pairs [range, Doppler]");
+    *rule = (CfarRule){self->method, self->edge, (int)self->guard.items[0], (int)self->train.items[0]};
+    if (self->train.count == 2) {
+        rule->doppler_guard = (int)self->guard.items[1];
+        rule->doppler_train = (int)self->train.items[1];
     }
-}
+    TRY(check_reach(rule, power, error));
+    TRY(cfar_list_window(rule, pool, &self->offsets, error));
 
-bool cfar_ignores(const CfarRule *rule, int row, int column) {
-    return (column >= rule->ignored_first_column && column < rule->ignored_end_column) ||
-           (row >= rule->ignored_first_row && row < rule->ignored_end_row);
-}
-
-static Status plan_threshold(Cfar *self, const Value *power, Error *error) {
-    size_t cells = 2 * self->train, span = 2 * (self->guard + self->train) + 1;
-    if (self->rank == UNSET)
+    size_t cells = (size_t)rule->cells;
+    if (self->method != CFAR_OS && self->rank != UNSET)
+        return FAIL(error, ".rank: applies to the os method, not to \"%s\"", method_names[self->method]);
+    if (self->method == CFAR_OS && self->rank == UNSET)
         self->rank = divide_up(3 * cells, 4);
-    if (self->rank > cells)
+    if (self->method == CFAR_OS && self->rank > cells)
         return FAIL(error, ".rank: %zu is more than the %zu training cells", self->rank, cells);
-    if (span > power->cube.columns.length)
-        return FAIL(error, ".train: guard %zu and train %zu span %zu cells, but \"%s\" gives rows of %zu", self->guard,
-                    self->train, span, power->name, power->cube.columns.length);
-    if (!isnan(self->pfa) && !isnan(self->scale))
-        return FAIL(error, ".scale: give either pfa or scale, not both");
-    if (isnan(self->pfa) && isnan(self->scale))
-        self->pfa = DEFAULT_PFA;
-    double scale = isnan(self->scale) ? os_scale(cells, self->rank, self->pfa) : self->scale;
-    self->rule = (CfarRule){(int)self->guard, (int)self->train, (int)self->rank, self->edge, .scale = (float)scale};
+    rule->rank = self->method == CFAR_OS ? (int)self->rank : 1;
+    rule->share = (self->method == CFAR_CA ? 1.0F : 2.0F) / (float)cells;
     return OK;
 }
 
@@ -81,35 +91,40 @@ static Status plan_ignored_zones(Cfar *self, const Stage *stage, Error *error) {
         self->rule.ignored_first_column = clamp_index(ceil(axis_index(columns, range_m[0])), columns);
         self->rule.ignored_end_column = clamp_index(floor(axis_index(columns, range_m[1])) + 1, columns);
     }
-    if (self->ignore_doppler_bins != UNSET) {
-        if (rows->kind != AXIS_DOPPLER)
-            return FAIL(error, ".ignore_doppler_bins: \"%s\" gives pulses, not Doppler bins", stage->in[0]->name);
-        self->rule.ignored_first_row = -rows->first_bin - (int)self->ignore_doppler_bins;
-        self->rule.ignored_end_row = -rows->first_bin + (int)self->ignore_doppler_bins + 1;
-    }
+    if (self->ignore_doppler_bins != UNSET && rows->kind != AXIS_DOPPLER)
+        return FAIL(error, ".ignore_doppler_bins: \"%s\" gives pulses, not Doppler bins", stage->in[0]->name);
     return OK;
 }
 
 static Status plan(Stage *stage, Pool *pool, Error *error) {
-    (void)pool;
     Cfar *self = stage->settings;
-    TRY(plan_threshold(self, stage->in[0], error));
+    const CfarRule *rule = &self->rule;
+    if (!isnan(self->pfa) && !isnan(self->scale))
+        return FAIL(error, ".scale: give either pfa or scale, not both");
+    if (isnan(self->pfa) && isnan(self->scale))
+        self->pfa = DEFAULT_PFA;
+    self->looks = stage->in[0]->cube.noise.looks;
+    TRY(plan_window(self, stage->in[0], pool, error));
     TRY(plan_ignored_zones(self, stage, error));
+    DESCRIBE(stage, "%s over %d cells", method_names[self->method], rule->cells);
+    if (self->method == CFAR_OS)
+        DESCRIBE_MORE(stage, ", rank %d", rule->rank);
+    if (self->looks > 1)
+        DESCRIBE_MORE(stage, ", %zu looks", self->looks);
+    TRY(cfar_plan_rows(stage, pool, error));
 
     Value *detections = stage->out[CFAR_DETECTIONS];
     size_t cells = cube_cells(&detections->cube), room = max_size(LEAST_ROOM, cells / CELLS_PER_DETECTION);
     detections->cube.quantity = QUANTITY_DETECTIONS;
     detections->table = &detection_table;
     detections->capacity = min_size(cells, self->max_detections == UNSET ? room : self->max_detections);
-    detections->detector = (Detector){os_mean(2 * self->train, self->rank), self->guard + self->train};
-    DESCRIBE(stage, "rank %zu of %zu, guard %zu, scale %.6g (%.2f dB)", self->rank, 2 * self->train, self->guard,
-             self->rule.scale, decibels(self->rule.scale));
+    detections->detector = (Detector){cfar_noise_mean(self), (size_t)rule->guard + (size_t)rule->train};
     return OK;
 }
 
 const StageType cfar_stage = {
     .name = "cfar",
-    .summary = "Detects cells that stand out from their neighbours in range. Its tap is the noise and threshold maps.",
+    .summary = "Detects cells that stand out from their neighbours. Its tap is the noise and threshold maps.",
     .params = params,
     .settings_size = sizeof(Cfar),
     .inputs = {QUANTITY_POWER},

@@ -1,17 +1,26 @@
-// Ordered-statistic CFAR along range: a cell is detected when its power exceeds scale times the rank-th smallest of
-// its training cells.
+// CFAR: a cell is detected when its power exceeds a scale times the noise, as estimated from its training cells by an
+// order statistic (OS), their mean (CA), or the greater or smaller of the means of their two halves (GO, SO).
 #pragma once
 
 #include "kernels/cfar_rule.h"
 #include "pipeline/stage.h"
 
+enum { CFAR_MAX_CELLS = 2048 };
+enum { CALIBRATION_CORRELATED, CALIBRATION_TEXTBOOK };
+
 typedef struct {
     int method, edge, calibration;
-    size_t guard, train, rank;
+    List guard, train;
+    size_t rank;
     double pfa, scale;
     List ignore_range_m;
     size_t ignore_doppler_bins, max_detections;
+
     CfarRule rule;
+    CfarOffset *offsets;
+    CfarRow *rows;
+    size_t looks;
+    double nominal_scale; // of every row, unless 2-D calibration gives each its own; then their median
 } Cfar;
 
 enum { CFAR_DETECTIONS, CFAR_NOISE, CFAR_THRESHOLD };
@@ -19,13 +28,45 @@ enum { CFAR_DETECTIONS, CFAR_NOISE, CFAR_THRESHOLD };
 extern const StageType cfar_stage;
 extern const Implementation cfar_cpu, cfar_opencl;
 
-// The column of a cell's training cell number `slot`, from 0 to 2 train - 1.
-int cfar_training_column(const CfarRule *rule, int columns, int column, int slot);
+// The window
 
-bool cfar_ignores(const CfarRule *rule, int row, int column);
+static inline bool cfar_spans_doppler(const CfarRule *rule) {
+    return rule->doppler_guard + rule->doppler_train > 0;
+}
 
-// The scale that gives `pfa` when all cells are independent and exponentially distributed.
-double os_scale(size_t cells, size_t rank, double pfa);
+// Fills in the rule's `cells`, and lists them.
+Status cfar_list_window(CfarRule *rule, Pool *pool, CfarOffset **offsets, Error *error);
 
-// The mean of the rank-th smallest of such cells, when their own mean is 1.
-double os_mean(size_t cells, size_t rank);
+int cfar_edge_column(const CfarRule *rule, int columns, int column, CfarOffset offset);
+
+static inline int cfar_training_column(const CfarRule *rule, int columns, int column, CfarOffset offset) {
+    int reach = rule->guard + rule->train;
+    return column >= reach && column < columns - reach ? column + offset.columns
+                                                       : cfar_edge_column(rule, columns, column, offset);
+}
+
+static inline int cfar_training_row(const Cube *cube, int row, CfarOffset offset) {
+    int r = row + offset.rows, rows = (int)cube->rows.length;
+    return r < 0 ? r + rows : r >= rows ? r - rows : r;
+}
+
+static inline bool cfar_ignores_column(const CfarRule *rule, int column) {
+    return column >= rule->ignored_first_column && column < rule->ignored_end_column;
+}
+
+static inline bool cfar_ignores(const Cfar *cfar, int row, int column) {
+    return isinf(cfar->rows[row].scale) || cfar_ignores_column(&cfar->rule, column);
+}
+
+// The thresholds: fills in `rows` and `nominal_scale`, and adds to the stage's description.
+Status cfar_plan_rows(Stage *stage, Pool *pool, Error *error);
+
+// Textbook theory, for independent cells
+
+// The probability that the noise estimate is below x, in units of a cell's mean noise power.
+double cfar_noise_cdf(const Cfar *cfar, double x);
+
+// The estimate's mean, in the same units.
+double cfar_noise_mean(const Cfar *cfar);
+
+double cfar_textbook_scale(const Cfar *cfar);

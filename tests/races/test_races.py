@@ -13,7 +13,7 @@ def test_every_kernel_runs_without_a_race(tmp_path):
     options = ["--data-races", "--uniform-writes", "--check-api", "--inst-counts", "--log", log]
     limits = ["--local-mem-size", "49152", "--max-wgsize", "256"]
     done = subprocess.run(
-        ["oclgrind", *options, *limits, UNIT_TESTS, "tiny_inputs_reach_every_kernel"],
+        ["oclgrind", *options, *limits, UNIT_TESTS, "tiny_*"],
         env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)},
         capture_output=True,
         text=True,

@@ -57,15 +57,29 @@ static void check_cube(const Value *value, const void *data, const double comple
     CHECK(largest_error <= DEFAULT_RMS_TOLERANCE * fmax(largest, floor), "%s: a cell errs by %g", label, largest_error);
 }
 
-static void check_cfar(const Stage *stage, const Batch *batch, OracleCfar expected) {
+// An order statistic is exact. A mean is a float32 sum, held against a float64 one.
+static void check_cfar(const Stage *stage, const Batch *batch, const Batch *twin, OracleCfar expected) {
+    double tolerance = ((const Cfar *)stage->settings)->method == CFAR_OS ? 0 : 1e-6;
+    const float *noise = batch->data[stage->out[CFAR_NOISE]->index],
+                *threshold = batch->data[stage->out[CFAR_THRESHOLD]->index];
+    for (size_t i = 0; i < batch->cpis * cube_cells(&stage->in[0]->cube); i++) {
+        CHECK(noise[i] == expected.noise[i] || fabs(noise[i] / (double)expected.noise[i] - 1) <= tolerance,
+              "%s: noise differs", label);
+        CHECK(threshold[i] == expected.threshold[i] ||
+                  fabs(threshold[i] / (double)expected.threshold[i] - 1) <= tolerance,
+              "%s: threshold differs", label);
+    }
     Rows found = table_rows(batch->data[stage->out[CFAR_DETECTIONS]->index]), wanted = table_rows(expected.detections);
-    size_t map_bytes = value_bytes(stage->out[CFAR_NOISE], batch->cpis);
     CHECK(found.count == wanted.count, "%s: %zu detections, not %zu", label, found.count, wanted.count);
-    CHECK(memcmp(found.rows, wanted.rows, found.count * sizeof(Detection)) == 0, "%s: detections differ", label);
-    CHECK(memcmp(batch->data[stage->out[CFAR_NOISE]->index], expected.noise, map_bytes) == 0, "%s: noise differs",
-          label);
-    CHECK(memcmp(batch->data[stage->out[CFAR_THRESHOLD]->index], expected.threshold, map_bytes) == 0,
-          "%s: threshold differs", label);
+    for (size_t d = 0; d < found.count; d++) {
+        const Detection *a = (const Detection *)found.rows + d, *b = (const Detection *)wanted.rows + d;
+        size_t i = oracle_offset(&stage->in[0]->cube, b->cell);
+        CHECK(cell_compare(a, b) == 0 && a->power == b->power && a->noise == noise[i] && a->threshold == threshold[i],
+              "%s: detection %zu differs", label, d);
+    }
+    CHECK(memcmp(noise, twin->data[stage->out[CFAR_NOISE]->index], value_bytes(stage->out[CFAR_NOISE], batch->cpis)) ==
+              0,
+          "%s: the noise is not the twin's, bit for bit", label);
 }
 
 static void check_plots(Rows found, Rows wanted) {
@@ -130,7 +144,7 @@ static void check_batch(const Expectation *expected, const Batch *batch, const B
         check_cube(out, batch->data[out->index], expected->cube, expected->floor, batch->cpis);
         check_cube(out, batch->data[out->index], twins, expected->floor, batch->cpis);
     } else if (out->table == &detection_table) {
-        check_cfar(expected->last, batch, expected->cfar);
+        check_cfar(expected->last, batch, twin, expected->cfar);
     } else {
         check_plots(table_rows(batch->data[out->index]), expected->plots);
     }

@@ -1,7 +1,6 @@
 // Simulated targets through the chain, against what radar theory says of them. Each test runs on the CPU and fused.
 #include "sim/random.h"
 #include "sim/scene.h"
-#include "stages/cfar/cfar.h"
 #include "stages/registry.h"
 #include "tests/unit/support.h"
 
@@ -258,16 +257,6 @@ static void independent_noise_gives_the_false_alarm_rate_asked_for(void **state)
     }
 }
 
-static void os_scales_have_their_published_values(void **state) {
-    (void)state;
-    CHECK_NEAR(os_scale(16, 12, 1e-6), 20.9542, 1e-4);
-    CHECK_NEAR(os_scale(24, 18, 1e-6), 16.2933, 1e-4);
-    CHECK_NEAR(os_scale(32, 24, 1e-6), 14.3985, 1e-4);
-    CHECK_NEAR(os_scale(32, 18, 1e-6), 26.1269, 1e-4);
-    CHECK_NEAR(os_scale(2, 1, 1e-20) / 2e20, 1, 1e-9);
-    CHECK_NEAR(os_scale(2048, 2048, 0.999999), -log(0.999999) / os_mean(2048, 2048), 1e-12);
-}
-
 // The authors' known answer, so that a seed keeps its meaning.
 static void the_generator_is_philox(void **state) {
     (void)state;
@@ -281,4 +270,4 @@ TESTS(TEST(compression_peaks_at_the_leading_edge_with_its_full_gain),
       TEST(coherent_integration_gains_the_pulse_count), TEST(the_canceller_has_its_sine_response_and_removes_clutter),
       TEST(an_approaching_target_has_positive_doppler), TEST(plots_fall_between_bins), TEST(snr_is_unbiased),
       TEST(plots_near_the_ends_are_flagged), TEST(independent_noise_gives_the_false_alarm_rate_asked_for),
-      TEST(os_scales_have_their_published_values), TEST(the_generator_is_philox))
+      TEST(the_generator_is_philox))

@@ -4,32 +4,68 @@
 
 #include <stdlib.h>
 
-static int ascending_with_nan_last(const void *a, const void *b) {
-    float x = *(const float *)a, y = *(const float *)b;
-    return isnan(x) || isnan(y) ? !!isnan(x) - !!isnan(y) : (x > y) - (x < y);
-}
-
-// What the row would hold at column c, if it were padded by the edge rule.
-static float padded(const Cfar *cfar, const float *row, long columns, long c) {
-    long pad = (long)(cfar->guard + cfar->train);
+// The column that stands in for column c, if the row were padded by the edge rule.
+static long padded(const Cfar *cfar, long columns, long c) {
+    long pad = (long)(cfar->guard.items[0] + cfar->train.items[0]);
     if (c >= 0 && c < columns)
-        return row[c];
+        return c;
     if (cfar->edge == EDGE_WRAP)
-        return row[(c + columns) % columns];
+        return (c + columns) % columns;
     if (cfar->edge == EDGE_MIRROR)
-        return row[c < 0 ? -c : (columns - 1) - (c - (columns - 1))];
-    return c < 0 ? row[pad + c] : row[columns - pad + (c - columns)];
+        return c < 0 ? -c : (columns - 1) - (c - (columns - 1));
+    return c < 0 ? pad + c : columns - pad + (c - columns);
 }
 
-// Walks outwards on both sides until there are enough cells. Under "shift", those that are not there do not count.
-static float order_statistic(const Cfar *cfar, const float *row, long columns, long column, float *window) {
+typedef struct {
+    long order; // in the window, from near to far and then from low Doppler to high
+    float value;
+} Sample;
+
+static int by_order(const void *a, const void *b) {
+    const Sample *x = a, *y = b;
+    return (x->order > y->order) - (x->order < y->order);
+}
+
+static int by_value(const void *a, const void *b) {
+    const Sample *x = a, *y = b;
+    return (x->value > y->value) - (x->value < y->value);
+}
+
+// In each row, walks outwards on both sides until there are enough cells. Under "shift", those that are not there do
+// not count. The rows' weights are the stage's own; the false-alarm tests hold those to account.
+static size_t gather(const Cfar *cfar, const Cube *cube, const float *map, long row, long column, Sample *window) {
+    long guard = (long)cfar->guard.items[0], train = (long)cfar->train.items[0], columns = (long)cube->columns.length;
+    long doppler_guard = cfar->guard.count == 2 ? (long)cfar->guard.items[1] : 0;
+    long doppler_reach = cfar->guard.count == 2 ? doppler_guard + (long)cfar->train.items[1] : 0;
     size_t count = 0;
-    for (long distance = (long)cfar->guard + 1; count < 2 * cfar->train; distance++)
-        for (long c = column - distance; c <= column + distance; c += 2 * distance)
-            if (cfar->edge != EDGE_SHIFT || (c >= 0 && c < columns))
-                window[count++] = padded(cfar, row, columns, c);
-    qsort(window, count, sizeof *window, ascending_with_nan_last);
-    return isnan(window[cfar->rank - 1]) ? INFINITY : window[cfar->rank - 1];
+    for (long r = -doppler_reach; r <= doppler_reach; r++) {
+        bool guarded = labs(r) <= doppler_guard;
+        size_t line = wrap_index(row + r, cube->rows.length), first = count;
+        size_t wanted = (size_t)(guarded ? 2 * train : 2 * (guard + train) + 1);
+        const float *cells = map + line * (size_t)columns;
+        for (long distance = guarded ? guard + 1 : 0; count - first < wanted; distance++)
+            for (long c = column - distance; c <= column + distance; c += distance ? 2 * distance : 1)
+                if (cfar->edge != EDGE_SHIFT || (c >= 0 && c < columns))
+                    window[count++] =
+                        (Sample){c, fminf(cfar->rows[line].weight * cells[padded(cfar, columns, c)], INFINITY)};
+        qsort(window + first, wanted, sizeof *window, by_order);
+        for (size_t i = 0; i < wanted; i++)
+            window[first + i].order = (2 * (long)i + 1 - (long)wanted) * 1000 + r;
+    }
+    return count;
+}
+
+static double estimate(const Cfar *cfar, Sample *window, size_t count) {
+    double halves[2] = {0};
+    qsort(window, count, sizeof *window, cfar->method == CFAR_OS ? by_value : by_order);
+    for (size_t i = 0; i < count; i++)
+        halves[2 * i >= count] += window[i].value / ((double)count / 2);
+    switch (cfar->method) {
+    case CFAR_OS: return window[cfar->rank - 1].value;
+    case CFAR_CA: return (halves[0] + halves[1]) / 2;
+    case CFAR_GO: return fmax(halves[0], halves[1]);
+    default: return fmin(halves[0], halves[1]);
+    }
 }
 
 static bool ignored(const Cfar *cfar, const Cube *cube, Cell cell) {
@@ -45,14 +81,16 @@ OracleCfar oracle_cfar(const Stage *stage, const float *power, size_t cpis) {
     size_t cells = cpis * cube_cells(cube), rows = cube->rows.length, columns = cube->columns.length;
     OracleCfar out = {allocate(cells, sizeof(float)), allocate(cells, sizeof(float)),
                       allocate(cells + 1, sizeof(Detection))};
-    float *window = allocate(2 * cfar->train, sizeof *window);
+    Sample *window = allocate(CFAR_MAX_CELLS, sizeof *window);
     Detection *next = TABLE_ROWS(out.detections);
     for (size_t position = 0; position < cells; position++) {
         size_t map = position / rows / columns;
         Cell cell = {(int)(map / cube->channels), (int)(map % cube->channels), (int)(position / rows % columns),
                      (int)(position % rows) + cube->rows.first_bin};
         size_t i = oracle_offset(cube, cell);
-        out.noise[i] = order_statistic(cfar, power + i - cell.range_bin, (long)columns, cell.range_bin, window);
+        size_t count =
+            gather(cfar, cube, power + map * rows * columns, (long)(position % rows), cell.range_bin, window);
+        out.noise[i] = cfar->rows[position % rows].gain * (float)estimate(cfar, window, count);
         out.threshold[i] = ignored(cfar, cube, cell) ? INFINITY : (float)cfar->scale * out.noise[i];
         if (power[i] > out.threshold[i])
             next[out.detections->count++] = (Detection){cell, power[i], out.noise[i], out.threshold[i]};
@@ -61,11 +99,31 @@ OracleCfar oracle_cfar(const Stage *stage, const float *power, size_t cpis) {
     return out;
 }
 
+#define UNEVEN(rows) MTI("'pulses': 2") "," POWER(rows)
+#define PLANE(method, edge)                                                                                            \
+    CFAR("'method': '" method "', 'guard': [2, 1], 'train': [3, 2], 'scale': 2, 'edge': '" edge "'")
+
 static const Case tiny[] = {
+    {UNEVEN(7) "," PLANE("os", "shift"), 1, 1, {1, 5, 12}},
+    {UNEVEN(7) "," PLANE("so", "wrap"), 1, 1, {1, 5, 12}},
     {POWER(3) "," CFAR("'guard': 1, 'train': 3, 'scale': 2"), 1, 1, {1, 1, 70}, .fill = FILL_SPIKES},
 };
 
 static const Case all[] = {
+    {POWER(3) "," CFAR("'method': 'ca', 'scale': 4"), 1, 2, {2, 1, 1100}, .fill = FILL_SPIKES},
+    {POWER(3) "," CFAR("'method': 'go', 'scale': 3, 'train': 5"), 1, 2, {1, 1, 200}, .fill = FILL_SPIKES},
+    {POWER(9) "," CFAR("'method': 'so', 'scale': 2"), 1, 2, {1, 1, 37}},
+    {POWER(3) "," CFAR("'method': 'so', 'scale': 3, 'train': 2, 'edge': 'copy'"),
+     1,
+     1,
+     {1, 1, 99},
+     .fill = FILL_HOSTILE},
+    {UNEVEN(16) "," PLANE("os", "shift"), 1, 1, {2, 12, 600}, .fill = FILL_SPIKES},
+    {UNEVEN(7) "," PLANE("os", "mirror"), 1, 2, {2, 8, 11}}, // the smallest map
+    {UNEVEN(9) "," PLANE("ca", "copy"), 1, 2, {1, 8, 50}, .fill = FILL_SPIKES},
+    {UNEVEN(9) "," PLANE("go", "shift"), 1, 2, {1, 8, 50}},
+    {UNEVEN(9) "," PLANE("so", "wrap"), 1, 2, {1, 8, 50}},
+    {POWER(12) "," CFAR("'guard': [0, 1], 'train': [0, 4], 'scale': 1"), 1, 1, {1, 1, 1}}, // along Doppler alone
     {POWER(5) "," CFAR("'scale': 5"), 1, 2, {2, 1, 1001}},
     {POWER(3) "," CFAR("'scale': 14.4"), 1, 1, {1, 1, 9000}, .fill = FILL_SPIKES},
     {POWER(4) "," CFAR("'scale': 1.2, 'edge': 'shift'"), 1, 2, {1, 1, 37}}, // the shortest row

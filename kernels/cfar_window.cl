@@ -1,0 +1,87 @@
+// A cell's training window, and the noise estimates that need no sort. Sums run in the window's order and are never
+// contracted, so that every kernel, and the CPU twin, gets the same bits.
+#pragma once
+#include "kernels/cfar_rule.h"
+#include "kernels/map.cl"
+
+#pragma OPENCL FP_CONTRACT OFF
+
+// The arguments that every kernel with a window starts with.
+#define DETECTOR_ARGUMENTS                                                                                             \
+    global const float *restrict power, MapShape shape, CfarRule rule, global const CfarOffset *restrict offsets,      \
+        global const CfarRow *restrict rows
+
+typedef struct {
+    global const float *map;
+    global const CfarOffset *offsets;
+    global const CfarRow *rows;
+    CfarRule rule;
+    int row_count, column_count, row, column;
+} Window;
+
+#define WINDOW_AT(offset) window_at(power, shape, rule, offsets, rows, offset)
+
+INLINE Window window_at(DETECTOR_ARGUMENTS, uint offset) {
+    uint line = offset / shape.columns, row = line % shape.rows;
+    return (Window){power + (line - row) * shape.columns,
+                    offsets,
+                    rows,
+                    rule,
+                    shape.rows,
+                    shape.columns,
+                    row,
+                    offset % shape.columns};
+}
+
+INLINE int training_column(CfarRule rule, int columns, int column, CfarOffset offset) {
+    int reach = rule.guard + rule.train, c = column + offset.columns;
+    if (rule.edge == EDGE_SHIFT && abs(offset.rows) > rule.doppler_guard)
+        return clamp(column, reach, columns - 1 - reach) + offset.columns;
+    if (rule.edge == EDGE_SHIFT) {
+        int slot = offset.columns + (offset.columns < 0 ? reach : rule.train - rule.guard - 1);
+        int room_before = max(column - rule.guard, 0), room_after = max(columns - 1 - column - rule.guard, 0);
+        int before = min(max(rule.train, 2 * rule.train - room_after), room_before);
+        return column + slot - before + (slot < before ? -rule.guard : rule.guard + 1);
+    }
+    if (c < 0)
+        return rule.edge == EDGE_MIRROR ? -c : rule.edge == EDGE_COPY ? c + reach : c + columns;
+    if (c >= columns)
+        return rule.edge == EDGE_MIRROR ? 2 * (columns - 1) - c : rule.edge == EDGE_COPY ? c - reach : c - columns;
+    return c;
+}
+
+// A NaN counts as infinite.
+INLINE float training_value(const Window *w, int slot) {
+    CfarOffset offset = w->offsets[slot];
+    int row = w->row + offset.rows;
+    row += row < 0 ? w->row_count : row >= w->row_count ? -w->row_count : 0;
+    float power = w->map[row * w->column_count + training_column(w->rule, w->column_count, w->column, offset)];
+    return fmin(w->rows[row].weight * power, INFINITY);
+}
+
+// Each cell sums its own window. A running sum would be cheaper, but keeps the rounding of every strong target that it
+// has passed.
+INLINE float mean_estimate(const Window *w) {
+    float nearer = 0, farther = 0;
+    for (int slot = 0; slot < w->rule.cells / 2; slot++) {
+        nearer += training_value(w, slot);
+        farther += training_value(w, slot + w->rule.cells / 2);
+    }
+    int method = w->rule.method;
+    return w->rule.share * (method == CFAR_CA   ? nearer + farther
+                            : method == CFAR_GO ? fmax(nearer, farther)
+                                                : fmin(nearer, farther));
+}
+
+INLINE float noise_from(const Window *w, float estimate) {
+    return w->rows[w->row].gain * estimate;
+}
+
+INLINE bool ignored(const Window *w) {
+    return isinf(w->rows[w->row].scale) ||
+           (w->column >= w->rule.ignored_first_column && w->column < w->rule.ignored_end_column);
+}
+
+INLINE float threshold_from(const Window *w, float estimate) {
+    return w->rows[w->row].scale * noise_from(w, estimate);
+}
