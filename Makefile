@@ -14,8 +14,8 @@ PACKAGE_LIBS = $(call once,PACKAGE_LIBS,pkg-config --libs $(PACKAGES))
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
            -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 LANGUAGE = -std=c11 -fopenmp -I. -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 $(PACKAGE_CFLAGS)
-# Complex products without C's recovery of infinities, which keeps them inline and vectorised.
-COMPILE = $(CC) $(LANGUAGE) -fcx-limited-range $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+# Without C's recovery of infinities and without errno, complex products and square roots are inline and vectorise.
+COMPILE = $(CC) $(LANGUAGE) -fcx-limited-range -fno-math-errno $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) -lhdf5_hl -lm
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))

@@ -10,6 +10,13 @@
 #define MIB ((size_t)1 << 20)
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+// Also compiles a function for AVX2, which is chosen at run time. Products are not fused, so results are the same.
+#if defined(__x86_64__) && !defined(__clang__)
+#define WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDE_VECTORS
+#endif
+
 static inline size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }

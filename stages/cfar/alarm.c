@@ -2,8 +2,38 @@
 
 #include "stages/cfar/calibration.h"
 
-#include <gsl/gsl_sort_float.h>
-#include <gsl/gsl_statistics_float.h>
+// These two are most of a calibration's time. Without branches on the data, they are faster than a library's.
+
+static void sort_few(float *values, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        for (size_t j = i; j > 0; j--) {
+            float a = values[j - 1], b = values[j];
+            values[j - 1] = a < b ? a : b;
+            values[j] = a > b ? a : b;
+        }
+    }
+}
+
+// The value that would be at `place` after sorting, by quickselect.
+static float select_value(float *values, size_t count, size_t place) {
+    for (size_t low = 0, high = count - 1;;) {
+        float pivot = values[place];
+        size_t split = low;
+        values[place] = values[high];
+        for (size_t i = low; i < high; i++) {
+            float value = values[i];
+            values[i] = values[split];
+            values[split] = value;
+            split += value < pivot;
+        }
+        values[high] = values[split];
+        values[split] = pivot;
+        if (split == place)
+            return pivot;
+        low = split < place ? split + 1 : low;
+        high = split > place ? split - 1 : high;
+    }
+}
 
 static double probability_between(float low_r, float high_r, size_t looks) {
     if (!(high_r > low_r))
@@ -18,12 +48,14 @@ double alarm_probability(const Parabola *parabolas, size_t count, size_t needed,
     float level = (float)(1 / scale), last_start = 0;
     size_t intervals = 0, late = 0, early = 0;
     for (const Parabola *p = parabolas; p < parabolas + count; p++) {
-        float root = sqrtf(fmaxf(p->cross * p->cross - p->square * (p->constant - level), 0));
-        if (root == 0 || root <= p->cross)
+        float discriminant = p->cross * p->cross - p->square * (p->constant - level), root = sqrtf(discriminant);
+        if (!(discriminant > 0 && root > p->cross))
             continue;
         ends[intervals++] = (root - p->cross) / p->square;
-        if (p->constant > level) // x0's own leakage is over the level, so a large x0 gives no alarm
-            last_start = fmaxf(last_start, late_starts[late++] = (-root - p->cross) / p->square);
+        if (p->constant > level) { // x0's own leakage is over the level, so a large x0 gives no alarm
+            float start = late_starts[late++] = (-root - p->cross) / p->square;
+            last_start = start > last_start ? start : last_start;
+        }
     }
     if (intervals < needed)
         return 0;
@@ -32,8 +64,8 @@ double alarm_probability(const Parabola *parabolas, size_t count, size_t needed,
     for (size_t i = 0; i < intervals && late; i++)
         if (ends[i] < last_start)
             early_ends[early++] = ends[i];
-    gsl_sort_float(late_starts, 1, late);
-    gsl_sort_float(early_ends, 1, early);
+    sort_few(late_starts, late);
+    sort_few(early_ends, early);
     double probability = 0;
     float since = 0;
     size_t open = intervals - late;
@@ -48,7 +80,6 @@ double alarm_probability(const Parabola *parabolas, size_t count, size_t needed,
     }
     // From there on they only end, and the alarm lasts until one fewer than needed is left.
     if (open >= needed)
-        probability +=
-            probability_between(since, gsl_stats_float_select(ends, 1, intervals, intervals - needed), looks);
+        probability += probability_between(since, select_value(ends, intervals, intervals - needed), looks);
     return probability;
 }

@@ -76,8 +76,8 @@ static Status calibrate_window(const Cfar *cfar, const Noise *noise, Covariance 
         memcpy(scale, cached, size);
         return OK;
     }
-    bool exact = cfar->rule.method == CFAR_CA && cfar->rule.cells <= MOST_EXACT_CELLS;
-    TRY(exact ? exact_ca_scale(&window, scale, error) : simulated_scale(&window, 1, scale, error));
+    bool exact = (cfar->rule.method == CFAR_CA || cfar->rule.method == CFAR_SO) && cfar->rule.cells <= MOST_EXACT_CELLS;
+    TRY(exact ? exact_scale(&window, scale, error) : simulated_scale(&window, 1, scale, error));
     cache_store(window_key(&window), scale, sizeof *scale);
     return OK;
 }

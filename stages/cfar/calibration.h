@@ -33,8 +33,16 @@ static inline size_t window_centre(const WindowNoise *window) {
     return window->rows.size * window->columns.size / 2;
 }
 
-Status exact_ca_scale(const WindowNoise *window, double *scale, Error *error);
+// The first is for CA and SO, and its time goes as the cube of the window's size.
+Status exact_scale(const WindowNoise *window, double *scale, Error *error);
 Status simulated_scale(const WindowNoise *window, uint64_t seed, double *scale, Error *error);
+
+typedef struct {
+    double scale, pfa;
+} Operating;
+
+// Raises the scale until it or the falling false-alarm probability reaches the point's, and sets the other.
+Status simulate_alarms(const WindowNoise *window, uint64_t seed, Operating *point, Error *error);
 
 // Eigenvalues, and eigenvectors as the columns of a matrix. Values that round to below zero are zero.
 Status eigen_decompose(Covariance covariance, Pool *pool, double **values, double complex **vectors, Error *error);

@@ -67,7 +67,7 @@ static float estimate(const Row *row, int column, float previous) {
 
 // The same test for the cells from `first` to `end`, whose windows lie inside the row, in loops that vectorise. A cell
 // exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power.
-static void screen_cells(const Row *row, int first, int end, bool *passed) {
+WIDE_VECTORS static void screen_cells(const Row *row, int first, int end, bool *passed) {
     const CfarRule *rule = &row->cfar->rule;
     CfarRow own = row->cfar->rows[row->index];
     int columns = (int)row->cube->columns.length, below[CHUNK] = {0};

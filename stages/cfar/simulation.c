@@ -10,13 +10,14 @@
 #define NEGLIGIBLE_EIGENVALUE 1e-9
 #define SURVIVING_SHARE 0.5   // effective sample size after each step
 #define WANTED_ACCEPTANCE 0.4 // of moves
-#define WORK_PER_PASS 1.2e7   // products in one pass over the population, which sets its size
-enum { FEWEST_DRAWS = 400, MOST_DRAWS = 6000, SCOUTS = 200, MOVES_PER_STEP = 4, MOST_STEPS = 60 };
+#define WORK_PER_PASS 2.4e7   // products in one pass over the population, which sets its size
+enum { FEWEST_DRAWS = 400, MOST_DRAWS = 12000, SCOUTS = 200, MOVES_PER_STEP = 4, MOST_STEPS = 60 };
 
 // x = factor z has the covariance when z is white. The covariance is nearly singular, so it is never inverted.
 typedef struct {
     size_t size, rank;
     float complex *columns; // rank of them, each of `size`
+    double *variances;      // of those
 } Factor;
 
 typedef struct {
@@ -32,9 +33,11 @@ typedef struct {
     float complex *predicted; // each training cell's share of x0
     Draw *draws, *next, trial;
     size_t count, judged; // draws, and how many of them a solver looks at
-    double *weights, log_probability;
+    double *weights, log_probability, pfa;
     float complex *half_shaped, *grid;
-    float *steps, *scratch;
+    float *scratch;
+    float *spread; // the standard deviation that moves take the population to have, in each dimension
+    double mean_energy, stride;
     gsl_rng *random;
 } Population;
 
@@ -43,24 +46,25 @@ static Status factorise(Covariance covariance, Pool *pool, Factor *factor, Error
     double complex *vectors;
     size_t n = covariance.size;
     TRY(eigen_decompose(covariance, pool, &values, &vectors, error));
-    *factor = (Factor){n};
+    *factor = (Factor){n, .variances = values};
     TRY(NEW(factor->columns, n * n, pool, error));
     for (size_t j = 0; j < n; j++) {
         for (size_t i = 0; i < n; i++)
             factor->columns[factor->rank * n + i] = (float complex)(vectors[i * n + j] * sqrt(values[j]));
+        values[factor->rank] = values[j];
         factor->rank += values[j] > NEGLIGIBLE_EIGENVALUE;
     }
     return OK;
 }
 
-static void add_multiple(float complex *restrict sum, float complex factor, const float complex *restrict row,
-                         size_t count) {
+static inline void add_multiple(float complex *restrict sum, float complex factor, const float complex *restrict row,
+                                size_t count) {
     for (size_t i = 0; i < count; i++)
         sum[i] += factor * row[i];
 }
 
 // Colours one look's white grid, along range and then along Doppler.
-static void colour(Population *self, const float complex *white) {
+WIDE_VECTORS static void colour(Population *self, const float complex *white) {
     size_t width = self->columns.size;
     memset(self->grid, 0, self->rows.size * width * sizeof *self->grid);
     for (size_t r = 0; r < self->rows.rank; r++) {
@@ -102,17 +106,22 @@ static double alarm_at(Population *self, const Draw *draw, double scale) {
     return alarm_probability(draw->parabolas, self->parabola_count, self->needed, scale, self->looks, self->scratch);
 }
 
-// A step that leaves white noise white (preconditioned Crank-Nicolson). A step of 1 is a fresh draw.
-static void propose(Population *self, const Draw *from, Draw *to) {
+// A Crank-Nicolson step, which leaves the assumed Gaussian as it is; a stride of 1 is a fresh draw.
+// Returns the odds that correct for the noise being white instead.
+static double propose(Population *self, const Draw *from, Draw *to) {
+    float stride = (float)self->stride, kept = sqrtf(1 - stride * stride);
+    double log_ratio = 0;
     for (size_t d = 0; d < self->dimensions; d++) {
-        float step = self->steps[d], kept = sqrtf(1 - step * step);
+        float spread = self->spread[d];
         for (size_t i = d; i < self->looks * self->dimensions; i += self->dimensions) {
             float real = (float)gsl_ran_gaussian_ziggurat(self->random, M_SQRT1_2);
             float imaginary = (float)gsl_ran_gaussian_ziggurat(self->random, M_SQRT1_2);
-            to->white[i] = kept * from->white[i] + step * (real + imaginary * I);
+            to->white[i] = kept * from->white[i] + stride * spread * (real + imaginary * I);
+            log_ratio += (1 / (spread * spread) - 1) * (power_of(to->white[i]) - power_of(from->white[i]));
         }
     }
     make_parabolas(self, to);
+    return exp(log_ratio);
 }
 
 // Sets the weights of a step to `scale`, and returns their mean.
@@ -133,7 +142,7 @@ static double spare_survivors(void *population, double scale) {
 
 static double excess_probability(void *population, double scale) {
     Population *self = population;
-    return self->log_probability + log(weigh(self, scale) / self->window->cfar->pfa);
+    return self->log_probability + log(weigh(self, scale) / self->pfa);
 }
 
 // Systematic resampling by the weights, whose mean is given.
@@ -153,26 +162,49 @@ static void resample(Population *self, double mean) {
     self->next = old;
 }
 
-// Metropolis moves, which part the copies again. Each dimension steps in proportion to the population's spread in it.
-static void move(Population *self, double scale, double *boldness) {
-    for (size_t i = 0; i < self->dimensions; i++) {
-        double spread = 0;
-        for (size_t d = 0; d < self->count; d++)
-            spread += power_of(self->draws[d].white[i]) / (double)self->count;
-        self->steps[i] = (float)fmin(*boldness * sqrt(spread), 1);
+static double variance_of(const Population *self, size_t dimension) {
+    return self->rows.variances[dimension / self->columns.rank] *
+           self->columns.variances[dimension % self->columns.rank];
+}
+
+// Alarms need quiet windows. Noise that is weighted by exp(-shrinkage * its energy) is Gaussian again, with this
+// spread.
+static double assume_spread(void *population, double shrinkage) {
+    Population *self = population;
+    double energy = 0;
+    for (size_t d = 0; d < self->dimensions; d++) {
+        self->spread[d] = (float)pow(1 + shrinkage * variance_of(self, d), -0.5);
+        energy += variance_of(self, d) * self->spread[d] * self->spread[d];
     }
+    return energy - self->mean_energy;
+}
+
+// One number is fitted. Fitting each dimension would follow the population's accidents, and bias it.
+static void fit_spread(Population *self) {
+    self->mean_energy = 0;
+    for (size_t d = 0; d < self->dimensions; d++) {
+        double sum = 0;
+        for (size_t draw = 0; draw < self->count; draw++)
+            sum += power_of(self->draws[draw].white[d]);
+        self->mean_energy += variance_of(self, d) * sum / (double)self->count;
+    }
+    assume_spread(self, solve_falling(assume_spread, self, 1, 1e-3));
+}
+
+// Metropolis moves, which part the copies again.
+static void move(Population *self, double scale) {
     size_t accepted = 0;
     for (Draw *draw = self->draws; draw < self->draws + self->count; draw++) {
-        propose(self, draw, &self->trial);
+        double odds = propose(self, draw, &self->trial);
         self->trial.alarm = alarm_at(self, &self->trial, scale);
-        if (gsl_rng_uniform(self->random) * draw->alarm < self->trial.alarm) {
+        if (gsl_rng_uniform(self->random) * draw->alarm < odds * self->trial.alarm) {
             Draw old = *draw;
             *draw = self->trial;
             self->trial = old;
             accepted++;
         }
     }
-    *boldness = fmin(*boldness * exp((double)accepted / (double)self->count - WANTED_ACCEPTANCE), 2);
+    self->stride = fmin(self->stride * exp((double)accepted / (double)self->count - WANTED_ACCEPTANCE), 1);
 }
 
 static Status new_draw(const Population *self, Draw *draw, Pool *pool, Error *error) {
@@ -202,7 +234,7 @@ static Status populate(Population *self, uint64_t seed, Pool *pool, Error *error
     TRY(NEW(self->weights, self->count, pool, error));
     TRY(NEW(self->half_shaped, self->columns.size, pool, error));
     TRY(NEW(self->grid, grid, pool, error));
-    TRY(NEW(self->steps, self->dimensions, pool, error));
+    TRY(NEW(self->spread, self->dimensions, pool, error));
     TRY(NEW(self->scratch, 3 * cells, pool, error));
     self->next = self->draws + self->count;
     for (size_t d = 0; d < 2 * self->count; d++)
@@ -210,35 +242,44 @@ static Status populate(Population *self, uint64_t seed, Pool *pool, Error *error
     for (size_t i = 0; i < cells; i++)
         self->predicted[i] =
             (float complex)window_covariance(self->window, self->window->places[i], window_centre(self->window));
-    for (size_t i = 0; i < self->dimensions; i++)
-        self->steps[i] = 1;
+    assume_spread(self, 0);
     for (size_t d = 0; d < self->count; d++)
         propose(self, &self->next[d], &self->draws[d]);
     return new_draw(self, &self->trial, pool, error);
 }
 
-Status simulated_scale(const WindowNoise *window, uint64_t seed, double *scale, Error *error) {
+Status simulate_alarms(const WindowNoise *window, uint64_t seed, Operating *point, Error *error) {
     SCOPED Pool scratch = {0};
-    Population self = {window, .looks = window->cfar->looks};
+    Population self = {window, .looks = window->cfar->looks, .pfa = point->pfa, .stride = 1};
     TRY(factorise(window->rows, &scratch, &self.rows, error));
     TRY(factorise(window->columns, &scratch, &self.columns, error));
     TRY(populate(&self, seed, &scratch, error));
-    double boldness = 0.7;
-    *scale = 1;
+    double scale = 1;
     for (int step = 0; step < MOST_STEPS; step++) {
         self.judged = SCOUTS;
-        *scale = solve_falling(spare_survivors, &self, *scale, 0.01 / (double)self.looks);
+        scale = fmin(solve_falling(spare_survivors, &self, scale, 0.01 / (double)self.looks), point->scale);
         self.judged = self.count;
-        double survival = weigh(&self, *scale);
-        if (self.log_probability + log(survival) <= log(window->cfar->pfa)) {
-            *scale = solve_falling(excess_probability, &self, fmin(*scale, 1e30), 1e-4);
+        double survival = weigh(&self, scale);
+        if (self.log_probability + log(survival) <= log(point->pfa)) {
+            point->scale = solve_falling(excess_probability, &self, fmin(scale, 1e30), 1e-4);
             return OK;
         }
         self.log_probability += log(survival);
+        if (scale == point->scale) {
+            point->pfa = exp(self.log_probability);
+            return OK;
+        }
         resample(&self, survival);
+        fit_spread(&self);
         for (int m = 0; m < MOVES_PER_STEP; m++)
-            move(&self, *scale, &boldness);
+            move(&self, scale);
     }
-    *scale = INFINITY;
+    return FAIL(error, ".pfa: %g is too small to calibrate with this window; give a scale instead", window->cfar->pfa);
+}
+
+Status simulated_scale(const WindowNoise *window, uint64_t seed, double *scale, Error *error) {
+    Operating point = {INFINITY, window->cfar->pfa};
+    TRY(simulate_alarms(window, seed, &point, error));
+    *scale = point.scale;
     return OK;
 }

@@ -51,8 +51,12 @@ static void on_white_noise_every_calibration_gives_the_textbook_scale(void **sta
         WindowNoise window = window_of(&cfar, &(Noise){0});
         MUST(simulated_scale(&window, 1, &scale, &error));
         CHECK_NEAR(scale / cfar_textbook_scale(&cfar), 1, 0.02);
+        if (m == CFAR_SO) {
+            MUST(exact_scale(&window, &scale, &error));
+            CHECK_NEAR(scale / cfar_textbook_scale(&cfar), 1, 0.003);
+        }
         for (cfar.looks = 1; m == CFAR_CA && cfar.looks <= 256; cfar.looks *= 16) {
-            MUST(exact_ca_scale(&window, &scale, &error));
+            MUST(exact_scale(&window, &scale, &error));
             CHECK_NEAR(scale / cfar_textbook_scale(&cfar), 1, 1e-6);
         }
     }
@@ -74,9 +78,9 @@ static void simulation_agrees_with_exact_ca_on_correlated_noise(void **state) {
         WindowNoise window = window_of(&cfar, &stage->in[0]->cube.noise);
         MUST(simulated_scale(&window, 1, &simulated, &error));
         cfar.pfa = 1.2e-6;
-        MUST(exact_ca_scale(&window, &low, &error));
+        MUST(exact_scale(&window, &low, &error));
         cfar.pfa = 1e-6 / 1.2;
-        MUST(exact_ca_scale(&window, &high, &error));
+        MUST(exact_scale(&window, &high, &error));
         CHECK(simulated > low && simulated < high, "case %zu: %g is not between %g and %g", c, simulated, low, high);
     }
 }

@@ -5,6 +5,8 @@
 #include <gsl/gsl_eigen.h>
 #include <string.h>
 
+#define NEGLIGIBLE_SHARE 0.005
+
 // The training cells, in the basis where what x0 does not predict of them is uncorrelated: cell j is
 // leak[j] * x0 + sqrt(variance[j]) * z[j].
 typedef struct {
@@ -33,15 +35,14 @@ static void find_eigenvalues(Form *self, double scale) {
 
 // With positive eigenvalue p and the others -v, one look gives the product of p / (p + v). With M looks, that to the
 // power M is multiplied by the first M terms of the series in t of the product of (1 - t v / (p + v))^-M.
-static double excess(void *context, double scale) {
-    Form *self = context;
+static double probability(Form *self, double scale) {
     size_t looks = self->cfar->looks;
     double positive = 0, log_product = 0;
     find_eigenvalues(self, scale);
     for (size_t j = 0; j <= self->cells; j++)
         positive = fmax(positive, self->eigenvalues[j]);
     if (positive <= 0)
-        return -INFINITY;
+        return 0;
     memset(self->power_sums, 0, looks * sizeof *self->power_sums);
     for (size_t j = 0; j <= self->cells; j++) {
         double v = fmax(-self->eigenvalues[j], 0);
@@ -56,21 +57,21 @@ static double excess(void *context, double scale) {
             self->terms[m] += self->power_sums[k] * self->terms[m - k] * (long double)looks / (long double)m;
         series += self->terms[m];
     }
-    return (double)looks * log_product + (double)logl(series) - log(self->cfar->pfa);
+    return exp((double)looks * log_product + (double)logl(series));
 }
 
-static Status diagonalise(const WindowNoise *window, Form *self, Pool *pool, Error *error) {
+static Status diagonalise(const WindowNoise *window, const size_t *places, Form *self, Pool *pool, Error *error) {
     size_t n = self->cells, centre = window_centre(window);
     Covariance residual = {n};
     double complex *predicted, *basis;
     TRY(NEW(predicted, n, pool, error));
     TRY(NEW(residual.items, n * n, pool, error));
     for (size_t i = 0; i < n; i++)
-        predicted[i] = window_covariance(window, window->places[i], centre);
+        predicted[i] = window_covariance(window, places[i], centre);
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < n; j++)
             residual.items[i * n + j] =
-                window_covariance(window, window->places[i], window->places[j]) - predicted[i] * conj(predicted[j]);
+                window_covariance(window, places[i], places[j]) - predicted[i] * conj(predicted[j]);
     TRY(eigen_decompose(residual, pool, &self->variance, &basis, error));
     TRY(NEW(self->leak, n, pool, error));
     for (size_t j = 0; j < n; j++) {
@@ -86,17 +87,51 @@ static void free_workspace(void *workspace) {
     gsl_eigen_symm_free(workspace);
 }
 
-Status exact_ca_scale(const WindowNoise *window, double *scale, Error *error) {
+static Status make_form(const WindowNoise *window, const size_t *places, size_t cells, Pool *pool, Form *form,
+                        Error *error) {
+    *form = (Form){window->cfar, cells};
+    TRY(diagonalise(window, places, form, pool, error));
+    TRY(NEW(form->form, (cells + 1) * (cells + 1), pool, error));
+    TRY(NEW(form->eigenvalues, cells + 1, pool, error));
+    TRY(NEW(form->power_sums, form->cfar->looks, pool, error));
+    TRY(NEW(form->terms, form->cfar->looks, pool, error));
+    form->workspace = gsl_eigen_symm_alloc(cells + 1);
+    return form->workspace ? pool_hold(pool, form->workspace, free_workspace, error) : FAIL(error, "out of memory");
+}
+
+// CA on the whole window, or on each half of it.
+typedef struct {
+    Form forms[2];
+    size_t count;
+    double total; // wanted of their probabilities
+} Averages;
+
+static double excess(void *context, double scale) {
+    Averages *self = context;
+    double total = 0;
+    for (size_t f = 0; f < self->count; f++)
+        total += probability(&self->forms[f], scale);
+    return log(total / self->total);
+}
+
+// SO has an alarm when either half does. That is the sum of the halves' probabilities, less that of both at once, which
+// is GO's. Only this small share is simulated, and it changes little with the scale.
+Status exact_scale(const WindowNoise *window, double *scale, Error *error) {
     SCOPED Pool scratch = {0};
-    Form form = {window->cfar, (size_t)window->cfar->rule.cells};
-    size_t n = form.cells + 1;
-    TRY(diagonalise(window, &form, &scratch, error));
-    TRY(NEW(form.form, n * n, &scratch, error));
-    TRY(NEW(form.eigenvalues, n, &scratch, error));
-    TRY(NEW(form.power_sums, form.cfar->looks, &scratch, error));
-    TRY(NEW(form.terms, form.cfar->looks, &scratch, error));
-    form.workspace = gsl_eigen_symm_alloc(n);
-    TRY(form.workspace ? pool_hold(&scratch, form.workspace, free_workspace, error) : FAIL(error, "out of memory"));
-    *scale = solve_falling(excess, &form, 1 - log(form.cfar->pfa) / (double)form.cfar->looks, 1e-7);
+    const Cfar *cfar = window->cfar;
+    Averages averages = {.count = cfar->rule.method == CFAR_SO ? 2 : 1, .total = cfar->pfa};
+    size_t cells = (size_t)cfar->rule.cells / averages.count;
+    for (size_t f = 0; f < averages.count; f++)
+        TRY(make_form(window, window->places + f * cells, cells, &scratch, &averages.forms[f], error));
+    *scale = solve_falling(excess, &averages, 1 - log(cfar->pfa) / (double)cfar->looks, 1e-7);
+    if (cfar->rule.method == CFAR_CA)
+        return OK;
+
+    Cfar greatest = *cfar;
+    greatest.rule.method = CFAR_GO;
+    Operating both = {*scale, NEGLIGIBLE_SHARE * cfar->pfa};
+    TRY(simulate_alarms(&(WindowNoise){&greatest, window->rows, window->columns, window->places}, 1, &both, error));
+    averages.total /= 1 - fmin(both.pfa / cfar->pfa, 0.5);
+    *scale = solve_falling(excess, &averages, *scale, 1e-7);
     return OK;
 }
