@@ -45,8 +45,13 @@ Tally trial_run(Trial trial, const void *noise, size_t cpis) {
     MUST(runner_create(plan, (Request){0, plan->stage_count, value_bit(detections), SIDE_DEVICE, .cpis = cpis}, device,
                        &scratch, &runner, &error));
     for (size_t done = 0; done < cpis; done += runner.batch.cpis) {
-        Batch input = {min_size(runner.schedule->batch_cpis, cpis - done), {(char *)noise + done * bytes}};
-        MUST(runner_run(&runner, &input, &error));
+        size_t count = min_size(runner.schedule->batch_cpis, cpis - done);
+        char *input = executor_input(runner.executor, plan->values);
+#pragma omp parallel for
+        for (size_t cpi = 0; cpi < count; cpi++)
+            memcpy(input + cpi * bytes, (const char *)noise + (done + cpi) * bytes, bytes);
+        MUST(executor_submit(runner.executor, count, &error));
+        MUST(executor_collect(runner.executor, &runner.batch, &error));
         Rows rows = table_rows(runner.batch.data[detections->index]);
         for (const Detection *alarm = rows.rows; rows.count-- > 0; alarm++) {
             bool counts = (size_t)alarm->cell.range_bin >= first && (size_t)alarm->cell.range_bin < end;
