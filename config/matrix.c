@@ -40,11 +40,25 @@ static Status add_part(const cJSON *part, double complex unit, Pool *pool, Matri
 
 Status matrix_read(const cJSON *item, Pool *pool, Matrix *matrix, Error *error) {
     *matrix = (Matrix){0};
+    if (cJSON_IsString(item))
+        return FAIL(error, ": expected numbers; a file is given as {\"file\": \"%.100s\"}", item->valuestring);
     if (!cJSON_IsObject(item))
         return add_part(item, 1, pool, matrix, error);
-    TRY(params_check_keys(item, NULL, (const char *[]){"real", "imag", NULL}, error));
+    TRY(params_check_keys(item, NULL, (const char *[]){"real", "imag", "file", NULL}, error));
+    if (json_get(item, "file")) // config_load would have replaced it
+        return FAIL(error, ".file: only a config that is itself a file can name one; give the values");
     TRY_AT(add_part(json_get(item, "real"), 1, pool, matrix, error), error, ".real");
     TRY_AT(add_part(json_get(item, "imag"), I, pool, matrix, error), error, ".imag");
+    return OK;
+}
+
+Status matrix_check(const Matrix *matrix, Error *error) {
+    for (size_t i = 0; i < matrix->rows * matrix->columns; i++) {
+        double real = creal(matrix->items[i]), imaginary = cimag(matrix->items[i]);
+        if (!(fabs(real) <= LARGEST && fabs(imaginary) <= LARGEST))
+            return FAIL(error, "row %zu, column %zu: expected a number from %g to %g, not %g", i / matrix->columns,
+                        i % matrix->columns, -LARGEST, LARGEST, fabs(real) <= LARGEST ? imaginary : real);
+    }
     return OK;
 }
 

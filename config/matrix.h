@@ -7,5 +7,8 @@
 // Messages start with the path to the fault, as in config/params.h.
 Status matrix_read(const cJSON *item, Pool *pool, Matrix *matrix, Error *error);
 
+// Holds values from elsewhere to the bounds of those in JSON.
+Status matrix_check(const Matrix *matrix, Error *error);
+
 // NULL for a matrix with no rows.
 cJSON *matrix_write(const Matrix *matrix);

@@ -1,6 +1,8 @@
 #include "config/overrides.h"
 
 #include "config/chain.h"
+#include "config/matrix_files.h"
+#include "stages/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,5 +67,6 @@ Status config_load(const char *path, const char *const *settings, size_t count, 
         return FAIL(error, "%s: expected an object in { }", path);
     for (size_t s = 0; s < count; s++)
         TRY_AT(config_override(*config, settings[s], error), error, "--set %s: ", settings[s]);
+    TRY_AT(matrix_files_load(*config, path, &stage_registry, error), error, "%s: ", path);
     return OK;
 }

@@ -7,6 +7,6 @@
 // name. VALUE is JSON, or else text. null removes the key.
 Status config_override(cJSON *config, const char *setting, Error *error);
 
-// Loads a config, and applies each of `count` settings.
+// Loads a config, applies each of `count` settings, and then reads in the coefficient files that it names.
 Status config_load(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
                    Error *error);
