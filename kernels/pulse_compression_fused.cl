@@ -6,19 +6,20 @@
 #include "kernels/overlap_save.cl"
 
 KERNEL_OF(FFT_GROUP)
-compress_fused(global const cfloat *restrict in, global cfloat *restrict out, uint samples, uint step,
+compress_fused(global const cfloat *restrict in, global cfloat *restrict out, uint samples, uint step, uint lead,
                global const cfloat *restrict spectrum, global const cfloat *restrict twiddles,
                global const cfloat *restrict twiddles_again) {
     local cfloat shared[FFT_LOCAL_POINTS];
     uint item = get_local_id(0);
     Block block = locate_block(get_group_id(0), samples, step);
-    in += block.start + item;
-    out += block.start + item;
+    int column = (int)(block.first + item - lead);
+    in += block.row;
+    out += block.row + block.first + item;
     spectrum += item;
 
     cfloat v[FFT_POINTS];
     UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-        v[k] = item + k * FFT_ITEMS < block.left ? in[k * FFT_ITEMS] : (cfloat)0;
+        v[k] = sample_at(in, column + k * (int)FFT_ITEMS, samples);
     }
     group_fft(v, item, 0, twiddles, shared);
 
@@ -29,9 +30,8 @@ compress_fused(global const cfloat *restrict in, global cfloat *restrict out, ui
     barrier(CLK_LOCAL_MEM_FENCE);
     group_fft(v, item, 0, twiddles_again, shared);
 
-    uint outputs = min(step, block.left);
     UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-        if (item + k * FFT_ITEMS < outputs)
+        if (item + k * FFT_ITEMS < block.outputs)
             out[k * FFT_ITEMS] = conjugate(v[k]);
     }
 }

@@ -29,7 +29,7 @@ Status blocks_spectrum(const Stage *stage, Blocks blocks, Pool *pool, float comp
     SCOPED Pool scratch = {0};
     double complex *padded;
     TRY(NEW(padded, blocks.size, &scratch, error));
-    memcpy(padded, self->replica, self->length * sizeof *padded);
+    memcpy(padded, self->filter, self->length * sizeof *padded);
     return correlation_spectrum(padded, blocks.size, pool, spectrum, error);
 }
 

@@ -5,6 +5,7 @@
 
 typedef struct {
     Blocks blocks;
+    size_t lead;
     HostFft *fft;
     float complex *spectrum;
 } State;
@@ -12,22 +13,30 @@ typedef struct {
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     self->blocks = blocks_choose(setup->stages, SIZE_MAX);
+    self->lead = ((const PulseCompression *)setup->stages->settings)->lead;
     TRY(host_fft_create(self->blocks.size, 1, setup->pool, &self->fft, error));
     return blocks_spectrum(setup->stages, self->blocks, setup->pool, &self->spectrum, error);
+}
+
+// The input for the outputs from `first` on, with zeros beyond either end of the row.
+static void cut_block(const State *self, const float complex *in, size_t samples, size_t first, float complex *block) {
+    size_t size = self->blocks.size, zeros = self->lead - min_size(self->lead, first);
+    size_t start = first + zeros - self->lead, taken = min_size(size - zeros, samples - start);
+    memset(block, 0, zeros * sizeof *block);
+    memcpy(block + zeros, in + start, taken * sizeof *block);
+    memset(block + zeros + taken, 0, (size - zeros - taken) * sizeof *block);
 }
 
 static void compress_row(const State *self, const float complex *in, float complex *out, size_t samples) {
     float complex *block = host_fft_signal(self->fft), *spectrum = host_fft_spectrum(self->fft);
     size_t size = self->blocks.size, step = self->blocks.step;
     for (size_t first = 0; first < samples; first += step) {
-        size_t taken = min_size(size, samples - first);
-        memcpy(block, in + first, taken * sizeof *block);
-        memset(block + taken, 0, (size - taken) * sizeof *block);
+        cut_block(self, in, samples, first, block);
         host_fft_forward(self->fft);
         for (size_t k = 0; k < size; k++)
             spectrum[k] *= self->spectrum[k];
         host_fft_inverse(self->fft);
-        memcpy(out + first, block, min_size(step, taken) * sizeof *block);
+        memcpy(out + first, block, min_size(step, samples - first) * sizeof *block);
     }
 }
 

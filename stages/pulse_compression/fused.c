@@ -18,13 +18,13 @@ static size_t largest_block(const DeviceLimits *limits) {
     return size;
 }
 
-// With a longer pulse, less than a quarter of each block would be output.
+// With a longer filter, less than a quarter of each block would be output.
 Status pulse_compression_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not) {
     (void)count;
     const PulseCompression *settings = stages->settings;
     size_t largest = largest_block(limits);
     if (blocks_choose(stages, largest).size == 0 || settings->length > largest / 4 * 3)
-        return FAIL(why_not, "a pulse of %zu samples does not suit the %zu-point blocks that fit a work-group",
+        return FAIL(why_not, "a filter of %zu samples does not suit the %zu-point blocks that fit a work-group",
                     settings->length, largest);
     return OK;
 }
@@ -40,11 +40,12 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
 
 static Status run(void *state, const Job *job, Error *error) {
     const State *self = state;
+    const PulseCompression *settings = job->stage->settings;
     const Cube *cube = &job->stage->in[0]->cube;
     size_t blocks = job->cpis * cube->channels * cube->rows.length * self->blocks.count;
     return LAUNCH(job->queue, &self->kernel, blocks, error, BUFFER(job->in[0].device), BUFFER(job->out[0].device),
-                  UINT(cube->columns.length), UINT(self->blocks.step), BUFFER(self->spectrum), BUFFER(self->twiddles),
-                  BUFFER(self->twiddles));
+                  UINT(cube->columns.length), UINT(self->blocks.step), UINT(settings->lead), BUFFER(self->spectrum),
+                  BUFFER(self->twiddles), BUFFER(self->twiddles));
 }
 
 const Implementation pulse_compression_fused = {

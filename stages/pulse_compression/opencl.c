@@ -31,18 +31,17 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     return kernel_create(setup->device, source, "join_blocks", setup->pool, &self->join, error);
 }
 
-static Status copy_blocks(const State *self, const Job *job, const Kernel *kernel, cl_mem from, cl_mem to,
-                          Error *error) {
-    size_t points = job->cpis * blocks_per_cpi(job->stage, self->blocks) * self->blocks.size;
-    return LAUNCH(job->queue, kernel, kernel_groups(kernel, points), error, BUFFER(from), BUFFER(to), UINT(points),
-                  UINT(self->blocks.size), UINT(job->stage->in[0]->cube.columns.length), UINT(self->blocks.step));
-}
-
 static Status run(void *state, const Job *job, Error *error) {
     const State *self = state;
-    TRY(copy_blocks(self, job, &self->cut, job->in[0].device, device_fft_rows(self->fft), error));
+    const PulseCompression *settings = job->stage->settings;
+    size_t size = self->blocks.size, step = self->blocks.step, samples = job->stage->in[0]->cube.columns.length;
+    size_t points = job->cpis * blocks_per_cpi(job->stage, self->blocks) * size;
+    cl_mem blocks = device_fft_rows(self->fft);
+    TRY(LAUNCH(job->queue, &self->cut, kernel_groups(&self->cut, points), error, BUFFER(job->in[0].device),
+               BUFFER(blocks), UINT(points), UINT(size), UINT(samples), UINT(step), UINT(settings->lead)));
     TRY(device_fft_filter(self->fft, self->spectrum, job->queue, error));
-    return copy_blocks(self, job, &self->join, device_fft_rows(self->fft), job->out[0].device, error);
+    return LAUNCH(job->queue, &self->join, kernel_groups(&self->join, points), error, BUFFER(blocks),
+                  BUFFER(job->out[0].device), UINT(points), UINT(size), UINT(samples), UINT(step));
 }
 
 const Implementation pulse_compression_opencl = {

@@ -3,38 +3,60 @@
 #include "pipeline/noise.h"
 
 static const Param params[] = {
-    WINDOW_PARAMS("none", "Weighting of the replica, against range sidelobes."),
+    WINDOW_PARAMS("none", "Weighting of the pulse, against range sidelobes."),
+    {FIELD(PulseCompression, weighting, CHOICE), .fallback = "\"time\"", CHOICES("time", "band"),
+     .help = "Whether the window lies along the pulse, or across its band."},
+    {FIELD(PulseCompression, waveform, CHOICE), .choices = waveform_names,
+     .help = "The pulse that was sent; lfm unless `replica` is given."},
+    {FIELD(PulseCompression, chips, COUNT), .min = 2, .max = 1 << 20,
+     .help = "Length of a Barker or polyphase code, which is spread over the pulse width."},
+    {FIELD(PulseCompression, replica, MATRIX), .help = "Your own pulse, at the sample rate: one row or one column."},
     {0},
 };
 
-// h[n] = w[n] exp(j pi K t^2), with t = 0 in the middle of the pulse.
+static void mirror(Pulse *pulse) {
+    pulse->rate_hz_per_s = 0 - pulse->rate_hz_per_s;
+    for (size_t n = 0; n < pulse->length; n++)
+        pulse->samples[n] = conj(pulse->samples[n]);
+}
+
+static void describe(Stage *stage, size_t samples) {
+    const PulseCompression *self = stage->settings;
+    bool rising = (stage->radar->sweep == SWEEP_UP) != stage->in[0]->cube.pulse_mirrored;
+    char pulse[64] = "replica", band[64] = "";
+    if (self->waveform == WAVEFORM_LFM)
+        snprintf(pulse, sizeof pulse, "%s-chirp", rising ? "up" : "down");
+    else if (self->waveform != NO_CHOICE)
+        snprintf(pulse, sizeof pulse, "%s code of %zu chips", waveform_names[self->waveform], self->chips);
+    if (self->weighting == WEIGHTING_BAND)
+        snprintf(band, sizeof band, " across the band, %zu taps", self->length);
+    DESCRIBE(stage, "%zu-sample %s, window %s%s", samples, pulse, window_names[self->window.window], band);
+    if (self->chips != UNSET && samples % self->chips)
+        snprintf(stage->warning, sizeof stage->warning,
+                 "%zu chips do not divide the pulse's %zu samples, so they are unequal and sidelobes rise", self->chips,
+                 samples);
+}
+
 static Status plan(Stage *stage, Pool *pool, Error *error) {
+    SCOPED Pool scratch = {0};
     PulseCompression *self = stage->settings;
-    const Radar *radar = stage->radar;
     Cube *out = &stage->out[0]->cube;
-    TRY(radar_check_pulse(radar, error));
+    Pulse pulse;
+    TRY(waveform_sample(self, stage->radar, &scratch, &pulse, error));
+    if (out->pulse_mirrored)
+        mirror(&pulse);
+    self->rate_hz_per_s = pulse.rate_hz_per_s;
+    TRY(weighting_apply(self, &pulse, stage->radar, pool, error));
 
-    double *weights;
-    self->length = (size_t)floor(radar->pulse_width_s * radar->sample_rate_hz + 0.5);
-    TRY(window_design(&self->window, self->length, pool, &weights, error));
-    TRY(NEW(self->replica, self->length, pool, error));
-    bool rising = (radar->sweep == SWEEP_UP) != out->pulse_mirrored;
-    self->rate_hz_per_s = (rising ? 1 : -1) * radar->bandwidth_hz / radar->pulse_width_s;
-    for (size_t n = 0; n < self->length; n++) {
-        double t_s = ((double)n - (double)(self->length - 1) / 2) / radar->sample_rate_hz;
-        self->replica[n] = weights[n] * phasor(self->rate_hz_per_s * t_s * t_s / 2);
-    }
-
-    TRY(noise_correlate_range(&out->noise, self->replica, self->length, pool, error));
-    out->whole_columns -= min_size(out->whole_columns, self->length - 1);
-    DESCRIBE(stage, "%zu-sample %s-chirp, window %s", self->length, rising ? "up" : "down",
-             window_names[self->window.window]);
+    TRY(noise_correlate_range(&out->noise, self->filter, self->length, pool, error));
+    out->whole_columns -= min_size(out->whole_columns, pulse.length - 1);
+    describe(stage, pulse.length);
     return OK;
 }
 
 const StageType pulse_compression_stage = {
     .name = "pulse_compression",
-    .summary = "Correlates each pulse's samples with the radar's LFM pulse. A range bin is an echo's leading edge.",
+    .summary = "Correlates each row with an LFM, coded or measured pulse. A range bin is an echo's leading edge.",
     .params = params,
     .settings_size = sizeof(PulseCompression),
     .inputs = {QUANTITY_IQ},

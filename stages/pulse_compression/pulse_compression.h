@@ -1,15 +1,47 @@
-// The matched filter: y[m] = sum over n of x[m + n] conj(h[n]), with zeros past the end of the row.
+// The matched filter: y[m] = sum over n of x[m + n - lead] conj(h[n]), with zeros beyond the ends of the row.
 #pragma once
 
 #include "pipeline/stage.h"
 #include "stages/window.h"
 
+typedef enum {
+    WAVEFORM_LFM,
+    WAVEFORM_BARKER,
+    WAVEFORM_FRANK,
+    WAVEFORM_P1,
+    WAVEFORM_P2,
+    WAVEFORM_P3,
+    WAVEFORM_P4,
+} Waveform;
+
+typedef enum { WEIGHTING_TIME, WEIGHTING_BAND } Weighting;
+
 typedef struct {
     Window window;
+    Weighting weighting;
+    int waveform; // a Waveform, or NO_CHOICE with a replica
+    size_t chips;
+    Matrix replica;
+    double complex *filter; // h, of unit energy
     size_t length;
-    double rate_hz_per_s;
-    double complex *replica; // h, of unit energy
+    size_t lead;          // samples of h before the pulse starts; as many follow its end
+    double rate_hz_per_s; // 0 for anything but LFM
 } PulseCompression;
+
+typedef struct {
+    double complex *samples;
+    size_t length;
+    double bandwidth_hz; // NAN if not known
+    double rate_hz_per_s;
+} Pulse;
+
+extern const char *const waveform_names[];
+
+// Checks the settings that describe the pulse, fills in their defaults, and samples it.
+Status waveform_sample(PulseCompression *self, const Radar *radar, Pool *pool, Pulse *pulse, Error *error);
+
+// Sets `filter`, `length` and `lead`.
+Status weighting_apply(PulseCompression *self, const Pulse *pulse, const Radar *radar, Pool *pool, Error *error);
 
 extern const StageType pulse_compression_stage;
 extern const Implementation pulse_compression_cpu, pulse_compression_opencl, pulse_compression_fused;
@@ -17,12 +49,13 @@ extern const Implementation pulse_compression_cpu, pulse_compression_opencl, pul
 Status pulse_compression_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
 
 // Every implementation is overlap-save: it cuts a row into `count` blocks of `size` samples, `step` apart. The first
-// `step` outputs of a block's circular correlation are the linear ones.
+// `step` outputs of a block's circular correlation are the linear ones. A block's input starts `lead` samples before
+// its output.
 typedef struct {
     size_t size, step, count;
 } Blocks;
 
-// The power of two up to `largest` that takes the least arithmetic. Its size is 0 if none holds the pulse.
+// The power of two up to `largest` that takes the least arithmetic. Its size is 0 if none holds the filter.
 Blocks blocks_choose(const Stage *stage, size_t largest);
 
 // What to multiply each block's FFT by.
