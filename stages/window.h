@@ -23,9 +23,12 @@ typedef struct {
 extern const char *const window_names[];
 
 // Rows for the parameter table of settings whose first member is a Window.
+#define WINDOW_PARAMS(default_name, purpose) WINDOW_PARAMS_OR("\"" default_name "\"", purpose)
+
+// The same with the default as JSON, or NULL for a stage that has to know whether a window was given.
 // clang-format off
-#define WINDOW_PARAMS(default_name, purpose)                                                                           \
-    {FIELD(Window, window, CHOICE), .fallback = "\"" default_name "\"", .choices = window_names, .help = (purpose)},   \
+#define WINDOW_PARAMS_OR(default_json, purpose)                                                                        \
+    {FIELD(Window, window, CHOICE), .fallback = (default_json), .choices = window_names, .help = (purpose)},           \
     {FIELD(Window, sidelobe_db, REAL), .min = 10, .max = 200, .unit = "dB",                                            \
      .help = "How far sidelobes lie below the peak: taylor (default 30) and chebyshev (default 60)."},                 \
     {FIELD(Window, nbar, COUNT), .min = 1, .max = 100, .help = "Level sidelobes of taylor (default 4)."},              \

@@ -21,6 +21,10 @@ static const Mtd *mtd_among(const Stage *stages) {
 Status mtd_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not) {
     (void)count;
     size_t size = mtd_among(stages)->fft_size;
+    if (mtd_among(stages)->bank)
+        return FAIL(why_not, "a filter bank runs as a tiled matrix product instead of an FFT");
+    if (stages->type == &mti_stage && ((const Mti *)stages->settings)->remove_mean)
+        return FAIL(why_not, "mean removal takes a pass of its own");
     if (size != power_of_two(size) || size < SMALLEST_SIZE || size > LARGEST_SIZE)
         return FAIL(why_not, "fft_size %zu is not a power of two from %d to %d", size, SMALLEST_SIZE, LARGEST_SIZE);
     if (group_fft_lanes(size, limits) == 0)

@@ -4,9 +4,11 @@ enum { DEFAULT_PULSES = 3 };
 
 static const Param params[] = {
     {FIELD(Mti, pulses, COUNT), .min = 2, .max = 5,
-     .help = "Pulses in the binomial canceller; 3 unless `taps` is given."},
+     .help = "Pulses in the binomial canceller; 3 unless `taps` or `remove_mean` is given."},
     {FIELD(Mti, taps, REAL), .list_max = 1024, .min = -1e12, .max = 1e12,
      .help = "Your own filter, newest pulse first: [1, -1] is the two-pulse canceller."},
+    {FIELD(Mti, remove_mean, FLAG), .fallback = "false",
+     .help = "Subtracts each range bin's mean over the CPI instead, which keeps every pulse."},
     {0},
 };
 
@@ -28,10 +30,24 @@ static Status design_weights(Mti *self, Pool *pool, Error *error) {
     return any ? OK : FAIL(error, ".taps: all are zero");
 }
 
+static Status plan_mean_removal(Stage *stage, Error *error) {
+    const Mti *self = stage->settings;
+    size_t pulses = stage->in[0]->cube.rows.length;
+    if (self->taps.count || self->pulses != UNSET)
+        return FAIL(error, ".remove_mean: give either %s or remove_mean, not both",
+                    self->taps.count ? "taps" : "pulses");
+    if (pulses < 2)
+        return FAIL(error, ".remove_mean: leaves nothing of the one pulse that \"%s\" gives", stage->in[0]->name);
+    DESCRIBE(stage, "removes the mean of %zu pulses", pulses);
+    return OK;
+}
+
 static Status plan(Stage *stage, Pool *pool, Error *error) {
     Mti *self = stage->settings;
     Axis *pulses = &stage->out[0]->cube.rows;
     TRY(stage_require_pulses(stage, error));
+    if (self->remove_mean)
+        return plan_mean_removal(stage, error);
     TRY(design_weights(self, pool, error));
     if (self->weight_count > pulses->length)
         return FAIL(error, ".%s: the filter spans %zu pulses, but \"%s\" gives %zu",
@@ -42,8 +58,21 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     return OK;
 }
 
+// Mean removal is its own transpose.
+static void trace_mean_removal(size_t pulses, const double complex *after, double complex *before) {
+    double complex sum = 0;
+    for (size_t p = 0; p < pulses; p++)
+        sum += after[p];
+    for (size_t p = 0; p < pulses; p++)
+        before[p] += after[p] - sum / (double)pulses;
+}
+
 static void trace_rows(const Stage *stage, const double complex *after, double complex *before) {
     const Mti *self = stage->settings;
+    if (self->remove_mean) {
+        trace_mean_removal(stage->out[0]->cube.rows.length, after, before);
+        return;
+    }
     for (size_t p = 0; p < stage->out[0]->cube.rows.length; p++)
         for (size_t k = 0; k < self->weight_count; k++)
             before[p + k] += self->weights[k] * after[p];

@@ -1,4 +1,4 @@
-// Moving target indication: a FIR filter along pulses, without its start-up transient.
+// Moving target indication: a FIR filter along pulses, without its start-up transient, or removal of their mean.
 #pragma once
 
 #include "pipeline/stage.h"
@@ -6,8 +6,9 @@
 typedef struct {
     size_t pulses;
     List taps;
-    size_t weight_count;
-    float *weights; // the taps in reverse: y[p] = sum over k of weights[k] x[p + k]
+    bool remove_mean;
+    size_t weight_count; // 0 with remove_mean
+    float *weights;      // the taps in reverse: y[p] = sum over k of weights[k] x[p + k]
 } Mti;
 
 extern const StageType mti_stage;
