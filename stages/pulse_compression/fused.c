@@ -24,8 +24,8 @@ Status pulse_compression_fused_fits(const Stage *stages, size_t count, const Dev
     const PulseCompression *settings = stages->settings;
     size_t largest = largest_block(limits);
     if (blocks_choose(stages, largest).size == 0 || settings->length > largest / 4 * 3)
-        return FAIL(why_not, "a filter of %zu samples does not suit the %zu-point blocks that fit a work-group",
-                    settings->length, largest);
+        return FAIL(why_not, "a %s of %zu samples does not suit the %zu-point blocks that fit a work-group",
+                    settings->lead ? "filter" : "pulse", settings->length, largest);
     return OK;
 }
 
