@@ -41,7 +41,7 @@ static Status find_notch(const Probe *probe, const Stage **culprit, double *loss
     }
     *loss_db = decibels(best / own);
     for (const Stage *stage = probe->detector; stage; stage = stage->in[0]->producer)
-        if (stage->type->cancels_clutter || (stage->type->trace_rows && !*culprit))
+        if (stage->type->trace_rows)
             *culprit = stage;
     return OK;
 }

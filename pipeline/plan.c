@@ -70,6 +70,7 @@ Status plan_append(Plan *plan, const Stage *stage, Pool *pool, Error *error) {
     Stage *added = &plan->stages[plan->stage_count];
     *added = *stage;
     added->radar = &plan->radar;
+    memcpy(added->on, stage->type->on, sizeof added->on);
     TRY_AT(plan_stage(plan, added, pool, error), error, error->message[0] == '.' ? "%s" : "%s (%s): ", stage->place,
            stage->name);
     plan->stage_count++;

@@ -63,7 +63,7 @@ static Status rule_allowed(const FusionRule *rule, const Stage *stages, size_t c
 static Step choose_step(const Plan *plan, size_t first, const Request *request) {
     const Stage *stage = &plan->stages[first];
     Side side = side_of(stage, request);
-    Step step = {STEP_RUN, .stages = stage, .stage_count = 1, .side = side, .implementation = stage->type->on[side]};
+    Step step = {STEP_RUN, .stages = stage, .stage_count = 1, .side = side, .implementation = stage->on[side]};
     for (const FusionRule *rule = plan->registry->rules; rule->implementation; rule++) {
         size_t count = rule_length(rule, plan, first, request);
         Error why_not;

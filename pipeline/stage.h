@@ -93,8 +93,9 @@ struct Stage {
     const Radar *radar;
     const Value *in[MAX_INPUTS];
     Value *out[MAX_OUTPUTS];
-    char design[400];  // what `plan` decided, in words
-    char warning[240]; // of settings that are allowed but unwise; usually empty
+    const Implementation *on[SIDES]; // the type's, unless `plan` chooses others
+    char design[400];                // what `plan` decided, in words
+    char warning[240];               // of settings that are allowed but unwise; usually empty
 };
 
 #define DESCRIBE(stage, ...) snprintf((stage)->design, sizeof(stage)->design, __VA_ARGS__)

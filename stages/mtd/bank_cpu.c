@@ -16,7 +16,8 @@ static void filter_block(const Mtd *mtd, const float complex *in, float complex 
     }
 }
 
-void bank_cpu_run(const Job *job) {
+static Status run(void *state, const Job *job, Error *error) {
+    (void)state, (void)error;
     const Cube *from = &job->stage->in[0]->cube, *to = &job->stage->out[0]->cube;
     const float complex *in = job->in[0].host;
     float complex *out = job->out[0].host;
@@ -26,4 +27,7 @@ void bank_cpu_run(const Job *job) {
         for (size_t first = 0; first < columns; first += BLOCK)
             filter_block(job->stage->settings, in + map * cube_map_cells(from) + first,
                          out + map * cube_map_cells(to) + first, columns, min_size(BLOCK, columns - first));
+    return OK;
 }
+
+const Implementation bank_cpu = {.method = "matrix product", .run = run};

@@ -3,7 +3,13 @@
 
 extern const char filter_bank_cl[];
 
-Status bank_opencl_prepare(DeviceBank *self, const Setup *setup, Error *error) {
+typedef struct {
+    cl_mem coefficients;
+    Kernel kernel;
+} State;
+
+static Status prepare(void *state, const Setup *setup, Error *error) {
+    State *self = state;
     const Mtd *mtd = setup->stages->settings;
     TRY(device_buffer(setup->device, mtd->fft_size * mtd->pulses * sizeof *mtd->bank, mtd->bank, setup->pool,
                       &self->coefficients, error));
@@ -11,7 +17,8 @@ Status bank_opencl_prepare(DeviceBank *self, const Setup *setup, Error *error) {
                          error);
 }
 
-Status bank_opencl_run(const DeviceBank *self, const Job *job, Error *error) {
+static Status run(void *state, const Job *job, Error *error) {
+    const State *self = state;
     const Mtd *mtd = job->stage->settings;
     const Cube *cube = &job->stage->in[0]->cube;
     size_t group = self->kernel.group_items, columns = cube->columns.length;
@@ -20,3 +27,6 @@ Status bank_opencl_run(const DeviceBank *self, const Job *job, Error *error) {
                   BUFFER(job->out[0].device), BUFFER(self->coefficients), UINT(mtd->fft_size), UINT(mtd->pulses),
                   UINT(columns));
 }
+
+const Implementation bank_opencl = {
+    .method = "tiled matrix product", .state_size = sizeof(State), .prepare = prepare, .run = run};

@@ -10,7 +10,7 @@ typedef struct {
 
 static Status prepare(void *state, const Setup *setup, Error *error) {
     const Mtd *mtd = setup->stages->settings;
-    return mtd->bank ? OK : host_fft_create(mtd->fft_size, TILE, setup->pool, &((State *)state)->fft, error);
+    return host_fft_create(mtd->fft_size, TILE, setup->pool, &((State *)state)->fft, error);
 }
 
 // The zero padding is never overwritten, so it needs no filling.
@@ -29,7 +29,9 @@ static void transform_tile(const Mtd *mtd, const HostFft *fft, const float compl
     }
 }
 
-static void transform(const HostFft *fft, const Job *job) {
+static Status run(void *state, const Job *job, Error *error) {
+    (void)error;
+    const HostFft *fft = ((State *)state)->fft;
     const Cube *from = &job->stage->in[0]->cube, *to = &job->stage->out[0]->cube;
     const float complex *in = job->in[0].host;
     float complex *out = job->out[0].host;
@@ -39,15 +41,6 @@ static void transform(const HostFft *fft, const Job *job) {
         for (size_t first = 0; first < columns; first += TILE)
             transform_tile(job->stage->settings, fft, in + map * cube_map_cells(from) + first,
                            out + map * cube_map_cells(to) + first, columns, min_size(TILE, columns - first));
-}
-
-static Status run(void *state, const Job *job, Error *error) {
-    (void)error;
-    const Mtd *mtd = job->stage->settings;
-    if (mtd->bank)
-        bank_cpu_run(job);
-    else
-        transform(((State *)state)->fft, job);
     return OK;
 }
 

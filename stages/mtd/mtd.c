@@ -79,6 +79,10 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     if (isnan(self->notch_hz) && !isnan(self->notch_depth_db))
         return FAIL(error, ".notch_depth_db: needs notch_hz");
     TRY(self->filters.rows ? plan_from_filters(stage, pool, error) : plan_from_window(stage, pool, error));
+    if (self->bank) {
+        stage->on[SIDE_HOST] = &bank_cpu;
+        stage->on[SIDE_DEVICE] = &bank_opencl;
+    }
     stage->out[0]->cube.rows = doppler_axis(self->fft_size, stage->radar->prf_hz);
     return OK;
 }

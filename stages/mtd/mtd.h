@@ -17,21 +17,11 @@ typedef struct {
 } Mtd;
 
 extern const StageType mtd_stage;
-extern const Implementation mtd_cpu, mtd_opencl;
+extern const Implementation mtd_cpu, mtd_opencl, bank_cpu, bank_opencl;
 
 // These fill in `bank`: from a window and the notch, or from `filters`.
 Status bank_design(Mtd *self, const double *window, const Radar *radar, Pool *pool, Error *error);
 Status bank_adopt(Mtd *self, Pool *pool, Error *error);
-
-// The matrix products that the two twins hand a bank to.
-typedef struct {
-    cl_mem coefficients;
-    Kernel kernel;
-} DeviceBank;
-
-void bank_cpu_run(const Job *job);
-Status bank_opencl_prepare(DeviceBank *self, const Setup *setup, Error *error);
-Status bank_opencl_run(const DeviceBank *self, const Job *job, Error *error);
 
 // Also covers an `mti` before and a `square_law` after.
 extern const Implementation mtd_fused;

@@ -9,7 +9,6 @@ typedef struct {
     DeviceFft *fft;
     cl_mem window;
     Kernel gather, scatter;
-    DeviceBank bank;
 } State;
 
 static size_t lines_per_cpi(const Stage *stage) {
@@ -18,14 +17,12 @@ static size_t lines_per_cpi(const Stage *stage) {
 
 static size_t scratch_bytes(const Stage *stage) {
     const Mtd *mtd = stage->settings;
-    return mtd->bank ? 0 : lines_per_cpi(stage) * device_fft_row_bytes(mtd->fft_size);
+    return lines_per_cpi(stage) * device_fft_row_bytes(mtd->fft_size);
 }
 
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     const Mtd *mtd = setup->stages->settings;
-    if (mtd->bank)
-        return bank_opencl_prepare(&self->bank, setup, error);
     KernelSource source = {mtd_cl, NULL};
     TRY(device_fft_create(setup->device, mtd->fft_size, setup->cpis * lines_per_cpi(setup->stages), setup->pool,
                           &self->fft, error));
@@ -37,8 +34,6 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
 static Status run(void *state, const Job *job, Error *error) {
     const State *self = state;
     const Mtd *mtd = job->stage->settings;
-    if (mtd->bank)
-        return bank_opencl_run(&self->bank, job, error);
     size_t lines = job->cpis * lines_per_cpi(job->stage), columns = job->stage->in[0]->cube.columns.length;
     size_t size = mtd->fft_size, pitch = device_fft_pitch(size), tiles = divide_up(lines, TILE) * divide_up(size, TILE);
     cl_mem spectra = device_fft_rows(self->fft);
