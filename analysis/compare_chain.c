@@ -137,18 +137,18 @@ static const void *cpi_of(const Batch *batch, const Value *value, size_t cpi) {
 static void judge_cubes(const Rig *rig, size_t first, size_t cpi) {
     const Plan *plan = rig->plan;
     const Batch *reference = &rig->reference.batch;
-    Numbering channels = rig->source->channels;
     int number = numbering_number(rig->source->cpis, first + cpi);
     double rms[MAX_VALUES] = {0}, tolerance = rig->comparison->tolerances.rms;
     for (const Value *value = plan->values; value < plan->values + plan->value_count; value++)
         if (reference->data[value->index] && !value->table && cube_is_float(&value->cube))
-            rms[value->index] = cube_rms(&value->cube, cpi_of(reference, value, cpi), channels.count);
+            rms[value->index] = cube_rms(&value->cube, cpi_of(reference, value, cpi), value->cube.channels);
 
     for (const Trial *trial = rig->trials; trial < rig->trials + rig->trial_count; trial++) {
         for (Check *check = trial->checks; check < trial->checks + trial->check_count; check++) {
             const Value *value = check->value;
             if (value->table)
                 continue;
+            Numbering channels = cube_channels(&value->cube);
             const void *tested = cpi_of(&trial->tested->batch, value, cpi);
             difference_add_cube(&check->accumulated, value, (const void *[]){tested, cpi_of(reference, value, cpi)},
                                 error_floor(value, plan->stages, rms), number, channels, tolerance);

@@ -7,6 +7,7 @@
 // A value of the tested file's chain, and its namesake in the reference's.
 typedef struct {
     const Value *value[VERSIONS];
+    Numbering channels; // that both files store, if it is a cube
 } Pair;
 
 static bool same_text(const char *a, const char *b) {
@@ -30,22 +31,11 @@ static Status append_name(const char **list, const char *opening, const Value *v
     return pool_printf(pool, list, error, "%s%s%s", *list ? *list : opening, *list ? ", " : "", name);
 }
 
-static Status common_numbers(Numbering a, Numbering b, Pool *pool, Numbering *common, Error *error) {
-    int *numbers;
-    size_t index;
-    TRY(NEW(numbers, a.count, pool, error));
-    *common = (Numbering){0, numbers};
-    for (size_t i = 0; i < a.count; i++)
-        if (numbering_find(b, numbering_number(a, i), &index))
-            numbers[common->count++] = numbering_number(a, i);
-    return OK;
-}
-
 static bool same_shape(const Cube *a, const Cube *b) {
     return a->element == b->element && a->rows.length == b->rows.length && a->columns.length == b->columns.length;
 }
 
-static Status pair_values(const Result *const results[VERSIONS], bool maps_in_common, Pair *pairs, Pool *pool,
+static Status pair_values(const Result *const results[VERSIONS], bool cpis_in_common, Pair *pairs, Pool *pool,
                           Comparison *comparison, Error *error) {
     for (int v = 0; v < VERSIONS; v++) {
         const Plan *plan = results[v]->plan;
@@ -53,13 +43,18 @@ static Status pair_values(const Result *const results[VERSIONS], bool maps_in_co
             if (!result_has(results[v], value))
                 continue;
             const Value *other = namesake(results[1 - v], value);
+            Numbering channels = {0};
+            if (other)
+                TRY(numbering_common(results[v]->stored_channels[value->index],
+                                     results[1 - v]->stored_channels[other->index], pool, &channels, error));
+            bool maps_in_common = cpis_in_common && channels.count;
             if (!other || (!value->table && !maps_in_common && v == TESTED)) {
                 TRY(append_name(&comparison->note, "not compared, being in one file only: ", value, pool, error));
             } else if (v == TESTED && !same_shape(&value->cube, &other->cube)) {
                 TRY(append_name(&comparison->objection, "the shapes differ: ", value, pool, error));
             } else if (v == TESTED && (value->table || maps_in_common)) {
                 Check *check = &comparison->checks[comparison->check_count];
-                pairs[comparison->check_count++] = (Pair){{value, other}};
+                pairs[comparison->check_count++] = (Pair){{value, other}, channels};
                 check->value = value;
                 TRY(value_name(value, pool, &check->name, error));
             }
@@ -68,12 +63,13 @@ static Status pair_values(const Result *const results[VERSIONS], bool maps_in_co
     return OK;
 }
 
-static Status judge_cpi(const Result *const results[VERSIONS], const Pair *pairs, int cpi, Numbering channels,
-                        Comparison *comparison, Error *error) {
+static Status judge_cpi(const Result *const results[VERSIONS], const Pair *pairs, int cpi, Comparison *comparison,
+                        Error *error) {
     double rms[MAX_VALUES] = {0};
     for (size_t c = 0; c < comparison->check_count; c++) {
         SCOPED Pool scratch = {0};
         const Value *value = pairs[c].value[TESTED];
+        Numbering channels = pairs[c].channels;
         size_t map_bytes = cube_map_cells(&value->cube) * element_size(value->cube.element);
         char *data[VERSIONS];
         if (value->table)
@@ -115,16 +111,15 @@ static Status judge_tables(const Result *const results[VERSIONS], const Pair *pa
 Status compare_results(const Result *const results[VERSIONS], Tolerances tolerances, Pool *pool, Comparison *comparison,
                        Error *error) {
     Pair pairs[MAX_VALUES] = {0};
-    Numbering cpis, channels;
+    Numbering cpis;
     *comparison = (Comparison){{results[TESTED]->path, results[REFERENCE]->path}, tolerances};
     TRY(NEW(comparison->checks, MAX_VALUES, pool, error));
-    TRY(common_numbers(results[0]->stored_cpis, results[1]->stored_cpis, pool, &cpis, error));
-    TRY(common_numbers(results[0]->stored_channels, results[1]->stored_channels, pool, &channels, error));
-    TRY(pair_values(results, cpis.count && channels.count, pairs, pool, comparison, error));
+    TRY(numbering_common(results[0]->stored_cpis, results[1]->stored_cpis, pool, &cpis, error));
+    TRY(pair_values(results, cpis.count > 0, pairs, pool, comparison, error));
     if (!comparison->check_count && !comparison->objection)
         return FAIL(error, "%s and %s have no stage or table in common", results[0]->path, results[1]->path);
     comparison->cpis = cpis.count;
     for (size_t c = 0; c < cpis.count; c++)
-        TRY(judge_cpi(results, pairs, numbering_number(cpis, c), channels, comparison, error));
+        TRY(judge_cpi(results, pairs, numbering_number(cpis, c), comparison, error));
     return judge_tables(results, pairs, comparison, error);
 }

@@ -50,6 +50,7 @@ void difference_add_cube(Difference *difference, const Value *value, const void 
 // Detections must be the same set, but for cells within `tolerance` of their threshold.
 void difference_add_detections(Difference *difference, const Rows detections[VERSIONS], double tolerance);
 
-// Plots must be the same too, but for those that such cells touch, and for peaks that tie to within `tolerance`.
+// Plots must be the same too, but for those that such cells touch, for peaks that tie to within `tolerance`, and for
+// those that are as near to being blanked.
 void difference_add_plots(Difference *difference, const Stage *stage, const Rows plots[VERSIONS],
                           const Rows detections[VERSIONS], double tolerance);

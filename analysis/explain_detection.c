@@ -53,6 +53,27 @@ static bool unresolved(const Probe *probe, Cell a, Cell b) {
            (double)doppler_distance(map, a, b) <= ceil(doppler_bins);
 }
 
+// The plot that blanks a peak may have been blanked in turn, and is then in no table.
+static void conclude_blanked(Inquiry *inquiry, const Value *plots, Cell cell) {
+    Probe *probe = inquiry->probe;
+    const Plots *settings = plots->producer->settings;
+    Rows detections = rows_in_map(inquiry, plots->producer->in[PLOTS_DETECTIONS]), rivals = rows_in_map(inquiry, plots);
+    const Detection *peak = rows_between(detections, &detection_table, cell, cell).rows, *strongest = NULL;
+    for (const Plot *rival = rivals.rows; rivals.count-- > 0; rival++) {
+        const Detection *other = rows_between(detections, &detection_table, rival->cell, rival->cell).rows;
+        if (blanks(&settings->blanking, other, peak) && (!strongest || other->power > strongest->power))
+            strongest = other;
+    }
+    CONCLUDE(probe, FATE_BLANKED, plots->producer,
+             "the cell is detected, but blanking_db %g takes its plot for a sidelobe of ", settings->blanking_db);
+    if (strongest)
+        error_append(&probe->explanation, "the one at range bin %d (%s), which is %.1f dB stronger",
+                     strongest->cell.range_bin, cell_position(probe->map, strongest->cell).text,
+                     decibels(strongest->power / peak->power));
+    else
+        error_append(&probe->explanation, "a stronger one, which is itself blanked");
+}
+
 Status explain_detection(Inquiry *inquiry, Error *error) {
     Probe *probe = inquiry->probe;
     const Value *plots = plan_newest(probe->plan, QUANTITY_PLOTS);
@@ -64,6 +85,10 @@ Status explain_detection(Inquiry *inquiry, Error *error) {
     }
     TRY(find_group(inquiry, plots->producer, &peak, &cells, error));
     const Plot *plot = rows_between(rows_in_map(inquiry, plots), &plot_table, peak, peak).rows;
+    if (!plot && cells >= ((const Plots *)plots->producer->settings)->min_cells) {
+        conclude_blanked(inquiry, plots, peak);
+        return OK;
+    }
     if (!plot) {
         CONCLUDE(probe, FATE_TOO_FEW_CELLS, plots->producer,
                  "the cell is detected, but its group of %zu is under min_cells, %zu", cells,

@@ -5,7 +5,8 @@
 
 typedef struct {
     Probe *probe;
-    const void *const *data; // one map of each of the plan's cubes, and its tables
+    const void *const
+        *data; // the plan's tables, and the probed map of each cube; all its maps if they are combined later
     Pool *pool;
 } Inquiry;
 

@@ -90,8 +90,11 @@ static Status measure_level(Probe *probe, const Value *value, const void *map, E
         first = (size_t)(probe->cell.doppler_bin - cube->rows.first_bin);
         rows = 1;
     }
-    for (size_t i = 0; i < rows * columns; i++)
-        profile[i % columns] += cube_power(cube, map, first * columns + i) / (double)rows;
+    size_t maps = cube_same_channels(cube, probe->map) ? 1 : cube->channels;
+    for (size_t m = 0; m < maps; m++)
+        for (size_t i = 0; i < rows * columns; i++)
+            profile[i % columns] +=
+                cube_power(cube, map, m * cube_map_cells(cube) + first * columns + i) / (double)(maps * rows);
     Level *level = &probe->levels[probe->level_count++];
     *level = (Level){value, profile[probe->cell.range_bin]};
     level->background = median(profile, columns);
@@ -128,10 +131,11 @@ static Status examine(Probe *probe, const Question *question, const void *const 
     return diagnose(probe, data, error);
 }
 
-static Status find_number(Numbering numbering, const char *what, int number, size_t *index, Error *error) {
+static Status find_number(Numbering numbering, const char *owner, const char *what, int number, size_t *index,
+                          Error *error) {
     if (numbering_find(numbering, number, index))
         return OK;
-    return FAIL(error, "the input has no %s %d; its %zu run from %d to %d", what, number, numbering.count,
+    return FAIL(error, "%s has no %s %d; its %zu run from %d to %d", owner, what, number, numbering.count,
                 numbering_number(numbering, 0), numbering_number(numbering, numbering.count - 1));
 }
 
@@ -140,8 +144,10 @@ Status probe_chain(const Plan *plan, const Value *start, Source *source, Request
     SCOPED Pool scratch = {0};
     size_t cpi, channel;
     *probe = (Probe){plan, &last_cube(plan)->cube, .cell = {question->cpi, question->channel}};
-    TRY(find_number(source->cpis, "CPI", question->cpi, &cpi, error));
-    TRY(find_number(source->channels, "channel", question->channel, &channel, error));
+    const char *maker = probe->map->channel_set.maker;
+    TRY(find_number(source->cpis, "the input", "CPI", question->cpi, &cpi, error));
+    TRY(find_number(cube_channels(probe->map), maker ? maker : "the input", "channel", question->channel, &channel,
+                    error));
     TRY(locate_range(probe, question, error));
     TRY(locate_doppler(probe, question, error));
     const Axis *columns = &probe->map->columns;
@@ -162,15 +168,15 @@ Status probe_chain(const Plan *plan, const Value *start, Source *source, Request
     TRY(runner_read(&runner, start, source, cpi, error));
     for (const Value *value = plan->values; value < plan->values + plan->value_count; value++) {
         const char *all = runner.batch.data[value->index];
-        data[value->index] =
-            all && !value->table ? all + channel * (value_bytes(value, 1) / value->cube.channels) : all;
+        bool one_map = all && !value->table && cube_same_channels(&value->cube, probe->map);
+        data[value->index] = one_map ? all + channel * (value_bytes(value, 1) / value->cube.channels) : all;
     }
     return examine(probe, question, data, error);
 }
 
 const char *fate_name(Fate fate) {
-    return (const char *[]){"no detector", "reported", "not sampled", "blind speed",  "ignored zone",
-                            "masked",      "too weak", "merged",      "too few cells"}[fate];
+    return (const char *[]){"no detector", "reported", "not sampled", "blind speed",   "ignored zone",
+                            "masked",      "too weak", "merged",      "too few cells", "blanked"}[fate];
 }
 
 Status probe_json(const Probe *probe, Pool *pool, cJSON **json, Error *error) {

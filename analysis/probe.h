@@ -22,9 +22,10 @@ typedef enum {
     FATE_TOO_WEAK,
     FATE_MERGED,
     FATE_TOO_FEW_CELLS,
+    FATE_BLANKED,
 } Fate;
 
-// Powers. Before Doppler filtering they are means over the pulses.
+// Powers. Before Doppler filtering they are means over the pulses, and before channels are combined, over those.
 typedef struct {
     const Value *value;
     double power;

@@ -87,7 +87,8 @@ static bool plots_agree(const Stage *stage, const Plot *a, const Plot *b, double
     double bins = BINS_PER_ERROR * tolerance;
     bool doppler_agrees = cube->rows.kind != AXIS_DOPPLER ||
                           within(fold(a->doppler_hz - b->doppler_hz, stage->radar->prf_hz), 0, bins * cube->rows.step);
-    return same_extent(a, b) && a->flags == b->flags && doppler_agrees &&
+    bool same_angle = a->angle_deg == b->angle_deg || (isnan(a->angle_deg) && isnan(b->angle_deg));
+    return same_extent(a, b) && a->flags == b->flags && same_angle && doppler_agrees &&
            within(a->range_m, b->range_m, bins * cube->columns.step) &&
            within(a->snr_db, b->snr_db, DECIBELS_PER_ERROR * tolerance);
 }
@@ -128,21 +129,66 @@ static bool touches_borderline_cell(const Evidence *evidence, const Plot *plot) 
     return false;
 }
 
+static const Detection *peak_of(const Evidence *evidence, const Plot *plot, int version) {
+    return rows_between(evidence->detections[version], &detection_table, plot->cell, plot->cell).rows;
+}
+
 // Whether the other version has the same group, with its peak on a cell of the same power to within rounding.
 static bool peak_ties(const Evidence *evidence, const Plot *plot, int version) {
     Cell first = {plot->cell.cpi, plot->cell.channel, plot->range_bin_min, INT32_MIN};
     Cell last = {plot->cell.cpi, plot->cell.channel, plot->range_bin_max, INT32_MAX};
     Rows rivals = rows_between(evidence->plots[1 - version], &plot_table, first, last);
     for (const Plot *rival = rivals.rows; rivals.count-- > 0; rival++) {
-        const Detection *own =
-            rows_between(evidence->detections[version], &detection_table, plot->cell, plot->cell).rows;
-        const Detection *other =
-            rows_between(evidence->detections[version], &detection_table, rival->cell, rival->cell).rows;
+        const Detection *own = peak_of(evidence, plot, version), *other = peak_of(evidence, rival, version);
         if (same_extent(plot, rival) && own && other &&
             within(own->power, other->power, evidence->tolerance * own->power))
             return true;
     }
     return false;
+}
+
+// Whether some cell is so nearly strong enough to blank this peak that rounding decides it.
+static bool blanking_is_marginal(const Evidence *evidence, const Plot *plot, const Detection *peak, int version) {
+    const BlankingRule *rule = &((const Plots *)evidence->stage->settings)->blanking;
+    Detection weaker = *peak, stronger = *peak;
+    weaker.power *= (float)(1 - 2 * evidence->tolerance); // either of the two powers may err
+    stronger.power *= (float)(1 + 2 * evidence->tolerance);
+    Rows near = detections_around(evidence->detections[version], plot, rule->range_reach);
+    for (const Detection *cell = near.rows; near.count-- > 0; cell++)
+        if (blanks(rule, cell, &weaker) && !blanks(rule, cell, &stronger))
+            return true;
+    return false;
+}
+
+// Whether a plot of the other version blanks `cell`. If `unsettled`, it must be one that rounding has moved or made.
+static bool blanked_by_other(const Evidence *evidence, const Detection *cell, int version, bool unsettled) {
+    const BlankingRule *rule = &((const Plots *)evidence->stage->settings)->blanking;
+    int other = 1 - version;
+    Rows rivals = rows_of_map(evidence->plots[other], &plot_table, cell->cell.cpi, cell->cell.channel);
+    for (const Plot *rival = rivals.rows; rivals.count-- > 0; rival++) {
+        const Detection *peak =
+            blanking_reaches(rule, rival->cell, cell->cell) ? peak_of(evidence, rival, other) : NULL;
+        if (!peak || !blanks(rule, peak, cell))
+            continue;
+        bool in_both = rows_between(evidence->plots[version], &plot_table, rival->cell, rival->cell).count;
+        if (!unsettled || (!in_both && (touches_borderline_cell(evidence, rival) || peak_ties(evidence, rival, other))))
+            return true;
+    }
+    return false;
+}
+
+// Whether rounding can have blanked this plot in the other version: by its margin, by the plot that blanks it, or by
+// putting its peak on a cell that ties.
+static bool blanking_is_borderline(const Evidence *evidence, const Plot *plot, int version) {
+    const Detection *peak = peak_of(evidence, plot, version);
+    if (!peak || isnan(((const Plots *)evidence->stage->settings)->blanking_db))
+        return false;
+    Rows own = detections_around(evidence->detections[version], plot, 0);
+    for (const Detection *cell = own.rows; own.count-- > 0; cell++)
+        if (cell != peak && within(cell->power, peak->power, evidence->tolerance * peak->power) &&
+            touches(evidence->stage, plot, cell->cell) && blanked_by_other(evidence, cell, version, false))
+            return true;
+    return blanking_is_marginal(evidence, plot, peak, version) || blanked_by_other(evidence, peak, version, true);
 }
 
 static Finding explain(const Evidence *evidence, const Plot *const plot[VERSIONS]) {
@@ -152,6 +198,10 @@ static Finding explain(const Evidence *evidence, const Plot *const plot[VERSIONS
     if (touches_borderline_cell(evidence, plot[version]) ||
         (both && touches_borderline_cell(evidence, plot[REFERENCE])))
         return finding;
+    if (!both && blanking_is_borderline(evidence, plot[version], version)) {
+        finding.why = "within rounding of being blanked";
+        return finding;
+    }
     finding.borderline = !both && peak_ties(evidence, plot[version], version);
     finding.why = finding.borderline ? "two cells tie for the peak"
                   : both             ? "its measurements differ"

@@ -21,7 +21,10 @@ Lane timings_bound(const Timings *timings) {
 }
 
 double timings_samples_per_s(const Timings *timings) {
-    return (double)(timings->cpis * cube_cells(&timings->schedule->plan->values[0].cube)) / timings->wall_s;
+    const Plan *plan = timings->schedule->plan;
+    const Cube *input = &plan->values[0].cube, *last = &plan->values[plan->value_count - 1].cube;
+    double held = (double)last->channels / (double)last->channel_set.count; // a replay may have only some
+    return held * (double)(timings->cpis * input->channel_set.count * cube_map_cells(input)) / timings->wall_s;
 }
 
 double timings_real_time_multiple(const Timings *timings) {

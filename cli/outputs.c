@@ -3,6 +3,15 @@
 #include "cli/setup.h"
 #include "io/csv.h"
 
+// What --tap-channels chooses from: the channels of the stored cube that has the most.
+static Numbering widest_channels(const Chain *chain, ValueSet stored) {
+    const Cube *widest = NULL;
+    for (const Value *value = chain->plan->values; value < chain->plan->values + chain->plan->value_count; value++)
+        if (!value->table && stored & value_bit(value) && (!widest || value->cube.channels > widest->channels))
+            widest = &value->cube;
+    return cube_channels(widest ? widest : &chain->start->cube);
+}
+
 Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const char *device,
                       Pool *pool, Outputs *outputs, Error *error) {
     const Source *source = chain->source;
@@ -15,7 +24,8 @@ Status outputs_create(const OutputOptions *options, const Chain *chain, const Sc
     if (!options->result && (shared.taps.count || !outputs->last_table))
         return FAIL(error, "cubes are stored in the result file; name it with -o");
     TRY(setup_numbering("--tap-cpis", options->tap_cpis, source->cpis, pool, &contents.cpis, error));
-    TRY(setup_numbering("--tap-channels", options->tap_channels, source->channels, pool, &contents.channels, error));
+    TRY(setup_numbering("--tap-channels", options->tap_channels, widest_channels(chain, schedule->wanted), pool,
+                        &contents.channels, error));
     TRY(json_print(chain->config, true, pool, &contents.config, error));
 
     if (options->result)

@@ -24,7 +24,7 @@ static const Option options[] = {
     {"stage", OPTION_TEXT, &request.stage, "NAME",
      "A stage, input, or a CFAR's NAME/noise or NAME/threshold (the last stored cube)."},
     {"cpi", OPTION_COUNT, &request.cpi, "N", "Which CPI (the first stored)."},
-    {"channel", OPTION_COUNT, &request.channel, "N", "Which channel (the first stored)."},
+    {"channel", OPTION_COUNT, &request.channel, "N", "Which channel or beam (the first stored)."},
     {"cut", OPTION_FLAG, &request.cut, NULL,
      "Draw one row and its CFAR threshold (through the strongest plot or cell)."},
     {"doppler-bin", OPTION_NUMBER, &request.doppler_bin, "B", "Cut at this signed Doppler bin, or at this pulse."},

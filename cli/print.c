@@ -18,10 +18,14 @@ void print_cell(const Cube *cube, Cell cell) {
 static void print_plots(const Cube *cube, Rows plots, Rows truth) {
     printf("%5s %7s %12s %14s %10s %6s %5s", "cpi", "channel", "range_m", "range_rate_mps", "doppler_hz", "snr_db",
            "cells");
+    if (cube->channel_set.angles_deg)
+        printf(" %9s", "angle_deg");
     printf(truth.count ? "  | %12s %14s\n" : "\n", "true range_m", "range_rate_mps");
     for (const Plot *plot = plots.rows; plots.count-- > 0; plot++) {
         printf("%5d %7d %12.1f %14.2f %10.2f %6.1f %5d", plot->cell.cpi, plot->cell.channel, plot->range_m,
                plot->range_rate_mps, plot->doppler_hz, plot->snr_db, plot->cells);
+        if (cube->channel_set.angles_deg)
+            printf(" %9.2f", plot->angle_deg);
         const Truth *target = truth_for_plot(cube, plot, truth);
         if (target)
             printf("  | %12.1f %14.2f", target->range_m, target->range_rate_mps);

@@ -14,7 +14,7 @@ static const Option options[] = {
     {"range-bin", OPTION_NUMBER, &question.range_bin, "N", "Or its cell: the range bin,"},
     {"doppler-bin", OPTION_NUMBER, &question.doppler_bin, "N", "and the signed Doppler bin."},
     {"cpi", OPTION_COUNT, &cpi, "N", "The CPI (the first)."},
-    {"channel", OPTION_COUNT, &channel, "N", "The channel (the first)."},
+    {"channel", OPTION_COUNT, &channel, "N", "The channel or beam, as in the plots (the first)."},
     {"json", OPTION_FLAG, &as_json, NULL, "Print JSON."},
     CHAIN_OPTIONS,
     BACKEND_OPTIONS,
@@ -49,8 +49,9 @@ static Status complete_question(const Chain *chain, Error *error) {
         TRY(RADAR_REQUIRE(&chain->plan->radar, carrier_hz, error));
         question.doppler_hz = radar_doppler_hz(&chain->plan->radar, range_rate_mps);
     }
+    const Cube *last = &chain->plan->values[chain->plan->value_count - 1].cube;
     question.cpi = cpi == UNSET ? numbering_number(chain->source->cpis, 0) : (int)cpi;
-    question.channel = channel == UNSET ? numbering_number(chain->source->channels, 0) : (int)channel;
+    question.channel = channel == UNSET ? numbering_number(cube_channels(last), 0) : (int)channel;
     return OK;
 }
 

@@ -15,7 +15,7 @@ static const Option options[] = {
     BACKEND_OPTIONS,
     SCHEDULE_OPTIONS,
     {"tap-cpis", OPTION_TEXT, &paths.tap_cpis, "LIST", "Store cubes of these CPIs only, as in 0,4-7."},
-    {"tap-channels", OPTION_TEXT, &paths.tap_channels, "LIST", "Store cubes of these channels only."},
+    {"tap-channels", OPTION_TEXT, &paths.tap_channels, "LIST", "Store cubes of these channels or beams only."},
     {0},
 };
 

@@ -87,15 +87,29 @@ static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *pla
     return check_name(plan, stage->name, error);
 }
 
-static Status plan_stages(const cJSON *stages, Plan *plan, cJSON *resolved, Pool *pool, Error *error) {
+// Where a replay starts.
+typedef struct {
+    const char *name;
+    Numbering channels;
+} Start;
+
+static void hold_stored_channels(Plan *plan, const char *newest, const Start *start) {
+    if (start && strcmp(newest, start->name) == 0)
+        plan_hold_channels(plan, start->channels.count, start->channels.numbers);
+}
+
+static Status plan_stages(const cJSON *stages, const Start *start, Plan *plan, cJSON *resolved, Pool *pool,
+                          Error *error) {
     if (!cJSON_IsArray(stages) || !stages->child)
         return FAIL(error, "stages: expected a list of at least one stage");
     size_t index = 0;
+    hold_stored_channels(plan, INPUT_NAME, start);
     for (const cJSON *json = stages->child; json; json = json->next) {
         Stage stage = {0};
         TRY(pool_printf(pool, &stage.place, error, "stages[%zu]", index++));
         TRY_AT(read_stage(stages, json, plan, &stage, pool, error), error, "%s", stage.place);
         TRY(plan_append(plan, &stage, pool, error));
+        hold_stored_channels(plan, stage.name, start);
         cJSON *entry = json_append_object(resolved);
         cJSON_AddStringToObject(entry, "type", stage.type->name);
         params_write(stage_params, &stage, entry);
@@ -123,7 +137,7 @@ static Status read_head(const cJSON *config, Radar *radar, InputSettings *input,
 }
 
 static Status plan_chain(const cJSON *config, const Registry *registry, const Radar *radar, const InputSettings *input,
-                         const Cube *cube, Pool *pool, Chain *chain, Error *error) {
+                         const Cube *cube, const Start *start, Pool *pool, Chain *chain, Error *error) {
     Plan *plan;
     TRY(json_hold(cJSON_CreateObject(), pool, &chain->config, error));
     cJSON_AddNumberToObject(chain->config, "version", CONFIG_VERSION);
@@ -133,17 +147,28 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     TRY(plan_unpacking(plan, input, pool, error));
     chain->plan = plan;
     chain->start = &plan->values[0];
-    return plan_stages(json_get(config, "stages"), plan, cJSON_AddArrayToObject(chain->config, "stages"), pool, error);
+    return plan_stages(json_get(config, "stages"), start, plan, cJSON_AddArrayToObject(chain->config, "stages"), pool,
+                       error);
 }
 
-Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
-                  Chain *chain, Error *error) {
+static Status plan_shape(const cJSON *config, const Registry *registry, Element element, const size_t shape[3],
+                         const Start *start, Pool *pool, Chain *chain, Error *error) {
     Radar radar;
     InputSettings input;
     *chain = (Chain){0};
     TRY(read_head(config, &radar, &input, pool, error));
     Cube cube = cube_recorded(&radar, element, shape[0], shape[1], shape[2]);
-    return plan_chain(config, registry, &radar, &input, &cube, pool, chain, error);
+    return plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error);
+}
+
+Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
+                  Chain *chain, Error *error) {
+    return plan_shape(config, registry, element, shape, NULL, pool, chain, error);
+}
+
+Status chain_plan_from(const cJSON *config, const Registry *registry, const size_t shape[3], const char *from,
+                       Numbering channels, Pool *pool, Chain *chain, Error *error) {
+    return plan_shape(config, registry, ELEMENT_COMPLEX64, shape, &(Start){from, channels}, pool, chain, error);
 }
 
 static Status take_attributes(const Capture *capture, const cJSON *given, Radar *radar, Pool *pool, Error *error) {
@@ -179,7 +204,7 @@ Status chain_open(const cJSON *config, const char *label, const char *input, con
     settings.dataset = array->name;
     TRY_AT(check_sign(array, &settings, error), error, "%s: input.unsigned_codes: ", label);
     TRY_AT(framing_source(&settings.framing, array, &radar, pool, &chain->source, error), error, "%s: input", label);
-    TRY_AT(plan_chain(config, registry, &radar, &settings, &chain->source->cube, pool, chain, error), error,
+    TRY_AT(plan_chain(config, registry, &radar, &settings, &chain->source->cube, NULL, pool, chain, error), error,
            "%s: ", label);
     chain->truth = capture_truth(capture, pool);
     return OK;

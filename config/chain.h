@@ -35,6 +35,10 @@ Status chain_open(const cJSON *config, const char *label, const char *input, con
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
                   Chain *chain, Error *error);
 
+// As chain_plan for complex64, where a source gives only these channels of the output of the stage called `from`.
+Status chain_plan_from(const cJSON *config, const Registry *registry, const size_t shape[3], const char *from,
+                       Numbering channels, Pool *pool, Chain *chain, Error *error);
+
 typedef struct {
     char text[128];
 } StageName;

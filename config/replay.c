@@ -2,21 +2,15 @@
 
 #include <string.h>
 
-static Status plan_stored(const Result *result, const cJSON *config, size_t channels, const Registry *registry,
-                          Pool *pool, Chain *chain, Error *error) {
-    return chain_plan(config, registry, ELEMENT_COMPLEX64, (size_t[]){channels, result->pulses, result->samples}, pool,
-                      chain, error);
-}
-
 static Status open_stored(const char *path, const Registry *registry, Pool *pool, Result **result, Chain *stored,
                           Error *error) {
     cJSON *config;
     TRY(result_open(path, pool, result, error));
     TRY_AT(json_parse((*result)->config, pool, &config, error), error, "%s: its config: ", path);
-    TRY_AT(plan_stored(*result, config, (*result)->channels, registry, pool, stored, error), error,
+    size_t shape[] = {(*result)->channels, (*result)->pulses, (*result)->samples};
+    TRY_AT(chain_plan(config, registry, ELEMENT_COMPLEX64, shape, pool, stored, error), error,
            "%s: its config: ", path);
-    (*result)->plan = stored->plan;
-    return OK;
+    return result_take_plan(*result, stored->plan, pool, error);
 }
 
 Status replay_open_result(const char *path, const Registry *registry, Pool *pool, Result **result, Error *error) {
@@ -93,7 +87,8 @@ Status replay_open(const cJSON *config, const char *label, const char *input, co
     TRY(json_hold(cJSON_Duplicate(stored.config, true), pool, &spliced, error));
     cJSON_DeleteItemFromObjectCaseSensitive(spliced, "stages");
     splice(spliced, config, stored.config, from);
-    TRY_AT(plan_stored(result, spliced, source->channels.count, registry, pool, chain, error), error, "%s: ", label);
+    size_t shape[] = {result->channels, result->pulses, result->samples};
+    TRY_AT(chain_plan_from(spliced, registry, shape, from, source->channels, pool, chain, error), error, "%s: ", label);
     TRY_AT(check_upstream(chain->config, stored.config, from, error), error, "%s: ", label);
     chain->source = source;
     chain->truth = result->truth;

@@ -53,7 +53,6 @@ static Status read_header(Result *self, Pool *pool, Error *error) {
         *lengths[d] = (size_t)length;
     }
     TRY(read_numbering(self->file, "cpi", pool, &self->stored_cpis, error));
-    TRY(read_numbering(self->file, "channel", pool, &self->stored_channels, error));
     return hdf5_exists(self->file, truth_table.name)
                ? hdf5_read_table(self->file, &truth_table, pool, &self->truth, error)
                : OK;
@@ -64,6 +63,30 @@ Status result_open(const char *path, Pool *pool, Result **result, Error *error) 
     (*result)->path = path;
     TRY(hdf5_open(path, pool, &(*result)->file, error));
     TRY_AT(read_header(*result, pool, error), error, "%s: ", path);
+    return OK;
+}
+
+Status result_channel_scale(const Cube *cube, Pool *pool, const char **name, Error *error) {
+    const char *maker = cube->channel_set.maker;
+    return pool_printf(pool, name, error, maker ? "channel_%s" : "channel", maker);
+}
+
+static Status read_channels(Result *self, const Value *value, Pool *pool, Error *error) {
+    Numbering *stored = &self->stored_channels[value->index];
+    const char *scale;
+    TRY(result_channel_scale(&value->cube, pool, &scale, error));
+    TRY(read_numbering(self->file, scale, pool, stored, error));
+    if (stored->count == 0 || stored->count > value->cube.channels)
+        return FAIL(error, "/%s lists %zu channels, but the file's config gives %zu", scale, stored->count,
+                    value->cube.channels);
+    return OK;
+}
+
+Status result_take_plan(Result *result, const Plan *plan, Pool *pool, Error *error) {
+    result->plan = plan;
+    for (const Value *value = plan->values; value < plan->values + plan->value_count; value++)
+        if (!value->table && result_has(result, value))
+            TRY_AT(read_channels(result, value, pool, error), error, "%s: ", result->path);
     return OK;
 }
 
@@ -123,7 +146,7 @@ Status result_map(const Result *result, const Value *value, int cpi, int channel
     const char *path;
     TRY(result_require(result, value, error));
     TRY(find_stored(result, result->stored_cpis, "CPI", cpi, &start[0], error));
-    TRY(find_stored(result, result->stored_channels, "channel", channel, &start[1], error));
+    TRY(find_stored(result, result->stored_channels[value->index], "channel", channel, &start[1], error));
     TRY(stored_path(value, &scratch, &path, error));
     TRY_AT(read_map(result, value, path, start, data, error), error, "%s: %s: ", result->path, path);
     return OK;
@@ -148,9 +171,10 @@ Status result_source(const Result *result, const Value *value, Pool *pool, Sourc
     StoredCube *self;
     TRY(result_require(result, value, error));
     TRY(NEW(self, 1, pool, error));
-    *self = (StoredCube){
-        {result->path, value->cube, result->stored_cpis, result->stored_channels, read_cpi}, result, value};
-    self->source.cube.channels = result->stored_channels.count;
+    Numbering channels = result->stored_channels[value->index];
+    *self = (StoredCube){{result->path, value->cube, result->stored_cpis, channels, read_cpi}, result, value};
+    self->source.cube.channels = channels.count;
+    self->source.cube.channel_set.held = channels.numbers;
     *source = &self->source;
     return OK;
 }

@@ -11,15 +11,23 @@ typedef struct {
     const char *config, *device, *version;
     const char *timings;              // JSON
     size_t channels, pulses, samples; // of a CPI of the capture
-    Numbering stored_cpis, stored_channels;
+    Numbering stored_cpis;
     Rows truth;
-    const Plan *plan; // once planned
+    // Once planned:
+    const Plan *plan;
+    Numbering stored_channels[MAX_VALUES]; // by value; none if it is not a stored cube
 } Result;
 
 // Whether a file is one of ours, as opposed to a capture or a config.
 bool is_result_file(const char *path);
 
 Status result_open(const char *path, Pool *pool, Result **result, Error *error);
+
+// Takes the plan of the file's config, which says what its cubes are.
+Status result_take_plan(Result *result, const Plan *plan, Pool *pool, Error *error);
+
+// The dimension scale that numbers a cube's channels: "channel", or "channel_NAME" once a stage has formed new ones.
+Status result_channel_scale(const Cube *cube, Pool *pool, const char **name, Error *error);
 
 bool result_has(const Result *result, const Value *value);
 

@@ -1,6 +1,7 @@
 #include "io/result_writer.h"
 
 #include "io/hdf5.h"
+#include "io/result.h"
 #include "pipeline/version.h"
 
 #include <hdf5_hl.h>
@@ -9,6 +10,7 @@ struct ResultWriter {
     ResultContents contents;
     Hdf5Output *file;
     hid_t cubes[MAX_VALUES], types[MAX_VALUES];
+    Numbering channels[MAX_VALUES]; // that each cube keeps
     Hdf5Table tables[MAX_VALUES];
 };
 
@@ -75,19 +77,57 @@ static Status write_scales(const ResultWriter *self, const Value *value, Pool *p
                            Error *error) {
     hid_t file = self->file->id;
     names[0] = "cpi";
-    names[1] = "channel";
+    TRY(result_channel_scale(&value->cube, pool, &names[1], error));
     TRY(scale_name(value, true, pool, &names[2], error));
     TRY(scale_name(value, false, pool, &names[3], error));
     for (size_t d = 0; d < 4; d++)
         if (!hdf5_exists(file, names[d]))
-            TRY(d < 2 ? write_numbering(file, names[d], d ? self->contents.channels : self->contents.cpis, error)
+            TRY(d < 2 ? write_numbering(file, names[d], d ? self->channels[value->index] : self->contents.cpis, error)
                       : write_axis(file, names[d], d == 2 ? &value->cube.rows : &value->cube.columns, error));
+    return OK;
+}
+
+static Status write_angles(const ResultWriter *self, const Value *value, const char *name, hid_t channel_scale,
+                           Error *error) {
+    SCOPED Pool scratch = {0};
+    Numbering beams = self->channels[value->index];
+    double *angles_deg;
+    hid_t dataset;
+    TRY(NEW(angles_deg, beams.count, &scratch, error));
+    for (size_t b = 0; b < beams.count; b++)
+        angles_deg[b] = cube_angle_deg(&value->cube, numbering_number(beams, b));
+    TRY(hdf5_create_array(self->file->id, name, H5T_NATIVE_DOUBLE, &(hsize_t){beams.count}, 1, &scratch, &dataset,
+                          error));
+    TRY(hdf5_check(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, angles_deg), error));
+    TRY(hdf5_write_text(dataset, "units", "degree", error));
+    TRY(hdf5_check(H5DSattach_scale(dataset, channel_scale, 0), error));
+    return link_labelled(self->file->id, dataset, name, error);
+}
+
+// Beams keep their numbers as their scale, so their angles are what netCDF calls an auxiliary coordinate.
+static Status attach_angles(const ResultWriter *self, const Value *value, const char *channel_scale, Error *error) {
+    SCOPED Pool scratch = {0};
+    const char *name;
+    hid_t scale;
+    TRY(pool_printf(&scratch, &name, error, "angle_%s", value->cube.channel_set.maker));
+    TRY(hdf5_hold(H5Dopen2(self->file->id, channel_scale, H5P_DEFAULT), &scratch, &scale, error));
+    if (!hdf5_exists(self->file->id, name))
+        TRY(write_angles(self, value, name, scale, error));
+    return hdf5_write_text(self->cubes[value->index], "coordinates", name, error);
+}
+
+static Status choose_channels(ResultWriter *self, const Value *value, Pool *pool, Error *error) {
+    Numbering *kept = &self->channels[value->index];
+    TRY(numbering_common(cube_channels(&value->cube), self->contents.channels, pool, kept, error));
+    if (!kept->count)
+        *kept = cube_channels(&value->cube);
     return OK;
 }
 
 static Status create_cube(ResultWriter *self, const Value *value, Pool *pool, Error *error) {
     const Cube *cube = &value->cube;
-    hsize_t shape[] = {self->contents.cpis.count, self->contents.channels.count, cube->rows.length,
+    TRY(choose_channels(self, value, pool, error));
+    hsize_t shape[] = {self->contents.cpis.count, self->channels[value->index].count, cube->rows.length,
                        cube->columns.length};
     hid_t file = self->file->id, *dataset = &self->cubes[value->index], scale;
     const char *path, *scales[4];
@@ -97,13 +137,13 @@ static Status create_cube(ResultWriter *self, const Value *value, Pool *pool, Er
     TRY(hdf5_create_array(file, path, self->types[value->index], shape, 4, pool, dataset, error));
     TRY(hdf5_write_text(*dataset, "quantity", quantity_name(cube->quantity), error));
     TRY(write_scales(self, value, pool, scales, error));
+    const char *labels[] = {"cpi", "channel", axis_name(&cube->rows), axis_name(&cube->columns)};
     for (unsigned d = 0; d < 4; d++) {
         TRY(hdf5_hold(H5Dopen2(file, scales[d], H5P_DEFAULT), pool, &scale, error));
         TRY(hdf5_check(H5DSattach_scale(*dataset, scale, d), error));
-        TRY(hdf5_check(H5DSset_label(*dataset, d, d < 2 ? scales[d] : axis_name(d == 2 ? &cube->rows : &cube->columns)),
-                       error));
+        TRY(hdf5_check(H5DSset_label(*dataset, d, labels[d]), error));
     }
-    return OK;
+    return cube->channel_set.angles_deg ? attach_angles(self, value, scales[1], error) : OK;
 }
 
 // After all scales, which keep their names if a stage has the same.
@@ -139,7 +179,7 @@ static Status write_inputs(hid_t file, const Source *source, Error *error) {
 static Status write_provenance(const ResultWriter *self, Pool *pool, Error *error) {
     const ResultContents *contents = &self->contents;
     const Cube *input = &contents->plan->values[0].cube;
-    int shape[] = {(int)input->channels, (int)input->rows.length, (int)input->columns.length};
+    int shape[] = {(int)input->channel_set.count, (int)input->rows.length, (int)input->columns.length};
     hid_t file = self->file->id;
     TRY(hdf5_write_attribute(file, "format_version", H5T_NATIVE_INT, &(int){RESULT_FORMAT_VERSION}, 1, error));
     TRY(hdf5_write_text(file, "version", RADARCHAIN_VERSION, error));
@@ -183,7 +223,8 @@ static Status write_maps(const ResultWriter *self, const Value *value, size_t fi
         size_t cpi, channel;
         const char *data = (char *)batch->data[value->index] + map * cube_map_cells(cube) * element_size(cube->element);
         if (numbering_find(self->contents.cpis, numbering_number(source->cpis, first + map / cube->channels), &cpi) &&
-            numbering_find(self->contents.channels, numbering_number(source->channels, map % cube->channels), &channel))
+            numbering_find(self->channels[value->index], numbering_number(cube_channels(cube), map % cube->channels),
+                           &channel))
             TRY(hdf5_write_box(self->cubes[value->index], self->types[value->index], (hsize_t[4]){cpi, channel}, count,
                                data, error));
     }

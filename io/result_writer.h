@@ -8,7 +8,8 @@ typedef struct {
     const Plan *plan;
     const Source *source;
     ValueSet values;
-    Numbering cpis, channels; // of the cubes to store, all of which the source has; tables are stored whole
+    // Tables are stored whole. A cube keeps those of `channels` that it has, or all of its own if it has none of them.
+    Numbering cpis, channels;
     const char *config, *device;
     Rows truth;
 } ResultContents;

@@ -3,6 +3,7 @@
 // Detections are sorted by range and then Doppler. They join in a lock-free union-find forest whose roots are each
 // group's first detection, and pool their measurements in the root's Group with atomics. Only integer sums, minima
 // and maxima are pooled, so the order of arrival cannot change the result.
+#include "kernels/blanking_rule.h"
 #include "kernels/map.cl"
 #include "kernels/marks.cl"
 
@@ -109,6 +110,38 @@ KERNEL plots_mark(global const TableHeader *detections, global const uint *roots
     STRIDE(i, detections->count) {
         if (roots[i] == i && groups[i].cells >= min_cells)
             mark(groups[i].peak, bits, tile_counts);
+    }
+}
+
+INLINE bool blanking_reaches(BlankingRule rule, Cell a, Cell b) {
+    return a.cpi == b.cpi && a.channel == b.channel && (int)abs(a.range_bin - b.range_bin) <= rule.range_reach;
+}
+
+// For peaks within reach of each other. stages/plots/blanking.c has the reasons.
+INLINE bool blanks(BlankingRule rule, Detection strong, Detection weak) {
+    int range_bins = abs(strong.cell.range_bin - weak.cell.range_bin);
+    int doppler_bins = abs(strong.cell.doppler_bin - weak.cell.doppler_bin);
+    if (rule.period)
+        doppler_bins = min(doppler_bins, rule.period - doppler_bins);
+    bool on_cross = range_bins <= rule.range_lobe || doppler_bins <= rule.doppler_lobe;
+    return strong.power > weak.power && strong.power >= weak.power * (on_cross ? rule.ratio : rule.diagonal_ratio);
+}
+
+// Marks again those of the listed peaks that are no other's sidelobe. The list is sorted by range, so those within
+// reach are the neighbours on either side.
+KERNEL plots_blank(global const TableHeader *table, global const TableHeader *plots, global const uint *peaks,
+                   BlankingRule rule, global uint *bits, global uint *tile_counts) {
+    global const Detection *detections = TABLE_ROWS(const Detection, table);
+    uint count = plots->count;
+    STRIDE(p, count) {
+        Detection peak = detections[peaks[p]];
+        bool blanked = false;
+        for (uint q = p; !blanked && q > 0 && blanking_reaches(rule, detections[peaks[q - 1]].cell, peak.cell); q--)
+            blanked = blanks(rule, detections[peaks[q - 1]], peak);
+        for (uint q = p + 1; !blanked && q < count && blanking_reaches(rule, detections[peaks[q]].cell, peak.cell); q++)
+            blanked = blanks(rule, detections[peaks[q]], peak);
+        if (!blanked)
+            mark(peaks[p], bits, tile_counts);
     }
 }
 

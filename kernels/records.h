@@ -37,7 +37,7 @@ typedef struct {
     float snr_db;
     // The host derives the rest.
     int flags, unused;
-    HostDouble time_s, range_m, doppler_hz, range_rate_mps;
+    HostDouble time_s, range_m, doppler_hz, range_rate_mps, angle_deg;
 } Plot;
 
 // The shape of each map in a batch.

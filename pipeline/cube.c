@@ -14,6 +14,7 @@ Cube cube_recorded(const Radar *radar, Element element, size_t channels, size_t 
         .cpi_pulses = pulses,
         .whole_columns = samples,
         .noise = {.looks = 1},
+        .channel_set = {.count = channels},
     };
     if (!isnan(radar->prf_hz)) {
         cube.rows.step = 1 / radar->prf_hz;
@@ -37,6 +38,15 @@ size_t cube_cells(const Cube *cube) {
 
 size_t cube_bytes(const Cube *cube) {
     return cube_cells(cube) * element_size(cube->element);
+}
+
+bool cube_same_channels(const Cube *a, const Cube *b) {
+    return a->channel_set.maker == b->channel_set.maker;
+}
+
+double cube_angle_deg(const Cube *cube, int channel) {
+    const ChannelSet *set = &cube->channel_set;
+    return set->angles_deg && channel >= 0 && (size_t)channel < set->count ? set->angles_deg[channel] : NAN;
 }
 
 bool cube_is_float(const Cube *cube) {

@@ -32,6 +32,14 @@ typedef struct {
     bool channels_dependent; // the channels, or the looks that they became, are correlated or of unequal power
 } Noise;
 
+// What a cube's channels are. Tables, files and options know a channel by its number in this set.
+typedef struct {
+    const char *maker;        // the name of the stage that formed them; NULL for the recorded ones
+    size_t count;             // of which a replay may hold only some
+    const int *held;          // the numbers of those, ascending; NULL for 0, 1 and so on
+    const double *angles_deg; // of beams, by number; NULL if they have none
+} ChannelSet;
+
 typedef struct {
     Quantity quantity;
     Element element;
@@ -41,6 +49,7 @@ typedef struct {
     size_t whole_columns; // echoes that start beyond these columns run past the end of the recording
     bool pulse_mirrored;  // echoes are conjugates of the pulse that the radar describes
     Noise noise;
+    ChannelSet channel_set;
 } Cube;
 
 // I/Q as recorded. Where the radar leaves an axis unknown, it counts pulses or samples.
@@ -49,6 +58,12 @@ Cube cube_recorded(const Radar *radar, Element element, size_t channels, size_t 
 size_t cube_map_cells(const Cube *cube);
 size_t cube_cells(const Cube *cube);
 size_t cube_bytes(const Cube *cube);
+
+// Whether a channel number means the same in two cubes of one plan.
+bool cube_same_channels(const Cube *a, const Cube *b);
+
+// Of the channel with this number; NAN unless it is a beam that has one.
+double cube_angle_deg(const Cube *cube, int channel);
 
 // As opposed to the integers that a recorder stored.
 bool cube_is_float(const Cube *cube);

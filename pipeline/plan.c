@@ -50,6 +50,19 @@ Status stage_require_pulses(const Stage *stage, Error *error) {
     return OK;
 }
 
+Status stage_require_all_channels(const Stage *stage, Error *error) {
+    const Cube *cube = &stage->in[0]->cube;
+    if (cube->channels < cube->channel_set.count)
+        return FAIL(error, "needs all %zu channels, but the stored cube has %zu; store it without --tap-channels",
+                    cube->channel_set.count, cube->channels);
+    return OK;
+}
+
+void stage_form_channels(Stage *stage, size_t count, const double *angles_deg) {
+    stage->out[0]->cube.channels = count;
+    stage->out[0]->cube.channel_set = (ChannelSet){.maker = stage->name, .count = count, .angles_deg = angles_deg};
+}
+
 static Status plan_stage(Plan *plan, Stage *stage, Pool *pool, Error *error) {
     TRY(connect_inputs(plan, stage, error));
     for (size_t o = 0; o < MAX_OUTPUTS && (o == 0 || stage->type->parts[o - 1]); o++) {
@@ -74,6 +87,12 @@ Status plan_append(Plan *plan, const Stage *stage, Pool *pool, Error *error) {
            stage->name);
     plan->stage_count++;
     return OK;
+}
+
+void plan_hold_channels(Plan *plan, size_t count, const int *numbers) {
+    Cube *cube = plan->stage_count ? &plan->stages[plan->stage_count - 1].out[0]->cube : &plan->values[0].cube;
+    cube->channels = count;
+    cube->channel_set.held = numbers;
 }
 
 Status plan_find(const Plan *plan, const char *name, const Value **value, Error *error) {

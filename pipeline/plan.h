@@ -25,6 +25,9 @@ Status plan_create(const Registry *registry, const Radar *radar, const Cube *inp
 // Appends a stage of which type, name, place, side and settings are filled in.
 Status plan_append(Plan *plan, const Stage *stage, Pool *pool, Error *error);
 
+// Leaves only these channels in the newest main output, and so in the stages that are appended next.
+void plan_hold_channels(Plan *plan, size_t count, const int *numbers);
+
 // The main output of the stage with this name, or the input as complex64.
 Status plan_find(const Plan *plan, const char *name, const Value **value, Error *error);
 

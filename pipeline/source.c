@@ -17,6 +17,17 @@ bool numbering_find(Numbering numbering, int number, size_t *index) {
     return found;
 }
 
+Status numbering_common(Numbering a, Numbering b, Pool *pool, Numbering *common, Error *error) {
+    int *numbers;
+    size_t index;
+    TRY(NEW(numbers, a.count, pool, error));
+    *common = (Numbering){0, numbers};
+    for (size_t i = 0; i < a.count; i++)
+        if (numbering_find(b, numbering_number(a, i), &index))
+            numbers[common->count++] = numbering_number(a, i);
+    return OK;
+}
+
 typedef struct {
     Source source;
     const char *data;

@@ -16,6 +16,14 @@ static inline int numbering_number(Numbering numbering, size_t index) {
 
 bool numbering_find(Numbering numbering, int number, size_t *index);
 
+// The numbers that both have.
+Status numbering_common(Numbering a, Numbering b, Pool *pool, Numbering *common, Error *error);
+
+// The numbers of the channels that a cube holds, in the order of its maps.
+static inline Numbering cube_channels(const Cube *cube) {
+    return (Numbering){cube->channels, cube->channel_set.held};
+}
+
 typedef struct Source Source;
 struct Source {
     const char *path;

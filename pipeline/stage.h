@@ -101,6 +101,11 @@ struct Stage {
 // For the `plan` of a stage that works along pulses.
 Status stage_require_pulses(const Stage *stage, Error *error);
 
+// For the `plan` of a stage that combines channels: it needs all of its input's, and its output has `count` new ones.
+// `angles_deg` may be NULL.
+Status stage_require_all_channels(const Stage *stage, Error *error);
+void stage_form_channels(Stage *stage, size_t count, const double *angles_deg);
+
 // Neighbouring stages that one kernel can replace.
 typedef struct {
     const StageType *types[MAX_FUSED];

@@ -9,7 +9,7 @@ void batch_label(const Batch *batch, const Schedule *schedule, const Source *sou
         for (size_t r = 0; r < header->count; r++) {
             Cell *cell = (Cell *)((char *)TABLE_ROWS(header) + r * value->table->row_size);
             cell->cpi = numbering_number(source->cpis, first + (size_t)cell->cpi);
-            cell->channel = numbering_number(source->channels, (size_t)cell->channel);
+            cell->channel = numbering_number(cube_channels(&value->cube), (size_t)cell->channel);
         }
         if (value->producer->type->finish)
             value->producer->type->finish(value->producer, TABLE_ROWS(header), header->count);

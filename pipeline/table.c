@@ -31,6 +31,7 @@ static const Column plot_columns[] = {
     {COLUMN(Plot, doppler_bin_start, INT32)},
     {COLUMN(Plot, doppler_bins, INT32)},
     {COLUMN(Plot, flags, INT32)},
+    {COLUMN(Plot, angle_deg, FLOAT64)},
     {0},
 };
 

@@ -1,6 +1,8 @@
 #include "stages/registry.h"
 
+#include "stages/beamform/beamform.h"
 #include "stages/cfar/cfar.h"
+#include "stages/integrate/integrate.h"
 #include "stages/mtd/mtd.h"
 #include "stages/mti/mti.h"
 #include "stages/plots/plots.h"
@@ -8,7 +10,15 @@
 #include "stages/square_law/square_law.h"
 
 static const StageType *const types[] = {
-    &pulse_compression_stage, &mti_stage, &mtd_stage, &square_law_stage, &cfar_stage, &plots_stage, NULL,
+    &beamform_stage,
+    &pulse_compression_stage,
+    &mti_stage,
+    &mtd_stage,
+    &square_law_stage,
+    &integrate_stage,
+    &cfar_stage,
+    &plots_stage,
+    NULL,
 };
 
 static const FusionRule rules[] = {

@@ -45,7 +45,10 @@ static Status add_table(const Result *result, Quantity quantity, const Cube *map
     TRY(lookup_table(result, quantity, &scratch, &table, &rows, error));
     if (!table)
         return OK;
-    rows = rows_of_map(rows, table->table, cpi, channel);
+    // A channel that is combined with others later has a part in all that is found in its CPI.
+    rows = cube_same_channels(map, &table->cube)
+               ? rows_of_map(rows, table->table, cpi, channel)
+               : rows_between(rows, table->table, (Cell){cpi, INT32_MIN}, (Cell){cpi, INT32_MAX});
     for (size_t r = 0; r < rows.count; r++) {
         Marker marker = place(map, table, (const char *)rows.rows + r * table->table->row_size);
         TRY(vector_append(markers, &marker, 1, sizeof marker, pool, error));

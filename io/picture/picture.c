@@ -29,7 +29,7 @@ static Status choose_map(Figure *self, Error *error) {
                        : lookup_default(result, &self->named, error));
     self->shown = lookup_cube(self->named);
     self->cpi = chosen_number(request->cpi, result->stored_cpis);
-    self->channel = chosen_number(request->channel, result->stored_channels);
+    self->channel = chosen_number(request->channel, result->stored_channels[self->shown->index]);
     TRY(result_require(result, self->shown, error));
     return result_require(result, self->named, error);
 }
@@ -85,6 +85,9 @@ static Status write_heading(Figure *self, Pool *pool, Error *error) {
     const char *name, *verdict;
     TRY(value_name(self->named, pool, &name, error));
     TRY(pool_printf(pool, &self->title, error, "%s: CPI %d, channel %d", name, self->cpi, self->channel));
+    double angle_deg = cube_angle_deg(&self->shown->cube, self->channel);
+    if (!isnan(angle_deg))
+        TRY(pool_printf(pool, &self->title, error, "%s (beam at %g°)", self->title, angle_deg));
     if (!minus)
         return pool_printf(pool, &self->caption, error, "%s%s%s", basename(result->path),
                            stage && *stage->design ? " · " : "", stage ? stage->design : "");

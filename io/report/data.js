@@ -92,6 +92,7 @@ function levelScale(levels, range, margin) {
 const position = (axis, index) => axis.origin + index * axis.step;
 const axisIndex = (axis, at) => (at - axis.origin) / axis.step;
 const sameRows = (a, b) => a.rows.name === b.rows.name && a.rows.length === b.rows.length;
+const sameChannels = (a, b) => a.channels_of === b.channels_of;
 const hasRangeRate = (value) => value.rows.unit === "Hz" && run.mps_per_hz !== null;
 
 function dopplerRow(axis, hz) {

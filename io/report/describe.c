@@ -52,6 +52,8 @@ static Status add_value(cJSON *object, const Result *result, const Value *value,
     cJSON_AddBoolToObject(object, "stored", result_has(result, value));
     add_size(object, "index", value->index);
     add_size(object, "cube", cube->index);
+    const char *maker = value->cube.channel_set.maker;
+    cJSON_AddStringToObject(object, "channels_of", maker ? maker : INPUT_NAME);
     for (size_t p = 0; p < 2; p++) {
         const Value *map = lookup_detector_map(result->plan, cube, parts[p]);
         if (map)
@@ -83,6 +85,8 @@ static void add_colours(cJSON *colours) {
 Status describe_run(const Result *result, const cJSON *comparison, Pool *pool, const char **json, Error *error) {
     SCOPED Pool scratch = {0};
     cJSON *run;
+    Numbering channels;
+    TRY(selection_stored_channels(result, &scratch, &channels, error));
     TRY(json_hold(cJSON_CreateObject(), &scratch, &run, error));
     cJSON_AddArrayToObject(run, "shortened");
     TRY(add_text(run, "path", result->path, MOST_NAME_BYTES, error));
@@ -94,7 +98,7 @@ Status describe_run(const Result *result, const cJSON *comparison, Pool *pool, c
     add_size(run, "pulses", result->pulses);
     add_size(run, "samples", result->samples);
     add_size(run, "stored_cpis", result->stored_cpis.count);
-    add_size(run, "stored_channels", result->stored_channels.count);
+    add_size(run, "stored_channels", channels.count);
     cJSON_AddNumberToObject(run, "mps_per_hz", radar_range_rate_mps(&result->plan->radar, 1));
     TRY(add_values(cJSON_AddArrayToObject(run, "values"), result, error));
     add_colours(cJSON_AddObjectToObject(run, "colours"));

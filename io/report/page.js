@@ -52,6 +52,8 @@ function refresh() {
 // The zoom carries over as far as the axes do, so that a target can be followed through the chain.
 function setStage(value) {
   const whole = wholeView(value), keepRows = state.value && sameRows(value, state.value);
+  if (!(state.value && sameChannels(value, state.value)) && !mapOf(value.cube))
+    state.channel = contents.channels.find((channel) => readMap(value.cube, state.cpi, channel)) ?? state.channel;
   state.value = value;
   setView(state.view?.columns ?? whole.columns, keepRows ? state.view.rows : whole.rows);
 }
@@ -68,9 +70,10 @@ function selectRow(row) {
 
 function goToRow(row) {
   const around = (at) => [at - CELLS_AROUND_PLOT, at + CELLS_AROUND_PLOT];
+  if (!sameRows(state.value, detector) || combinedLater())
+    setStage(run.values.findLast((value) => value.quantity === listed));
   Object.assign(state, {cpi: row.cpi, channel: row.channel});
   selectRow(row);
-  if (!sameRows(state.value, detector)) setStage(run.values.findLast((value) => value.quantity === listed));
   setView(around(state.pin.column), around(state.pin.row));
   refresh();
   byId("map").scrollIntoView({block: "nearest"});

@@ -28,6 +28,9 @@ static Status write_maps(const Result *result, const Selection *selection, int c
     for (size_t c = 0; c < selection->cube_count; c++) {
         SCOPED Pool scratch = {0};
         Levels levels;
+        size_t index;
+        if (!numbering_find(result->stored_channels[selection->cubes[c]->index], channel, &index))
+            continue;
         TRY(levels_read(result, selection->cubes[c], cpi, channel, &scratch, &levels, error));
         write_map_block(file->stream, selection->cubes[c], cpi, channel, &levels, selection->merges[c]);
     }

@@ -71,17 +71,37 @@ static bool includes(Numbering numbering, int number) {
     return numbering_find(numbering, number, &index);
 }
 
-static const Plot *strongest_stored_plot(const Result *result, Rows plots) {
+static int by_number(const void *a, const void *b) {
+    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+Status selection_stored_channels(const Result *result, Pool *pool, Numbering *channels, Error *error) {
+    Vector all = {0};
+    for (const Numbering *stored = result->stored_channels; stored < result->stored_channels + MAX_VALUES; stored++)
+        if (stored->count)
+            TRY(vector_append(&all, stored->numbers, stored->count, sizeof(int), pool, error));
+    int *numbers = all.items;
+    *channels = (Numbering){0, numbers};
+    if (numbers)
+        qsort(numbers, all.count, sizeof *numbers, by_number);
+    for (size_t i = 0; numbers && i < all.count; i++)
+        if (i == 0 || numbers[i] != numbers[i - 1])
+            numbers[channels->count++] = numbers[i];
+    return OK;
+}
+
+static const Plot *strongest_stored_plot(const Result *result, Numbering channels, Rows plots) {
     const Plot *best = NULL;
     for (const Plot *plot = plots.rows; plots.count-- > 0; plot++)
         if ((!best || plot->snr_db > best->snr_db) && includes(result->stored_cpis, plot->cell.cpi) &&
-            includes(result->stored_channels, plot->cell.channel))
+            includes(channels, plot->cell.channel))
             best = plot;
     return best;
 }
 
 static Status choose_maps(Selection *self, const Result *result, size_t bytes, Pool *pool, Error *error) {
-    Numbering cpis = result->stored_cpis, channels = result->stored_channels;
+    Numbering cpis = result->stored_cpis, channels;
+    TRY(selection_stored_channels(result, pool, &channels, error));
     if (!cpis.count || !channels.count)
         return OK;
     for (const Value *value = result->plan->values; value < result->plan->values + result->plan->value_count; value++)
@@ -92,7 +112,7 @@ static Status choose_maps(Selection *self, const Result *result, size_t bytes, P
     size_t pairs = fit_maps(self, cpis.count * channels.count, bytes);
     size_t channel_count = min_size(channels.count, max_size(pairs / min_size(cpis.count, CPIS_BEFORE_CHANNELS), 1));
     size_t cpi_count = min_size(cpis.count, pairs / channel_count);
-    const Plot *best = strongest_stored_plot(result, self->tables[TABLE_PLOTS].all);
+    const Plot *best = strongest_stored_plot(result, channels, self->tables[TABLE_PLOTS].all);
     TRY(spread(cpis, cpi_count, best ? &best->cell.cpi : NULL, pool, &self->cpis, error));
     return spread(channels, channel_count, best ? &best->cell.channel : NULL, pool, &self->channels, error);
 }

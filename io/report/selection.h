@@ -10,7 +10,7 @@ typedef struct {
     Rows all, kept;
 } Excerpt;
 
-// The page has a map of every stored cube, for each of these channels in each of these CPIs.
+// The page has a map of every stored cube, for each of these channels that it has, in each of these CPIs.
 typedef struct {
     const Value *cubes[MAX_VALUES];
     Merge merges[MAX_VALUES];
@@ -18,6 +18,9 @@ typedef struct {
     Numbering cpis, channels;
     Excerpt tables[TABLES];
 } Selection;
+
+// The channel numbers that any stored cube has.
+Status selection_stored_channels(const Result *result, Pool *pool, Numbering *channels, Error *error);
 
 // Chooses maps and rows whose blocks take at most `bytes`, of which the tables may need 5 MB.
 Status selection_make(const Result *result, size_t bytes, Pool *pool, Selection *self, Error *error);

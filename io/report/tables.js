@@ -4,9 +4,10 @@ const PAGE_ROWS = 200;
 const listed = run.values.some((value) => value.stored && value.quantity === "plots") ? "plots" : "detections";
 const listing = {column: null, direction: 1, page: 0};
 
-const DECIMALS = {time_s: 4, range_m: 1, doppler_hz: 2, range_rate_mps: 2, snr_db: 1};
-const PLOT_COLUMNS = ["cpi", "channel", "time_s", "range_m", "range_rate_mps", "doppler_hz", "snr_db", "cells",
-  "range_bin", "doppler_bin", "flags"];
+const DECIMALS = {time_s: 4, range_m: 1, doppler_hz: 2, range_rate_mps: 2, snr_db: 1, angle_deg: 2};
+const ANGLE_COLUMN = tables.plots.some((plot) => !Number.isNaN(plot.angle_deg)) ? ["angle_deg"] : [];
+const PLOT_COLUMNS = ["cpi", "channel", ...ANGLE_COLUMN, "time_s", "range_m", "range_rate_mps", "doppler_hz", "snr_db",
+  "cells", "range_bin", "doppler_bin", "flags"];
 const listedColumns = listed === "plots" ? PLOT_COLUMNS : contents.tables.detections.columns;
 
 function cellText(column, number) {

@@ -11,7 +11,10 @@ let drawn = null;
 const wholeAxis = (axis) => [-0.5, axis.length - 0.5];
 const wholeView = (value) => ({columns: wholeAxis(value.columns), rows: wholeAxis(value.rows)});
 const mapOf = (index) => readMap(index, state.cpi, state.channel);
-const onThisMap = (item) => item.cpi === state.cpi && (item.channel ?? state.channel) === state.channel;
+// A channel that is combined with others later has a part in all that is found in its CPI.
+const combinedLater = () => detector && !sameChannels(state.value, detector);
+const onThisMap = (item) =>
+  item.cpi === state.cpi && (combinedLater() || (item.channel ?? state.channel) === state.channel);
 const dynamicRange = () => (byId("dynamic-range").value ? clamp(byId("dynamic-range").valueAsNumber, 1, 1000) : 0);
 
 function fitSpan([from, to], axis) {

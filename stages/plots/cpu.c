@@ -10,6 +10,7 @@ typedef struct {
     const Detection **ungrouped; // the image, with Doppler adjacent; all NULL between maps
     const Detection **members;   // of the group being filled
     int *bins;
+    const Detection **peaks; // of the batch's plots, while they are blanked
 } State;
 
 static Status prepare(void *state, const Setup *setup, Error *error) {
@@ -21,6 +22,8 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     self->noise_bias = detections->detector.noise_bias;
     TRY(NEW(self->ungrouped, cells, setup->pool, error));
     TRY(NEW(self->members, largest, setup->pool, error));
+    if (!isnan(self->settings->blanking_db))
+        TRY(NEW(self->peaks, setup->cpis * setup->stages->out[0]->capacity, setup->pool, error));
     return NEW(self->bins, largest, setup->pool, error);
 }
 
@@ -115,6 +118,28 @@ static size_t map_of(const State *self, const Detection *detection) {
     return (size_t)detection->cell.cpi * self->cube->channels + (size_t)detection->cell.channel;
 }
 
+// Peaks are sorted by range, so those within reach are the neighbours on either side.
+static bool is_sidelobe(const BlankingRule *rule, const Detection *const *peaks, size_t count, size_t p) {
+    size_t other = p;
+    while (other > 0 && blanking_reaches(rule, peaks[other - 1]->cell, peaks[p]->cell))
+        other--;
+    for (; other < count && blanking_reaches(rule, peaks[other]->cell, peaks[p]->cell); other++)
+        if (blanks(rule, peaks[other], peaks[p]))
+            return true;
+    return false;
+}
+
+// Returns how many plots are left. One that is dropped still blanks others, so the order does not matter.
+static unsigned blank_sidelobes(const State *self, Rows detections, Plot *plots, unsigned count) {
+    unsigned kept = 0;
+    for (size_t p = 0; p < count; p++)
+        self->peaks[p] = rows_between(detections, &detection_table, plots[p].cell, plots[p].cell).rows;
+    for (size_t p = 0; p < count; p++)
+        if (!is_sidelobe(&self->settings->blanking, self->peaks, count, p))
+            plots[kept++] = plots[p];
+    return kept;
+}
+
 static Status run(void *state, const Job *job, Error *error) {
     (void)error;
     const State *self = state;
@@ -136,6 +161,8 @@ static Status run(void *state, const Job *job, Error *error) {
         }
     }
     qsort(plots, found, sizeof *plots, cell_compare);
+    if (self->peaks)
+        found = blank_sidelobes(self, table_rows(in), plots, found);
     out->found = out->count = found;
     return OK;
 }

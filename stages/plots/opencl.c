@@ -11,7 +11,7 @@ typedef struct {
     cl_mem positions, parents, groups, wide, wide_count;
     Marks peaks;
     size_t row_bitmap_bytes;
-    Kernel start, join, pool, mark, describe, wrap;
+    Kernel start, join, pool, mark, blank, describe, wrap;
 } State;
 
 static size_t scratch_bytes(const Stage *stage) {
@@ -44,6 +44,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     TRY(kernel_create(device, source, "plots_join", pool, &self->join, error));
     TRY(kernel_create(device, source, "plots_pool", pool, &self->pool, error));
     TRY(kernel_create(device, source, "plots_mark", pool, &self->mark, error));
+    TRY(kernel_create(device, source, "plots_blank", pool, &self->blank, error));
     TRY(kernel_create(device, source, "plots_describe", pool, &self->describe, error));
     return kernel_create(device, source, "plots_wrap", pool, &self->wrap, error);
 }
@@ -65,6 +66,11 @@ static Status run(void *state, const Job *job, Error *error) {
     TRY(LAUNCH(queue, &self->mark, groups, error, detections, roots, BUFFER(self->groups), UINT(settings->min_cells),
                BUFFER(self->peaks.bits), BUFFER(self->peaks.tile_counts)));
     TRY(marks_collect(&self->peaks, self->detections, job->out[0].device, queue, error));
+    if (!isnan(settings->blanking_db)) {
+        TRY(LAUNCH(queue, &self->blank, groups, error, detections, plots, BUFFER(self->peaks.list),
+                   STRUCT(settings->blanking), BUFFER(self->peaks.bits), BUFFER(self->peaks.tile_counts)));
+        TRY(marks_collect(&self->peaks, self->detections, job->out[0].device, queue, error));
+    }
     TRY(LAUNCH(queue, &self->describe, groups, error, detections, BUFFER(job->in[PLOTS_POWER].device), STRUCT(shape),
                FLOAT(job->stage->in[PLOTS_DETECTIONS]->detector.noise_bias), BUFFER(self->peaks.list), roots,
                BUFFER(self->groups), plots, BUFFER(self->wide), BUFFER(self->wide_count)));

@@ -7,12 +7,15 @@ static const Param params[] = {
      .help = "Detections join across this many empty Doppler bins. Doppler wraps."},
     {FIELD(Plots, min_cells, COUNT), .fallback = "1", .min = 1, .max = INT32_MAX, .unit = "cells",
      .help = "Groups of fewer detections give no plot."},
+    {FIELD(Plots, blanking_db, REAL), .min = 1, .max = 150, .unit = "dB",
+     .help =
+         "Sidelobe blanking: drops a plot this far below a stronger one, in that one's range or Doppler sidelobes."},
     {0},
 };
 
 static Status plan(Stage *stage, Pool *pool, Error *error) {
     (void)pool;
-    const Plots *self = stage->settings;
+    Plots *self = stage->settings;
     Value *plots = stage->out[0];
     const Cube *cube = &plots->cube;
     TRY(RADAR_REQUIRE(stage->radar, sample_rate_hz, error));
@@ -25,8 +28,14 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     plots->cube.quantity = QUANTITY_PLOTS;
     plots->table = &plot_table;
     plots->capacity = min_size(squares, stage->in[PLOTS_DETECTIONS]->capacity);
-    DESCRIBE(stage, "gaps of %zu in range and %zu in Doppler, min_cells %zu", self->range_gap, self->doppler_gap,
-             self->min_cells);
+    char blanking[80] = "";
+    if (!isnan(self->blanking_db)) {
+        self->blanking = blanking_rule(cube, self->blanking_db);
+        snprintf(blanking, sizeof blanking, ", blanking %g dB down within %d range bins", self->blanking_db,
+                 self->blanking.range_reach);
+    }
+    DESCRIBE(stage, "gaps of %zu in range and %zu in Doppler, min_cells %zu%s", self->range_gap, self->doppler_gap,
+             self->min_cells, blanking);
     return OK;
 }
 
@@ -44,6 +53,7 @@ static void finish(const Stage *stage, void *rows, size_t count) {
         plot->range_m = cube->columns.origin + ((double)column + plot->range_offset) * cube->columns.step;
         plot->doppler_hz = doppler_hz < -radar->prf_hz / 2 ? doppler_hz + radar->prf_hz : doppler_hz;
         plot->range_rate_mps = plot->doppler_hz * mps_per_hz + 0; // which is never -0
+        plot->angle_deg = cube_angle_deg(cube, plot->cell.channel);
         plot->flags = column >= cube->whole_columns ? PLOT_PARTIAL_PULSE : 0;
         if (column < reach || column + reach >= cube->columns.length)
             plot->flags |= PLOT_EDGE_WINDOW;

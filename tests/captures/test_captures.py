@@ -11,8 +11,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import scipy.io
 
-from support import PATHS, radarchain, read, relative_rms
+from support import PATHS, radarchain, read, relative_rms, write_capture, write_json
 
 CAPTURES = Path(os.environ["CAPTURES"])
 REFERENCE = Path(os.environ.get("REFERENCE", CAPTURES.parent / "reference" / "chain.py"))
@@ -48,6 +49,27 @@ def test_mountaintop_target(path, tmp_path):
     assert (plot["range_bin"], plot["doppler_bin"], plot["cells"]) == (146, 4, 4)
     assert plot["range_m"] == pytest.approx(151.5e3, abs=150)
     assert plot["doppler_hz"] == pytest.approx(156.25, abs=625 / 16 / 4)
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_mountaintop_target_from_its_14_channels(path, tmp_path):
+    published = scipy.io.loadmat(CAPTURES / "as-published" / "mountaintop.mat")["cpi1"]
+    with h5py.File(CAPTURES / "mountaintop-beam.h5") as file:
+        radar, beam = dict(file.attrs) | {"element_spacing_m": 0.333}, file["iq"][...]
+    capture = write_capture(tmp_path / "c.h5", published.T.reshape(1, 14, 16, 403).astype("c8"), attributes=radar)
+    config = json.loads((CAPTURES / "mountaintop-beam.json").read_text())
+    config["stages"].insert(0, {"type": "beamform", "angles_deg": 14, "window": "chebyshev", "sidelobe_db": 50})
+    chain, result = write_json(tmp_path / "chain.json", config), tmp_path / "result.h5"
+    radarchain("run", chain, capture, "-o", result, "--tap", "beamform", *PATHS[path])
+
+    formed = read(result, "stages/beamform")[0, 0]
+    assert relative_rms(formed / np.linalg.norm(formed), beam / np.linalg.norm(beam)) < 1e-5
+    (plot,) = read(result, "plots")
+    assert (plot["range_bin"], plot["doppler_bin"], plot["cells"], plot["angle_deg"]) == (146, 4, 4, 14)
+    assert plot["range_m"] == pytest.approx(151.5e3, abs=150)
+    assert plot["doppler_hz"] == pytest.approx(156.25, abs=625 / 16 / 4)
+    if path != "cpu":
+        radarchain("compare", chain, capture, *(["--no-fuse"] if path == "general" else []))
 
 
 @pytest.mark.parametrize("name", ["ships", "mountaintop-beam"])

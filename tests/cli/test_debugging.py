@@ -23,12 +23,13 @@ def test_chosen_cpis_and_channels_keep_their_numbers_through_a_replay(tmp_path):
     )
     assert read(tmp_path / "some.h5", "cpi").tolist() == [0, 1, 3]
     plots = read(tmp_path / "all.h5", "plots")
-    assert np.array_equal(read(tmp_path / "some.h5", "plots"), plots)
+    assert read(tmp_path / "some.h5", "plots").tobytes() == plots.tobytes()
 
     radarchain(
         "run", EXAMPLE_CHAIN, tmp_path / "some.h5", "--from", "mti", "-o", tmp_path / "again.h5", "--backend", "cpu"
     )
-    assert np.array_equal(read(tmp_path / "again.h5", "plots"), plots[(plots["cpi"] != 2) & (plots["channel"] == 2)])
+    kept = plots[(plots["cpi"] != 2) & (plots["channel"] == 2)]
+    assert read(tmp_path / "again.h5", "plots").tobytes() == kept.tobytes()
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -53,7 +54,7 @@ def test_a_replay_may_name_only_the_stages_that_follow(demo_capture, demo_result
     radarchain("run", tail, demo_result, "--from", "square_law", "-o", tmp_path / "replay.h5", *options)
     with h5py.File(tmp_path / "straight.h5") as straight, h5py.File(tmp_path / "replay.h5") as replay:
         assert len(straight["plots"]) > 100
-        assert np.array_equal(straight["plots"], replay["plots"])
+        assert straight["plots"][...].tobytes() == replay["plots"][...].tobytes()
         assert straight.attrs["config"] == replay.attrs["config"]
 
 

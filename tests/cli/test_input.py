@@ -103,7 +103,7 @@ def test_attributes_in_other_forms_and_the_config_wins(demo_capture, demo_result
     radarchain(
         "run", EXAMPLE_CHAIN, capture, "-o", tmp_path / "r.h5", "--backend", "cpu", "--set", "radar.carrier_hz=3e9"
     )
-    assert np.array_equal(read(tmp_path / "r.h5", "plots"), read(demo_result, "plots"))
+    assert read(tmp_path / "r.h5", "plots").tobytes() == read(demo_result, "plots").tobytes()
 
 
 def test_several_complex_datasets_are_listed(tmp_path):

@@ -124,7 +124,7 @@ def test_csv_holds_the_last_table_exactly(demo_capture, tmp_path, table, options
     stored = read(tmp_path / "r.h5", table)
     header, *rows = csv.reader((tmp_path / "r.csv").read_text().splitlines())
     assert tuple(header) == stored.dtype.names
-    assert np.array_equal(np.array([tuple(map(float, row)) for row in rows], stored.dtype), stored)
+    assert np.array([tuple(map(float, row)) for row in rows], stored.dtype).tobytes() == stored.tobytes()
 
 
 WINDOWS = {

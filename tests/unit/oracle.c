@@ -27,8 +27,10 @@ double complex *oracle_cube(const Stage *stages, size_t count, const void *input
         const Cube *from = &stage->in[0]->cube, *to = &stage->out[0]->cube;
         const Suite *suite = suite_of(stage->type);
         double complex *y = allocate(cpis * cube_cells(to), sizeof *y);
-        for (size_t map = 0; map < cpis * to->channels; map++)
-            suite->define_map(stage, x + map * cube_map_cells(from), y + map * cube_map_cells(to));
+        // A stage that combines channels is defined on all the maps of a CPI at once.
+        size_t parts = cube_same_channels(from, to) ? to->channels : 1;
+        for (size_t part = 0; part < cpis * parts; part++)
+            suite->define_map(stage, x + part * cube_cells(from) / parts, y + part * cube_cells(to) / parts);
         x = y;
     }
     return x;

@@ -10,8 +10,9 @@
 #define CHAIN                                                                                                          \
     "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e6, 'prf_hz': 1000, 'bandwidth_hz': 1e6, 'pulse_width_s': "     \
     "5e-5},"                                                                                                           \
-    " 'stages': [{'type': 'pulse_compression'}, {'type': 'mti'}, {'type': 'mtd'}, {'type': 'square_law'},"             \
-    "            {'type': 'cfar'}, {'type': 'plots'}]}"
+    " 'stages': [{'type': 'beamform', 'weights': [[0.6, 0.8], [0.8, -0.6], [1, 0]]}, {'type': 'pulse_compression'},"   \
+    "            {'type': 'mti'}, {'type': 'mtd'}, {'type': 'square_law'}, {'type': 'integrate'},"                     \
+    "            {'type': 'cfar'}, {'type': 'plots', 'blanking_db': 30}]}"
 
 typedef enum { FAULT_NONE, FAULT_GAIN, FAULT_NAN, FAULT_LOST_ROW, FAULT_WRONG_COLUMN } Fault;
 
@@ -119,7 +120,10 @@ static void expect_blame(const Plan *plan, bool no_fuse, const char *name) {
 static void a_fault_in_each_stage_is_blamed_on_it(void **state) {
     (void)state;
     for (const StageType *const *type = stage_registry.types; *type; type++) {
-        bool table = (*type)->inputs[0] != QUANTITY_IQ;
+        const Value *out;
+        MUST(plan_find(plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN), (*type)->name, &out,
+                       &error));
+        bool table = out->table;
         expect_blame(doctored_plan((*type)->on[SIDE_DEVICE], table ? FAULT_LOST_ROW : FAULT_GAIN, 0), true,
                      (*type)->name);
         expect_blame(doctored_plan((*type)->on[SIDE_DEVICE], table ? FAULT_WRONG_COLUMN : FAULT_NAN, 0), true,
@@ -145,13 +149,13 @@ static void tolerances_can_be_set_but_nan_never_passes(void **state) {
     assert_true(comparison_passed(&lenient));
     assert_false(comparison_passed(&nan));
     Cell worst = comparison_culprit(&nan)->own->worst;
-    assert_memory_equal(&worst, &((Cell){2, 1, 299, 7}), sizeof worst);
+    assert_memory_equal(&worst, &((Cell){2, 2, 299, 7}), sizeof worst);
 }
 
 // Three detections in a row, and the two plots that are left without the middle one.
 static void only_a_borderline_cell_excuses_the_plots_that_it_changes(void **state) {
     (void)state;
-    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){1, 18, 300}, CHAIN);
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
     const Stage *stage = &plan->stages[plan->stage_count - 1];
     Detection joined[] = {{{0, 0, 10, 2}, 90, 1, 10}, {{0, 0, 11, 2}, 10.005F, 1, 10}, {{0, 0, 12, 2}, 50, 1, 10}};
     Detection split[] = {joined[0], joined[2]};
@@ -174,7 +178,7 @@ static void only_a_borderline_cell_excuses_the_plots_that_it_changes(void **stat
 
 static void a_tie_for_the_peak_is_borderline(void **state) {
     (void)state;
-    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){1, 18, 300}, CHAIN);
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
     Plot left = {{0, 0, 10, 2}, 2, 10, 11, 2, 1}, right = {{0, 0, 11, 2}, 2, 10, 11, 2, 1};
     for (int tie = 0; tie < 2; tie++) {
         Detection cells[] = {{{0, 0, 10, 2}, 90, 1, 10}, {{0, 0, 11, 2}, tie ? 90.001F : 80, 1, 10}};
@@ -185,6 +189,45 @@ static void a_tie_for_the_peak_is_borderline(void **state) {
     }
 }
 
-TESTS(TEST(a_fault_in_each_stage_is_blamed_on_it), TEST(a_fault_in_a_fused_kernel_is_blamed_on_it),
+// A plot that one version has and the other has blanked, 30 dB being the chain's limit.
+static void only_rounding_excuses_a_plot_that_one_side_blanks(void **state) {
+    (void)state;
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
+    static const struct {
+        int range_bin;
+        float power;
+        bool excused;
+    } cases[] = {{20, 100.01F, true}, {20, 101, false}, {20, 99, false}, {200, 100.01F, false}};
+    for (size_t c = 0; c < COUNT(cases); c++) {
+        int bin = cases[c].range_bin;
+        Detection cells[] = {{{0, 0, 10, 2}, 1e5F, 1, 10}, {{0, 0, bin, 2}, cases[c].power, 1, 10}};
+        Plot both[] = {{cells[0].cell, 1, 10, 10, 2, 1}, {cells[1].cell, 1, bin, bin, 2, 1}};
+        Difference plots = {0};
+        difference_add_plots(&plots, &plan->stages[plan->stage_count - 1], (Rows[]){{both, 2}, {both, 1}},
+                             (Rows[]){{cells, 2}, {cells, 2}}, DEFAULT_BORDERLINE_TOLERANCE);
+        assert_int_equal(plots.borderline, cases[c].excused);
+        assert_int_equal(plots.failed, !cases[c].excused);
+    }
+}
+
+// Two cells tie for a peak, and only one of them has the other plot on its cross.
+static void a_tie_for_either_peak_excuses_blanking(void **state) {
+    (void)state;
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
+    for (int tie_is_strong = 0; tie_is_strong < 2; tie_is_strong++) {
+        float tied = tie_is_strong ? 1e6F : 100, lone = tie_is_strong ? 100 : 1e6F;
+        Detection cells[] = {{{0, 0, 10, 2}, tied, 1, 10}, {{0, 0, 10, 3}, tied, 1, 10}, {{0, 0, 30, 4}, lone, 1, 10}};
+        Plot apart[] = {{cells[0].cell, 2, 10, 10, 2, 2}, {cells[2].cell, 1, 30, 30, 4, 1}};
+        Plot left = tie_is_strong ? (Plot){cells[1].cell, 2, 10, 10, 2, 2} : apart[1];
+        Difference plots = {0};
+        difference_add_plots(&plots, &plan->stages[plan->stage_count - 1], (Rows[]){{apart, 2}, {&left, 1}},
+                             (Rows[]){{cells, 3}, {cells, 3}}, DEFAULT_BORDERLINE_TOLERANCE);
+        assert_int_equal(plots.borderline, tie_is_strong ? 3 : 1);
+        assert_false(plots.failed);
+    }
+}
+
+TESTS(TEST(only_rounding_excuses_a_plot_that_one_side_blanks), TEST(a_tie_for_either_peak_excuses_blanking),
+      TEST(a_fault_in_each_stage_is_blamed_on_it), TEST(a_fault_in_a_fused_kernel_is_blamed_on_it),
       TEST(tolerances_can_be_set_but_nan_never_passes), TEST(only_a_borderline_cell_excuses_the_plots_that_it_changes),
       TEST(a_tie_for_the_peak_is_borderline))

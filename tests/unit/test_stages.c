@@ -1,15 +1,17 @@
 // Every stage's cases through the harness. RADARCHAIN_TEST_STAGE names the only type to run.
 #include "stages/registry.h"
+#include "stages/square_law/square_law.h"
 #include "tests/unit/harness.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 extern const Suite unpack_suite, pulse_compression_suite, mti_suite, mtd_suite, square_law_suite, cfar_suite,
-    plots_suite;
+    plots_suite, beamform_suite, integrate_suite;
 
 const Suite *const suites[] = {
-    &unpack_suite, &pulse_compression_suite, &mti_suite, &mtd_suite, &square_law_suite, &cfar_suite, &plots_suite, NULL,
+    &unpack_suite, &pulse_compression_suite, &mti_suite,       &mtd_suite, &square_law_suite, &cfar_suite,
+    &plots_suite,  &beamform_suite,          &integrate_suite, NULL,
 };
 
 const Suite *suite_of(const StageType *type) {
@@ -59,8 +61,11 @@ static bool has_a_case(const StageType *const *types, size_t length) {
 
 static void every_stage_and_rule_has_a_case(void **state) {
     (void)state;
+    // The oracle's cubes start from I/Q, so a stage from power to power is tested together with the square law.
     for (const StageType *const *type = stage_registry.types; *type; type++)
-        CHECK(has_a_case(type, 1), "no case tests %s", (*type)->name);
+        CHECK(has_a_case(type, 1) || ((*type)->inputs[0] == QUANTITY_POWER &&
+                                      has_a_case((const StageType *[]){&square_law_stage, *type}, 2)),
+              "no case tests %s", (*type)->name);
     for (const FusionRule *rule = stage_registry.rules; rule->implementation; rule++) {
         size_t length = 0;
         while (length < MAX_FUSED && rule->types[length])

@@ -66,6 +66,40 @@ static Plot describe(const Stage *stage, const Detection **members, size_t count
     return plot;
 }
 
+static float peak_power(Rows detections, const Plot *plot) {
+    return ((const Detection *)bsearch(plot, detections.rows, detections.count, sizeof(Detection), cell_compare))
+        ->power;
+}
+
+// Of the rule it takes only the widths of the lobes, which test_channels.c holds against simulated targets.
+static bool is_sidelobe_of(const Stage *stage, Rows detections, const Plot *weak, const Plot *strong) {
+    const Plots *plots = stage->settings;
+    const Axis *rows = &stage->out[0]->cube.rows;
+    int along = abs(weak->cell.range_bin - strong->cell.range_bin);
+    double across = weak->cell.doppler_bin - strong->cell.doppler_bin;
+    across = fabs(rows->wraps ? fold(across, (double)rows->length) : across);
+    if (weak->cell.cpi != strong->cell.cpi || weak->cell.channel != strong->cell.channel ||
+        along > plots->blanking.range_reach)
+        return false;
+    bool off_both_axes = along > plots->blanking.range_lobe && across > plots->blanking.doppler_lobe;
+    return decibels((double)peak_power(detections, strong) / peak_power(detections, weak)) >=
+           (off_both_axes ? 2 : 1) * plots->blanking_db;
+}
+
+static Rows blank(const Stage *stage, Rows detections, const Plot *plots, size_t count) {
+    Plot *kept = allocate(count, sizeof *kept);
+    size_t found = 0;
+    for (size_t p = 0; p < count; p++) {
+        bool sidelobe = false;
+        for (size_t other = 0; other < count; other++)
+            sidelobe |= is_sidelobe_of(stage, detections, &plots[p], &plots[other]);
+        if (!sidelobe)
+            kept[found++] = plots[p];
+    }
+    CHECK(found < count, "the case blanks nothing");
+    return (Rows){kept, found};
+}
+
 Rows oracle_plots(const Stage *stage, Rows detections, const float *power) {
     const Detection *all = detections.rows, **members = allocate(detections.count, sizeof(Detection *));
     bool *taken = allocate(detections.count, sizeof *taken);
@@ -88,11 +122,13 @@ Rows oracle_plots(const Stage *stage, Rows detections, const float *power) {
             plots[found++] = describe(stage, members, count, power);
     }
     qsort(plots, found, sizeof *plots, cell_compare);
-    return (Rows){plots, found};
+    return isnan(((const Plots *)stage->settings)->blanking_db) ? (Rows){plots, found}
+                                                                : blank(stage, detections, plots, found);
 }
 
 static const Case tiny[] = {
     {POWER(8) "," DENSE(1.3) "," PLOTS("'min_cells': 1"), 1, 1, {2, 1, 24}},
+    {POWER(8) "," DENSE(3) "," PLOTS("'blanking_db': 1"), 1, 1, {2, 1, 24}},
 };
 
 static const Case all[] = {
@@ -106,6 +142,15 @@ static const Case all[] = {
     {POWER(32) "," DENSE(1e-9) "," PLOTS("'min_cells': 1"), 1, 2, {1, 1, 120}}, // a full map
     {POWER(12) "," DENSE(1) "," PLOTS("'min_cells': 1"), 1, 1, {1, 1, 200}, .fill = FILL_TIES},
     {SQUARE "," DENSE(2) "," PLOTS("'doppler_gap': 1"), 1, 1, {2, 9, 100}}, // pulses do not wrap
+    {COMPRESS("hann") "," POWER(16) "," DENSE(4) "," PLOTS("'blanking_db': 3"), 1, 2, {2, 8, 200}, .pulse_samples = 12},
+    {COMPRESS("none") "," POWER(32) "," DENSE(3) "," PLOTS("'blanking_db': 40, 'min_cells': 2"),
+     1,
+     2,
+     {1, 32, 150},
+     .pulse_samples = 30,
+     .fill = FILL_SPIKES},
+    {POWER(12) "," DENSE(2) "," PLOTS("'blanking_db': 2"), 1, 1, {1, 12, 200}, .fill = FILL_TIES},
+    {COMPRESS("none") "," SQUARE "," DENSE(4) "," PLOTS("'blanking_db': 4"), 1, 1, {2, 9, 100}, .pulse_samples = 5},
 };
 
 const Suite plots_suite = {&plots_stage, .tiny = CASES(tiny), .all = CASES(all)};
