@@ -21,8 +21,11 @@ double cube_rms(const Cube *cube, const void *data, size_t channels) {
 double error_floor(const Value *value, const Stage *first, const double rms[MAX_VALUES]) {
     // A detector's maps are picked from its input, and share its errors.
     double floor = value->part ? rms[value->producer->in[0]->index] : 0;
+    double gain = 1; // of the beamformers from a stage on, whose weights may have any scale
     for (const Stage *stage = value->producer; stage && stage >= first; stage = stage->in[0]->producer) {
-        double level = stage->type->cancels_clutter ? rms[stage->in[0]->index] : 0;
+        if (!cube_same_channels(&stage->in[0]->cube, &stage->out[0]->cube))
+            gain *= stage->out[0]->cube.channel_set.gain;
+        double level = stage->type->cancels_clutter ? gain * rms[stage->in[0]->index] : 0;
         floor = fmax(floor, value->cube.quantity == QUANTITY_POWER ? level * level : level);
     }
     return floor;

@@ -14,7 +14,7 @@ Cube cube_recorded(const Radar *radar, Element element, size_t channels, size_t 
         .cpi_pulses = pulses,
         .whole_columns = samples,
         .noise = {.looks = 1},
-        .channel_set = {.count = channels},
+        .channel_set = {.count = channels, .gain = 1},
     };
     if (!isnan(radar->prf_hz)) {
         cube.rows.step = 1 / radar->prf_hz;

@@ -38,6 +38,7 @@ typedef struct {
     size_t count;             // of which a replay may hold only some
     const int *held;          // the numbers of those, ascending; NULL for 0, 1 and so on
     const double *angles_deg; // of beams, by number; NULL if they have none
+    double gain;              // by which the maker has scaled the RMS of independent noise
 } ChannelSet;
 
 typedef struct {

@@ -60,7 +60,8 @@ Status stage_require_all_channels(const Stage *stage, Error *error) {
 
 void stage_form_channels(Stage *stage, size_t count, const double *angles_deg) {
     stage->out[0]->cube.channels = count;
-    stage->out[0]->cube.channel_set = (ChannelSet){.maker = stage->name, .count = count, .angles_deg = angles_deg};
+    stage->out[0]->cube.channel_set =
+        (ChannelSet){.maker = stage->name, .count = count, .angles_deg = angles_deg, .gain = 1};
 }
 
 static Status plan_stage(Plan *plan, Stage *stage, Pool *pool, Error *error) {

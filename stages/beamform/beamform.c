@@ -77,6 +77,13 @@ static bool beams_independent(const Matrix *weights) {
     return true;
 }
 
+static double noise_gain(const Matrix *weights) {
+    double power = 0;
+    for (size_t b = 0; b < weights->rows; b++)
+        power += creal(covariance(weights, b, b));
+    return sqrt(power / (double)weights->rows);
+}
+
 static Status plan(Stage *stage, Pool *pool, Error *error) {
     Beamform *self = stage->settings;
     Cube *out = &stage->out[0]->cube;
@@ -90,6 +97,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
         self->coefficients[i] = (float complex)(out->pulse_mirrored ? conj(weights.items[i]) : weights.items[i]);
 
     stage_form_channels(stage, weights.rows, self->angles_deg.count ? self->angles_deg.items : NULL);
+    out->channel_set.gain = noise_gain(&weights);
     out->noise.channels_dependent = weights.rows > 1 && (out->noise.channels_dependent || !beams_independent(&weights));
     return OK;
 }

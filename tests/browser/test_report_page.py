@@ -131,6 +131,22 @@ def test_cpi_and_channel_selectors(report, tmp_path):
         assert page.hover(0.75, 0.3) == (7, 1, level(result, "square_law", cpi // 2, channel // 2, 1, 7))
 
 
+def test_beams_have_their_own_channels_and_an_angle_column(report, tmp_path):
+    samples = noise(1, 4, 4, 60)
+    samples[..., 1, 30] += 100
+    beams = {"type": "beamform", "weights": [[1, -1, 0, 0], [1, 1, 1, 1]], "angles_deg": [-5, 12.5]}
+    stages = [beams, *POWER, {"type": "cfar", "scale": 50}, {"type": "plots"}]
+    result = run(tmp_path, samples, stages, "--tap", "input", "--tap", "square_law")
+    page = report(result)
+    assert (page.column("channel"), page.column("angle_deg")) == (["1"], ["12.50"])
+    page.press("nav b", "input")
+    page.choose("channel", 3)
+    assert page.texts("nav small").count("1 on this map") == 2
+    assert page.hover(10.5 / 60, 0.6) == (10, 2, level(result, "input", 0, 3, 2, 10))
+    page.press("nav b", "square_law")  # which has no channel 3
+    assert page.hover(10.5 / 60, 0.6) == (10, 2, level(result, "square_law", 0, 0, 2, 10))
+
+
 def test_zoom_by_dragging_and_by_the_wheel_and_pan(report, demo_result):
     page = report(demo_result)
     page.drag((0.25, 0.5), (0.5, 0.75))

@@ -141,6 +141,19 @@ def test_compare_reaches_every_beam(capture, tmp_path):
     assert "CPI 1, channel 5, range bin 7" in radarchain("compare", some, whole, status=1).stdout
 
 
+@pytest.mark.parametrize("scale", [1e-4, 1, 1e4])
+def test_compare_allows_for_a_nulled_jammer_at_any_scale_of_weights(tmp_path, scale):
+    samples = noise(1, 4, 8, 50) + 1000 * wave(20)[:, None, None] * noise(8, 50, seed=1)
+    jammed = write_capture(tmp_path / "c.h5", samples.astype("c8"))
+    null = scale * wave(20).conj() * [0.7, -0.3, 0.1, -0.5]
+    stages = [{"type": "beamform", "weights": {"real": null.real.tolist(), "imag": null.imag.tolist()}}]
+    result, other = (run(jammed, tmp_path / name, stages, "--tap", "input") for name in ("a.h5", "b.h5"))
+    for error, status in (1e-3, 0), (0.1, 1):  # 1e-6 and 1e-4 of the jammer
+        with h5py.File(other, "r+") as file:
+            file["stages/beamform"][...] += error * scale
+        radarchain("compare", result, other, status=status)
+
+
 def test_probe_follows_a_beam_back_to_the_mean_of_the_elements(capture, tmp_path):
     probe = ["probe", chain(tmp_path, BEAMS + DETECT), capture, *TARGET]
     found = json.loads(radarchain(*probe, "--channel", 2, "--json").stdout)

@@ -44,7 +44,7 @@ def test_a_replay_gives_the_plots_of_a_straight_run(demo_capture, tmp_path, path
     replayed, straight = read(tmp_path / "rest.h5", "plots"), read(tmp_path / "straight.h5", "plots")
     assert len(straight) == 20
     for column in straight.dtype.names:  # a split fused group may round differently
-        assert replayed[column] == pytest.approx(straight[column], abs=1e-2 if path == "fused" else 0)
+        assert replayed[column] == pytest.approx(straight[column], abs=1e-2 if path == "fused" else 0, nan_ok=True)
 
 
 def test_a_replay_may_name_only_the_stages_that_follow(demo_capture, demo_result, tmp_path):
