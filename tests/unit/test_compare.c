@@ -12,7 +12,7 @@
     "5e-5},"                                                                                                           \
     " 'stages': [{'type': 'beamform', 'weights': [[0.6, 0.8], [0.8, -0.6], [1, 0]]}, {'type': 'pulse_compression'},"   \
     "            {'type': 'mti'}, {'type': 'mtd'}, {'type': 'square_law'}, {'type': 'integrate'},"                     \
-    "            {'type': 'cfar'}, {'type': 'plots', 'blanking_db': 30}]}"
+    "            {'type': 'cfar', 'calibration': 'textbook'}, {'type': 'plots', 'blanking_db': 30}]}"
 
 typedef enum { FAULT_NONE, FAULT_GAIN, FAULT_NAN, FAULT_LOST_ROW, FAULT_WRONG_COLUMN } Fault;
 

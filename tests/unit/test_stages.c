@@ -28,17 +28,22 @@ static void check_cases(Cases cases) {
         harness_check(&cases.cases[c], c);
 }
 
+static bool is_asked_for(const Suite *suite) {
+    const char *only = getenv("RADARCHAIN_TEST_STAGE");
+    return !only || strcmp(only, suite->type->name) == 0;
+}
+
 static void tiny_inputs_reach_every_kernel(void **state) {
     (void)state;
     for (const Suite *const *suite = suites; *suite; suite++)
-        check_cases((*suite)->tiny);
+        if (is_asked_for(*suite))
+            check_cases((*suite)->tiny);
 }
 
 static void every_stage_matches_its_definition(void **state) {
     (void)state;
-    const char *only = getenv("RADARCHAIN_TEST_STAGE");
     for (const Suite *const *suite = suites; *suite; suite++)
-        if (!only || strcmp(only, (*suite)->type->name) == 0)
+        if (is_asked_for(*suite))
             check_cases((*suite)->all);
 }
 
