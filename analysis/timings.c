@@ -29,7 +29,7 @@ double timings_samples_per_s(const Timings *timings) {
 
 double timings_real_time_multiple(const Timings *timings) {
     const Plan *plan = timings->schedule->plan;
-    return (double)(timings->cpis * plan->values[0].cube.cpi_pulses) / plan->radar.prf_hz / timings->wall_s;
+    return (double)(timings->cpis * plan->values[0].cube.cpi_step) / plan->radar.prf_hz / timings->wall_s;
 }
 
 Status timings_json(const Timings *timings, Pool *pool, cJSON **json, Error *error) {

@@ -2,6 +2,7 @@
 
 #include "config/params.h"
 #include "io/capture.h"
+#include "io/inputs.h"
 #include "pipeline/version.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@ const Param input_params[] = {
     {FIELD(Framing, shape, COUNT), .list_max = ROLES, .min = -1, .max = 1e15,
      .help = "Reshapes the samples first, as NumPy would. One length may be -1."},
     {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .help = "Cuts the pulse axis into CPIs."},
+    {FIELD(Framing, overlap_pulses, COUNT), .max = 1e9, .help = "Pulses that each of those CPIs shares with the next."},
     {FIELD(InputSettings, unsigned_codes, CHOICE), CHOICES("offset_binary", "twos_complement"),
      .help = "What unsigned integer samples mean. They are refused without it."},
     {FIELD(InputSettings, conjugate, FLAG), .fallback = "false",
@@ -90,12 +92,12 @@ static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *pla
 // Where a replay starts.
 typedef struct {
     const char *name;
-    Numbering channels;
+    const Source *source;
 } Start;
 
 static void hold_stored_channels(Plan *plan, const char *newest, const Start *start) {
     if (start && strcmp(newest, start->name) == 0)
-        plan_hold_channels(plan, start->channels.count, start->channels.numbers);
+        plan_hold_channels(plan, start->source->channels.count, start->source->channels.numbers);
 }
 
 static Status plan_stages(const cJSON *stages, const Start *start, Plan *plan, cJSON *resolved, Pool *pool,
@@ -157,7 +159,10 @@ static Status plan_shape(const cJSON *config, const Registry *registry, Element 
     InputSettings input;
     *chain = (Chain){0};
     TRY(read_head(config, &radar, &input, pool, error));
-    Cube cube = cube_recorded(&radar, element, shape[0], shape[1], shape[2]);
+    Cube cube;
+    TRY_AT(framing_cube(&input.framing, &radar, element, shape, &cube, error), error, "input");
+    if (start)
+        cube.cpi_runs = start->source->cube.cpi_runs;
     return plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error);
 }
 
@@ -167,8 +172,8 @@ Status chain_plan(const cJSON *config, const Registry *registry, Element element
 }
 
 Status chain_plan_from(const cJSON *config, const Registry *registry, const size_t shape[3], const char *from,
-                       Numbering channels, Pool *pool, Chain *chain, Error *error) {
-    return plan_shape(config, registry, ELEMENT_COMPLEX64, shape, &(Start){from, channels}, pool, chain, error);
+                       const Source *source, Pool *pool, Chain *chain, Error *error) {
+    return plan_shape(config, registry, ELEMENT_COMPLEX64, shape, &(Start){from, source}, pool, chain, error);
 }
 
 static Status take_attributes(const Capture *capture, const cJSON *given, Radar *radar, Pool *pool, Error *error) {
@@ -190,22 +195,55 @@ static Status check_sign(const Array *array, const InputSettings *input, Error *
     return OK;
 }
 
-Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
-                  Chain *chain, Error *error) {
+// What the config says of every input file.
+typedef struct {
+    const char *label;
+    cJSON *given_radar;
     Radar radar;
     InputSettings settings;
+    Pool *pool;
+} Opening;
+
+static Status open_recording(void *context, const char *path, Pool *pool, Recording *recording, Error *error) {
+    Opening *self = context;
     Capture *capture;
-    Array *array;
+    recording->radar = self->radar;
+    TRY(capture_open(path, pool, &capture, error));
+    TRY(take_attributes(capture, self->given_radar, &recording->radar, pool, error));
+    TRY(capture_array(capture, self->settings.dataset, pool, &recording->array, error));
+    TRY_AT(check_sign(recording->array, &self->settings, error), error, "%s: input.unsigned_codes: ", self->label);
+    recording->truth = capture_truth(capture, pool);
+    // The resolved config names one dataset, so it is the first file's in all of them.
+    return self->settings.dataset
+               ? OK
+               : pool_printf(self->pool, &self->settings.dataset, error, "%s", recording->array->name);
+}
+
+Status chain_open_files(const cJSON *config, const char *label, const char *const *inputs, size_t count,
+                        const Registry *registry, Pool *pool, Chain *chain, Error *error) {
+    Opening *opening;
+    Inputs opened;
+    cJSON *lasting; // files are opened again as they are read
     *chain = (Chain){0};
-    TRY_AT(read_head(config, &radar, &settings, pool, error), error, "%s: ", label);
-    TRY(capture_open(input, pool, &capture, error));
-    TRY(take_attributes(capture, json_get(config, "radar"), &radar, pool, error));
-    TRY(capture_array(capture, settings.dataset, pool, &array, error));
-    settings.dataset = array->name;
-    TRY_AT(check_sign(array, &settings, error), error, "%s: input.unsigned_codes: ", label);
-    TRY_AT(framing_source(&settings.framing, array, &radar, pool, &chain->source, error), error, "%s: input", label);
-    TRY_AT(plan_chain(config, registry, &radar, &settings, &chain->source->cube, NULL, pool, chain, error), error,
-           "%s: ", label);
-    chain->truth = capture_truth(capture, pool);
+    TRY(json_hold(cJSON_Duplicate(config, true), pool, &lasting, error));
+    TRY(NEW(opening, 1, pool, error));
+    *opening = (Opening){.pool = pool, .given_radar = json_get(lasting, "radar")};
+    TRY(pool_printf(pool, &opening->label, error, "%s", label));
+    TRY_AT(read_head(lasting, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
+    InputFiles files = {inputs, count, open_recording, opening, opening->label};
+    TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
+    chain->source = opened.source;
+    chain->truth = opened.truth;
+    TRY_AT(plan_chain(lasting, registry, &opened.radar, &opening->settings, &chain->source->cube, NULL, pool, chain,
+                      error),
+           error, "%s: ", label);
     return OK;
+}
+
+Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+                  Chain *chain, Error *error) {
+    const char **inputs;
+    TRY(NEW(inputs, 1, pool, error));
+    TRY(pool_printf(pool, inputs, error, "%s", input));
+    return chain_open_files(config, label, inputs, 1, registry, pool, chain, error);
 }

@@ -4,6 +4,7 @@
 #include "io/framing.h"
 #include "pipeline/json.h"
 #include "pipeline/plan.h"
+#include "pipeline/source.h"
 #include "stages/unpack/unpack.h"
 
 typedef enum { CODES_OFFSET_BINARY, CODES_TWOS_COMPLEMENT } UnsignedCodes;
@@ -31,13 +32,17 @@ typedef struct {
 Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
                   Chain *chain, Error *error);
 
+// The same for several captures, whose CPIs are numbered on from one to the next. The paths must outlive the chain.
+Status chain_open_files(const cJSON *config, const char *label, const char *const *inputs, size_t count,
+                        const Registry *registry, Pool *pool, Chain *chain, Error *error);
+
 // Plans a config for CPIs of a given shape. The chain has no source yet.
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
                   Chain *chain, Error *error);
 
-// As chain_plan for complex64, where a source gives only these channels of the output of the stage called `from`.
+// As chain_plan for complex64, where a source gives some channels of the output of the stage called `from`.
 Status chain_plan_from(const cJSON *config, const Registry *registry, const size_t shape[3], const char *from,
-                       Numbering channels, Pool *pool, Chain *chain, Error *error);
+                       const Source *source, Pool *pool, Chain *chain, Error *error);
 
 typedef struct {
     char text[128];

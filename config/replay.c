@@ -88,7 +88,7 @@ Status replay_open(const cJSON *config, const char *label, const char *input, co
     cJSON_DeleteItemFromObjectCaseSensitive(spliced, "stages");
     splice(spliced, config, stored.config, from);
     size_t shape[] = {result->channels, result->pulses, result->samples};
-    TRY_AT(chain_plan_from(spliced, registry, shape, from, source->channels, pool, chain, error), error, "%s: ", label);
+    TRY_AT(chain_plan_from(spliced, registry, shape, from, source, pool, chain, error), error, "%s: ", label);
     TRY_AT(check_upstream(chain->config, stored.config, from, error), error, "%s: ", label);
     chain->source = source;
     chain->truth = result->truth;

@@ -1,16 +1,22 @@
 // Framing gives an array's axes their meaning, and cuts it into CPIs of (channel, pulse, sample).
 #pragma once
 
-#include "io/array.h"
-#include "pipeline/source.h"
+#include "pipeline/cube.h"
 
 typedef enum { ROLE_CPI, ROLE_CHANNEL, ROLE_PULSE, ROLE_SAMPLE, ROLES } Role;
 
 typedef struct {
     List axes; // of Roles
     List shape;
-    size_t pulses_per_cpi;
+    size_t pulses_per_cpi, overlap_pulses;
 } Framing;
 
-// Fills in the default axes. A message starts with "." and the name of the setting at fault.
-Status framing_source(Framing *framing, Array *array, const Radar *radar, Pool *pool, Source **source, Error *error);
+// The messages of these start with "." and the name of the setting at fault.
+
+// Pulses from the start of a CPI to that of the next.
+Status framing_step(const Framing *framing, size_t pulses, size_t *step, Error *error);
+
+// Describes the CPIs, of channels x pulses x samples, that a framing has given. It needs no file, so a result's config
+// is enough to describe its cubes.
+Status framing_cube(const Framing *framing, const Radar *radar, Element element, const size_t shape[3], Cube *cube,
+                    Error *error);

@@ -53,6 +53,8 @@ static Status read_header(Result *self, Pool *pool, Error *error) {
         *lengths[d] = (size_t)length;
     }
     TRY(read_numbering(self->file, "cpi", pool, &self->stored_cpis, error));
+    if (hdf5_exists(self->file, cpi_run_table.name))
+        TRY(hdf5_read_table(self->file, &cpi_run_table, pool, &self->cpi_runs, error));
     return hdf5_exists(self->file, truth_table.name)
                ? hdf5_read_table(self->file, &truth_table, pool, &self->truth, error)
                : OK;
@@ -175,6 +177,7 @@ Status result_source(const Result *result, const Value *value, Pool *pool, Sourc
     *self = (StoredCube){{result->path, value->cube, result->stored_cpis, channels, read_cpi}, result, value};
     self->source.cube.channels = channels.count;
     self->source.cube.channel_set.held = channels.numbers;
+    self->source.cube.cpi_runs = (CpiRuns){result->cpi_runs.rows, result->cpi_runs.count};
     *source = &self->source;
     return OK;
 }

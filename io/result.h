@@ -12,7 +12,7 @@ typedef struct {
     const char *timings;              // JSON
     size_t channels, pulses, samples; // of a CPI of the capture
     Numbering stored_cpis;
-    Rows truth;
+    Rows truth, cpi_runs;
     // Once planned:
     const Plan *plan;
     Numbering stored_channels[MAX_VALUES]; // by value; none if it is not a stored cube

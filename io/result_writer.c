@@ -161,19 +161,25 @@ static Status label_cubes(const ResultWriter *self, Pool *pool, Error *error) {
 
 static Status write_inputs(hid_t file, const Source *source, Error *error) {
     SCOPED Pool scratch = {0};
-    typedef struct {
-        const char *path;
-        int first_cpi, cpis;
-    } Input;
-    Input input = {source->path, numbering_number(source->cpis, 0), (int)source->cpis.count};
+    SourceFile only = {source->path, numbering_number(source->cpis, 0), (int)source->cpis.count};
     hid_t text, row, dataset;
     TRY(hdf5_text_type(&scratch, &text, error));
-    TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, sizeof input), &scratch, &row, error));
-    TRY(hdf5_check(H5Tinsert(row, "path", offsetof(Input, path), text), error));
-    TRY(hdf5_check(H5Tinsert(row, "first_cpi", offsetof(Input, first_cpi), H5T_NATIVE_INT), error));
-    TRY(hdf5_check(H5Tinsert(row, "cpis", offsetof(Input, cpis), H5T_NATIVE_INT), error));
-    TRY(hdf5_create_array(file, "inputs", row, &(hsize_t){1}, 1, &scratch, &dataset, error));
-    return hdf5_check(H5Dwrite(dataset, row, H5S_ALL, H5S_ALL, H5P_DEFAULT, &input), error);
+    TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, sizeof only), &scratch, &row, error));
+    TRY(hdf5_check(H5Tinsert(row, "path", offsetof(SourceFile, path), text), error));
+    TRY(hdf5_check(H5Tinsert(row, "first_cpi", offsetof(SourceFile, first_cpi), H5T_NATIVE_INT), error));
+    TRY(hdf5_check(H5Tinsert(row, "cpis", offsetof(SourceFile, cpis), H5T_NATIVE_INT), error));
+    TRY(hdf5_create_array(file, "inputs", row, &(hsize_t){source->files ? source->file_count : 1}, 1, &scratch,
+                          &dataset, error));
+    return hdf5_check(H5Dwrite(dataset, row, H5S_ALL, H5S_ALL, H5P_DEFAULT, source->files ? source->files : &only),
+                      error);
+}
+
+static Status write_table(hid_t file, const TableType *type, Rows rows, Pool *pool, Error *error) {
+    Hdf5Table table;
+    if (!rows.count)
+        return OK;
+    TRY(hdf5_create_table(file, type, pool, &table, error));
+    return hdf5_append(&table, rows, error);
 }
 
 static Status write_provenance(const ResultWriter *self, Pool *pool, Error *error) {
@@ -187,11 +193,8 @@ static Status write_provenance(const ResultWriter *self, Pool *pool, Error *erro
     TRY(hdf5_write_text(file, "device", contents->device, error));
     TRY(hdf5_write_attribute(file, "cpi_shape", H5T_NATIVE_INT, shape, COUNT(shape), error));
     TRY(write_inputs(file, contents->source, error));
-    if (!contents->truth.count)
-        return OK;
-    Hdf5Table truth;
-    TRY(hdf5_create_table(file, &truth_table, pool, &truth, error));
-    return hdf5_append(&truth, contents->truth, error);
+    TRY(write_table(file, &cpi_run_table, (Rows){input->cpi_runs.items, input->cpi_runs.count}, pool, error));
+    return write_table(file, &truth_table, contents->truth, pool, error);
 }
 
 static Status lay_out(ResultWriter *self, Pool *pool, Error *error) {

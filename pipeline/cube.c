@@ -15,6 +15,7 @@ Cube cube_recorded(const Radar *radar, Element element, size_t channels, size_t 
         .whole_columns = samples,
         .noise = {.looks = 1},
         .channel_set = {.count = channels, .gain = 1},
+        .cpi_step = pulses,
     };
     if (!isnan(radar->prf_hz)) {
         cube.rows.step = 1 / radar->prf_hz;
@@ -53,8 +54,29 @@ bool cube_is_float(const Cube *cube) {
     return cube->element == ELEMENT_COMPLEX64 || cube->element == ELEMENT_FLOAT32;
 }
 
+const CpiRun *cube_cpi_run(const Cube *cube, int cpi) {
+    size_t low = 0, high = cube->cpi_runs.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (cube->cpi_runs.items[middle].first_cpi <= cpi)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && cube->cpi_runs.items[low - 1].record_cpis > 0 ? &cube->cpi_runs.items[low - 1] : NULL;
+}
+
+double cube_first_pulse(const Cube *cube, size_t cpi) {
+    const CpiRun *run = cube_cpi_run(cube, (int)cpi);
+    if (!run)
+        return (double)(cpi * cube->cpi_step);
+    size_t within = cpi - (size_t)run->first_cpi, record = within / (size_t)run->record_cpis;
+    return run->first_pulse + (double)record * run->record_pulses +
+           (double)(within % (size_t)run->record_cpis * cube->cpi_step);
+}
+
 double cube_time_s(const Cube *cube, const Radar *radar, size_t cpi) {
-    return ((double)(cpi * cube->cpi_pulses) + (double)(cube->cpi_pulses - 1) / 2) / radar->prf_hz;
+    return (cube_first_pulse(cube, cpi) + (double)(cube->cpi_pulses - 1) / 2) / radar->prf_hz;
 }
 
 size_t cube_offset(const Cube *cube, Cell cell) {

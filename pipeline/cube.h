@@ -41,6 +41,19 @@ typedef struct {
     double gain;              // by which the maker has scaled the RMS of independent noise
 } ChannelSet;
 
+// The CPIs of one file. It is records end to end, and each is cut into CPIs from its start, which may leave pulses
+// over.
+typedef struct {
+    int first_cpi, record_cpis;
+    double first_pulse, record_pulses; // the former counts from the start of CPI 0
+} CpiRun;
+
+// With none, CPIs follow each other at an even step.
+typedef struct {
+    const CpiRun *items; // by first CPI
+    size_t count;
+} CpiRuns;
+
 typedef struct {
     Quantity quantity;
     Element element;
@@ -51,6 +64,8 @@ typedef struct {
     bool pulse_mirrored;  // echoes are conjugates of the pulse that the radar describes
     Noise noise;
     ChannelSet channel_set;
+    size_t cpi_step; // pulses from one CPI's start to the next's: fewer than cpi_pulses if they overlap
+    CpiRuns cpi_runs;
 } Cube;
 
 // I/Q as recorded. Where the radar leaves an axis unknown, it counts pulses or samples.
@@ -68,6 +83,12 @@ double cube_angle_deg(const Cube *cube, int channel);
 
 // As opposed to the integers that a recorder stored.
 bool cube_is_float(const Cube *cube);
+
+// The run that has the CPI with this number, or NULL.
+const CpiRun *cube_cpi_run(const Cube *cube, int cpi);
+
+// Where a CPI starts, in pulses from the start of CPI 0.
+double cube_first_pulse(const Cube *cube, size_t cpi);
 
 // The time of the middle of a CPI, from the first pulse of CPI 0.
 double cube_time_s(const Cube *cube, const Radar *radar, size_t cpi);

@@ -24,6 +24,20 @@ Status radar_require(double value, const char *name, Error *error) {
     return isnan(value) ? FAIL(error, "needs radar.%s, which is not given", name) : OK;
 }
 
+static double value_of(const Radar *radar, const Param *param) {
+    const void *field = (const char *)radar + param->offset;
+    return param->type == PARAM_CHOICE ? *(const int *)field : *(const double *)field;
+}
+
+const Param *radar_difference(const Radar *a, const Radar *b) {
+    for (const Param *param = radar_params; param->name; param++) {
+        double x = value_of(a, param), y = value_of(b, param);
+        if (x != y && !(isnan(x) && isnan(y)))
+            return param;
+    }
+    return NULL;
+}
+
 Status radar_check_pulse(const Radar *radar, Error *error) {
     TRY(RADAR_REQUIRE(radar, sample_rate_hz, error));
     TRY(RADAR_REQUIRE(radar, bandwidth_hz, error));

@@ -18,6 +18,9 @@ extern const Param radar_params[];
 Status radar_require(double value, const char *name, Error *error);
 #define RADAR_REQUIRE(radar, field, error) radar_require((radar)->field, #field, error)
 
+// The first value in which two radars differ, or NULL.
+const Param *radar_difference(const Radar *a, const Radar *b);
+
 // Checks that the pulse is known, and that this radar could send and sample it.
 Status radar_check_pulse(const Radar *radar, Error *error);
 

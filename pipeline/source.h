@@ -24,16 +24,23 @@ static inline Numbering cube_channels(const Cube *cube) {
     return (Numbering){cube->channels, cube->channel_set.held};
 }
 
+typedef struct {
+    const char *path;
+    int first_cpi, cpis;
+} SourceFile;
+
 typedef struct Source Source;
 struct Source {
     const char *path;
     Cube cube;
     Numbering cpis, channels;
-    // Reads the CPI at `index` in `cpis`.
+    // Reads the CPI at `index` in `cpis`. Any order will do, but not two calls at once.
     Status (*read)(Source *source, size_t index, void *data, Error *error);
     size_t leftover_pulses;     // that fill no CPI
     size_t non_finite_samples;  // read so far, each as zero
     char first_non_finite[128]; // where
+    const SourceFile *files;    // NULL if there is only `path`
+    size_t file_count;
 };
 
 // CPIs that are already in memory, which must outlive the source.

@@ -1,5 +1,7 @@
 #include "pipeline/table.h"
 
+#include "pipeline/cube.h"
+
 #include <limits.h>
 
 #define COLUMN(Row, field, kind) .name = #field, .offset = offsetof(Row, field), .type = COLUMN_##kind
@@ -45,6 +47,16 @@ static const Column truth_columns[] = {
 const TableType detection_table = {"detections", sizeof(Detection), detection_columns};
 const TableType plot_table = {"plots", sizeof(Plot), plot_columns};
 const TableType truth_table = {"truth", sizeof(Truth), truth_columns};
+
+static const Column cpi_run_columns[] = {
+    {COLUMN(CpiRun, first_cpi, INT32)},
+    {COLUMN(CpiRun, record_cpis, INT32)},
+    {COLUMN(CpiRun, first_pulse, FLOAT64)},
+    {COLUMN(CpiRun, record_pulses, FLOAT64)},
+    {0},
+};
+
+const TableType cpi_run_table = {"cpi_runs", sizeof(CpiRun), cpi_run_columns};
 
 double column_value(const Column *column, const void *row) {
     const void *field = (const char *)row + column->offset;

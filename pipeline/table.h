@@ -26,6 +26,7 @@ typedef struct {
 } Truth;
 
 extern const TableType detection_table, plot_table, truth_table;
+extern const TableType cpi_run_table;
 
 double column_value(const Column *column, const void *row);
 

@@ -43,13 +43,12 @@ static void finish(const Stage *stage, void *rows, size_t count) {
     const Cube *cube = &stage->out[0]->cube;
     const Radar *radar = stage->radar;
     size_t reach = stage->in[PLOTS_DETECTIONS]->detector.reach;
-    double first_s = cube_time_s(cube, radar, 0), cpi_s = (double)cube->cpi_pulses / radar->prf_hz;
     double bin_hz = cube->rows.kind == AXIS_DOPPLER ? cube->rows.step : NAN,
            mps_per_hz = radar_range_rate_mps(radar, 1);
     for (Plot *plot = rows; count-- > 0; plot++) {
         size_t column = (size_t)plot->cell.range_bin;
         double doppler_hz = (plot->cell.doppler_bin + (double)plot->doppler_offset) * bin_hz;
-        plot->time_s = first_s + plot->cell.cpi * cpi_s;
+        plot->time_s = cube_time_s(cube, radar, (size_t)plot->cell.cpi);
         plot->range_m = cube->columns.origin + ((double)column + plot->range_offset) * cube->columns.step;
         plot->doppler_hz = doppler_hz < -radar->prf_hz / 2 ? doppler_hz + radar->prf_hz : doppler_hz;
         plot->range_rate_mps = plot->doppler_hz * mps_per_hz + 0; // which is never -0

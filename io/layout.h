@@ -1,0 +1,32 @@
+// Where the CPIs lie in one array. This is arithmetic on its shape, and reads nothing.
+#pragma once
+
+#include "io/array.h"
+#include "io/framing.h"
+
+enum { ABSENT = -1 };
+
+// An array is `records` along its cpi axis, and each record is cut into `cuts` CPIs.
+typedef struct {
+    Shape shape;        // after any reshaping
+    int axis_of[ROLES]; // in that shape, or ABSENT
+    size_t records, record_pulses, cuts;
+    size_t pulses, step; // in a CPI, and from one CPI's start to the next's
+} Layout;
+
+// Fills in the default axes. A message starts with "." and the name of the setting at fault.
+Status layout_plan(Framing *framing, const Array *array, Layout *layout, Error *error);
+
+static inline size_t layout_length(const Layout *layout, Role role) {
+    return layout->axis_of[role] == ABSENT ? 1 : layout->shape.length[layout->axis_of[role]];
+}
+
+static inline size_t layout_cpis(const Layout *layout) {
+    return layout->records * layout->cuts;
+}
+
+// Pulses that are in no CPI.
+size_t layout_leftover_pulses(const Layout *layout);
+
+// The part of the array that holds a CPI.
+Box layout_box(const Layout *layout, size_t cpi);
