@@ -20,6 +20,8 @@ static const Option options[] = {
 
 static Status compare_files(const Call *call, Comparison *comparison, Error *error) {
     Result *results[VERSIONS];
+    if (call->operand_count != VERSIONS)
+        return FAIL(error, "compare: result files are compared two at a time");
     if (shared.settings.count || shared.from || shared.device || shared.no_fuse)
         return FAIL(error, "compare: two result files are compared as they are, without chain or device options");
     for (int v = 0; v < VERSIONS; v++)
@@ -56,10 +58,10 @@ static Status compare(Call *call, Error *error) {
 }
 
 const Command compare_command = {"compare",
-                                 "CHAIN.json INPUT | TESTED.h5 REFERENCE.h5",
+                                 "CHAIN.json INPUT... | TESTED.h5 REFERENCE.h5",
                                  "Hold a chain on an OpenCL device against the CPU twins, or one result against "
                                  "another.\nExits with 1 on a mismatch.",
                                  2,
-                                 2,
+                                 SIZE_MAX,
                                  options,
                                  compare};

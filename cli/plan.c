@@ -72,9 +72,9 @@ static Status plan(Call *call, Error *error) {
 }
 
 const Command plan_command = {"plan",
-                              "CHAIN.json INPUT",
+                              "CHAIN.json INPUT...",
                               "Show the shapes, paths, transfers and memory of a run, without running it.",
                               2,
-                              2,
+                              SIZE_MAX,
                               options,
                               plan};

@@ -80,6 +80,10 @@ static Status probe(Call *call, Error *error) {
     return OK;
 }
 
-const Command probe_command = {
-    "probe", "CHAIN.json INPUT", "Follow one target through every stage, and say which lost it and why.", 2, 2, options,
-    probe};
+const Command probe_command = {"probe",
+                               "CHAIN.json INPUT...",
+                               "Follow one target through every stage, and say which lost it and why.",
+                               2,
+                               SIZE_MAX,
+                               options,
+                               probe};

@@ -92,5 +92,5 @@ static Status run_chain(Call *call, Error *error) {
     return OK;
 }
 
-const Command run_command = {"run",   "CHAIN.json INPUT", "Run a chain on a capture, and print its plots.", 2, 2,
-                             options, run_chain};
+const Command run_command = {
+    "run", "CHAIN.json INPUT...", "Run a chain on captures, and print its plots.", 2, SIZE_MAX, options, run_chain};

@@ -16,14 +16,19 @@ Status setup_chain(const Call *call, Chain *chain, Error *error) {
     cJSON *config;
     TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
     if (shared.from) {
+        if (call->operand_count > 2)
+            return FAIL(error, "--from: a replay takes one result file");
         TRY(replay_open(config, path, input, shared.from, &stage_registry, call->pool, chain, error));
         if (plan_stages_before(chain->plan, chain->start) == chain->plan->stage_count)
             return FAIL(error, "%s: no stage follows \"%s\"", path, shared.from);
         return OK;
     }
-    if (is_result_file(input) && !json_get(json_get(config, "input"), "dataset"))
-        return FAIL(error, "%s: is a result file; to replay one of its cubes, give --from STAGE", input);
-    return chain_open(config, path, input, &stage_registry, call->pool, chain, error);
+    const char *const *inputs = (const char *const *)call->operands + 1;
+    size_t count = call->operand_count - 1;
+    for (size_t i = 0; i < count && !json_get(json_get(config, "input"), "dataset"); i++)
+        if (is_result_file(inputs[i]))
+            return FAIL(error, "%s: is a result file; to replay one of its cubes, give --from STAGE", inputs[i]);
+    return chain_open_files(config, path, inputs, count, &stage_registry, call->pool, chain, error);
 }
 
 Status setup_backend(Pool *pool, Side *side, DeviceInfo *device, Error *error) {

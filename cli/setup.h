@@ -32,7 +32,7 @@ extern SharedOptions shared;
     {"batch", OPTION_COUNT, &shared.batch_cpis, "CPIS", "At most this many CPIs in a batch. Results do not depend on it."}
 // clang-format on
 
-// The chain that the operands CHAIN.json and INPUT name.
+// The chain that the operands CHAIN.json and INPUT... name.
 Status setup_chain(const Call *call, Chain *chain, Error *error);
 
 typedef struct {

@@ -112,7 +112,7 @@ def test_a_config_as_windows_saves_it(demo_capture, tmp_path):
         (["--csv"], "--csv needs a value"),
         (["--csv", "/no/such/folder.csv"], "cannot write: No such file or directory"),
         (["--csv", "."], "not a regular file"),
-        (["extra"], "usage: radarchain run"),
+        (["extra"], "extra: No such file"),
     ],
     ids=str,
 )

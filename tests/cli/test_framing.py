@@ -1,6 +1,7 @@
 """Cutting recordings into CPIs, against NumPy indexing."""
 
 import json
+import resource
 
 import h5py
 import numpy as np
@@ -61,6 +62,50 @@ def test_truth_is_dropped_by_reshaping(demo_capture, tmp_path):
     run_example(tmp_path / "r.h5", demo_capture, "--set", "input.shape=[2,132,1024]")
     with h5py.File(tmp_path / "r.h5") as file:
         assert "truth" not in file
+
+
+def test_cpis_count_on_across_files(tmp_path):
+    files = [noise(pulses, 5, seed=pulses) for pulses in (9, 3, 4)]
+    cubes, messages = frame(tmp_path, files, {"pulses_per_cpi": 4})
+    assert np.array_equal(cubes[:, 0], [files[0][:4], files[0][4:8], files[2]])
+    assert "c0.h5 and 2 more: 4 pulses are left over" in messages
+    listed = [(path.decode(), first, count) for path, first, count in read(tmp_path / "r.h5", "inputs").tolist()]
+    assert listed == [(f"{tmp_path}/c0.h5", 0, 2), (f"{tmp_path}/c1.h5", 2, 0), (f"{tmp_path}/c2.h5", 2, 1)]
+
+
+def test_two_files_are_one_after_the_other(demo_capture, demo_result, tmp_path):
+    plots, once = run_example(tmp_path / "r.h5", demo_capture, demo_capture), read(demo_result, "plots")
+    for table, single in [(plots, once), (read(tmp_path / "r.h5", "truth"), read(demo_capture, "truth"))]:
+        assert np.array_equal(table["range_m"], np.tile(single["range_m"], 2))
+        assert np.array_equal(table["cpi"], [*single["cpi"], *single["cpi"] + 4])
+        assert table["time_s"] == pytest.approx([*single["time_s"], *single["time_s"] + 4 * 66 / 1500], rel=1e-12)
+    question = ["--cpi", 5, "--range-m", 15000, "--range-rate-mps", -21, "--backend", "cpu"]
+    assert "reported" in radarchain("probe", EXAMPLE_CHAIN, demo_capture, demo_capture, *question).stdout
+
+
+def test_more_files_than_descriptors(tmp_path):
+    samples = noise(200, 2, 3)
+    paths = [write_capture(tmp_path / f"{n}.h5", cpi) for n, cpi in enumerate(samples)]
+    chain = write_json(tmp_path / "chain.json", {"stages": [{"type": "square_law"}]})
+    options = ["-o", tmp_path / "r.h5", "--tap", "input", "--backend", "cpu"]
+    radarchain("run", chain, *paths, *options, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
+    assert np.array_equal(read(tmp_path / "r.h5", "stages/input")[:, 0], samples)
+
+
+def test_files_that_disagree(demo_capture, tmp_path):
+    def message(samples, *options, **changes):
+        other = write_capture(tmp_path / "other.h5", samples, attributes=RADAR | changes)
+        return refusal("run", EXAMPLE_CHAIN, demo_capture, other, *options)
+
+    fitting = noise(1, 1, 66, 1024)
+    assert "other.h5: its CPIs are 1 x 66 x 99 (channels x pulses x samples), but" in message(noise(2, 1, 66, 99))
+    assert "other.h5: its samples are complex int16, but" in message(
+        np.zeros(fitting.shape, [("r", "i2"), ("i", "i2")])
+    )
+    assert "other.h5: its sweep is not that of" in message(fitting, sweep="down")
+    assert "would overwrite the input" in message(fitting, "-o", tmp_path / "other.h5")
+    assert "other.h5: its prf_hz is not that of" in message(fitting, prf_hz=1000)
+    radarchain("plan", EXAMPLE_CHAIN, demo_capture, tmp_path / "other.h5", "--set", "radar.prf_hz=1500")
 
 
 @pytest.mark.parametrize(
