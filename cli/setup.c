@@ -5,8 +5,6 @@
 #include "config/replay.h"
 #include "stages/registry.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 SharedOptions shared;
@@ -101,46 +99,35 @@ Status setup_device(const Placement *placement, Pool *pool, Device **device, Err
     return placement->request.limits ? device_open(&placement->device, pool, device, error) : OK;
 }
 
-static Status mark_span(const char *span, char **end, Numbering available, bool *marked, Error *error) {
-    *end = (char *)span;
-    long first = isdigit((unsigned char)*span) ? strtol(span, end, 10) : -1, last = first;
-    if (**end == '-' && isdigit((unsigned char)(*end)[1]))
-        last = strtol(*end + 1, end, 10);
-    if (first < 0 || last < first || last > INT32_MAX || (**end && **end != ','))
-        return FAIL(error, "expected a list such as 0,4-7");
-    for (long number = first; number <= last; number++) {
-        size_t index;
-        if (!numbering_find(available, (int)number, &index))
-            return FAIL(error, "the input has no number %ld; its %zu run from %d to %d", number, available.count,
-                        numbering_number(available, 0), numbering_number(available, available.count - 1));
-        marked[index] = true;
-    }
+Status setup_numbering(const char *option, const char *list, Numbering available, Pool *pool, Numbering *chosen,
+                       Error *error) {
+    TRY_AT(numbering_choose(available, list, pool, chosen, error), error, "%s %s: ", option, list);
     return OK;
 }
 
-Status setup_numbering(const char *option, const char *list, Numbering available, Pool *pool, Numbering *chosen,
-                       Error *error) {
-    bool *marked;
-    int *numbers;
-    char *end;
-    *chosen = available;
-    if (!list)
-        return OK;
-    TRY(NEW(marked, available.count, pool, error));
-    TRY(NEW(numbers, available.count, pool, error));
-    for (const char *span = list; span; span = *end ? end + 1 : NULL)
-        TRY_AT(mark_span(span, &end, available, marked, error), error, "%s %s: ", option, list);
-    *chosen = (Numbering){0, numbers};
-    for (size_t i = 0; i < available.count; i++)
-        if (marked[i])
-            numbers[chosen->count++] = numbering_number(available, i);
-    return OK;
+static void warn_of_level(const Source *source, CpiTally tally, const char *fault) {
+    if (tally.count)
+        fprintf(
+            stderr,
+            "warning: %s: %zu CPIs have samples so %s float32, which loses targets; the first is CPI %d, whose peak "
+            "is %.3g. Set input.scale to bring that nearer 1\n",
+            source->path, tally.count, fault, tally.first, tally.peak);
 }
 
 void warn_of_input(const Source *source) {
     if (source->leftover_pulses)
         fprintf(stderr, "warning: %s: %zu pulses are left over after the last whole CPI, and are not processed\n",
                 source->path, source->leftover_pulses);
+    if (source->leftover_samples)
+        fprintf(
+            stderr,
+            "warning: %s: %zu samples come before the first pulse or after the last whole one, and are not processed\n",
+            source->path, source->leftover_samples);
+    if (source->silent.count)
+        fprintf(stderr, "warning: %s: %zu CPIs are all zeros; the first is CPI %d\n", source->path,
+                source->silent.count, source->silent.first);
+    warn_of_level(source, source->loud, "large that power may overflow");
+    warn_of_level(source, source->faint, "small that power may underflow");
     if (source->non_finite_samples)
         fprintf(stderr, "warning: %s: %zu samples are not finite and were read as zero; the first is at %s\n",
                 source->path, source->non_finite_samples, source->first_non_finite);

@@ -11,13 +11,30 @@ enum { MAX_TYPES = 64, MAX_NAME_BYTES = 100 };
 
 const Param input_params[] = {
     {FIELD(InputSettings, dataset, TEXT), .help = "The samples: by default /iq, or the file's only complex dataset."},
-    {FIELD(Framing, axes, CHOICE), .list_max = ROLES, CHOICES("cpi", "channel", "pulse", "sample"),
+    {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, CHOICES("cpi", "channel", "pulse", "sample", "fixed"),
      .help = "The axes in the order that h5py shows them. By default (pulse, sample), (cpi, pulse, sample) or (cpi, "
              "channel, pulse, sample)."},
-    {FIELD(Framing, shape, COUNT), .list_max = ROLES, .min = -1, .max = 1e15,
+    {FIELD(Framing, fixed_at, COUNT), .list_max = MAX_RANK, .or_single = true, .max = 1e15,
+     .help = "The index to take along each axis that is \"fixed\". Not needed if they all have length 1."},
+    {FIELD(Framing, shape, COUNT), .list_max = MAX_RANK, .min = -1, .max = 1e15,
      .help = "Reshapes the samples first, as NumPy would. One length may be -1."},
     {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .help = "Cuts the pulse axis into CPIs."},
     {FIELD(Framing, overlap_pulses, COUNT), .max = 1e9, .help = "Pulses that each of those CPIs shares with the next."},
+    {FIELD(Framing, samples_per_pri, REAL), .min = 1, .max = 1e9,
+     .help = "Cuts a continuous stream into pulses this many samples apart, which may be fractional."},
+    {FIELD(Framing, start_sample, REAL), .min = 0, .max = 1e15,
+     .help = "Where the stream's first pulse starts (default 0), which may be fractional. `init` finds it."},
+    {FIELD(Framing, alignment, CHOICE), CHOICES("interpolate", "nearest"),
+     .help = "What is done with a pulse that starts between samples (default interpolate)."},
+    {FIELD(Framing, frequency_offset_hz, REAL), .min = -1e15, .max = 1e15, .unit = "Hz",
+     .help = "Where the carrier lies in the samples, after any conjugation. It is mixed down to 0."},
+    {FIELD(Framing, scale, REAL), .min = 1e-36, .max = 1e36, .help = "Multiplies the samples."},
+    {FIELD(Framing, range_gate_m, REAL), .list_max = 2, .min = -1e15, .max = 1e15, .unit = "m",
+     .help = "Keeps the samples from the first range to the second."},
+    {FIELD(Framing, gate_samples, COUNT), .list_max = 2, .max = 1e15,
+     .help = "Or keeps each pulse's samples from the first of these to the second, inclusive."},
+    {FIELD(Framing, cpis, NUMBERS), .help = "Processes only these CPIs, which keep their numbers."},
+    {FIELD(Framing, channels, NUMBERS), .help = "Processes only these channels, which keep their numbers."},
     {FIELD(InputSettings, unsigned_codes, CHOICE), CHOICES("offset_binary", "twos_complement"),
      .help = "What unsigned integer samples mean. They are refused without it."},
     {FIELD(InputSettings, conjugate, FLAG), .fallback = "false",
@@ -120,10 +137,24 @@ static Status plan_stages(const cJSON *stages, const Start *start, Plan *plan, c
     return OK;
 }
 
-static Status plan_unpacking(Plan *plan, const InputSettings *input, Pool *pool, Error *error) {
+static Unpack unpacking_of(const InputSettings *input) {
+    return (Unpack){input->unsigned_codes == CODES_OFFSET_BINARY, input->conjugate, input->invert_doppler};
+}
+
+// A framing that tunes the samples does so between their unpacking and any inversion of Doppler.
+static Status unpack_on_host(const void *input, Element element, const void *in, size_t count, void *out,
+                             Error *error) {
+    Unpack unpack = unpacking_of(input);
+    unpack.invert_doppler = false;
+    Value stored = {.cube = {.element = element, .channels = 1, .rows.length = 1, .columns.length = count}};
+    Stage stage = {&unpack_stage, .settings = &unpack, .in = {&stored}};
+    return unpack_cpu.run(NULL, &(Job){&stage, 1, {{.host = (void *)in}}, {{.host = out}}}, error);
+}
+
+static Status plan_unpacking(Plan *plan, const InputSettings *input, bool unpacked, Pool *pool, Error *error) {
     Unpack *unpack;
     TRY(NEW(unpack, 1, pool, error));
-    *unpack = (Unpack){input->unsigned_codes == CODES_OFFSET_BINARY, input->conjugate, input->invert_doppler};
+    *unpack = unpacked ? (Unpack){.invert_doppler = input->invert_doppler} : unpacking_of(input);
     if (!unpack_needed(unpack, plan->values[0].cube.element))
         return OK;
     return plan_append(plan, &(Stage){&unpack_stage, INPUT_NAME, "input", NO_CHOICE, unpack}, pool, error);
@@ -146,7 +177,7 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
     TRY(plan_create(registry, radar, cube, pool, &plan, error));
-    TRY(plan_unpacking(plan, input, pool, error));
+    TRY(plan_unpacking(plan, input, chain->source && framing_tunes(&input->framing), pool, error));
     chain->plan = plan;
     chain->start = &plan->values[0];
     return plan_stages(json_get(config, "stages"), start, plan, cJSON_AddArrayToObject(chain->config, "stages"), pool,
@@ -160,7 +191,8 @@ static Status plan_shape(const cJSON *config, const Registry *registry, Element 
     *chain = (Chain){0};
     TRY(read_head(config, &radar, &input, pool, error));
     Cube cube;
-    TRY_AT(framing_cube(&input.framing, &radar, element, shape, &cube, error), error, "input");
+    TRY_AT(framing_check(&input.framing, &radar, error), error, "input");
+    TRY_AT(framing_cube(&input.framing, &radar, element, shape, pool, &cube, error), error, "input");
     if (start)
         cube.cpi_runs = start->source->cube.cpi_runs;
     return plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error);
@@ -230,7 +262,7 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
     *opening = (Opening){.pool = pool, .given_radar = json_get(lasting, "radar")};
     TRY(pool_printf(pool, &opening->label, error, "%s", label));
     TRY_AT(read_head(lasting, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
-    InputFiles files = {inputs, count, open_recording, opening, opening->label};
+    InputFiles files = {inputs, count, open_recording, opening, opening->label, {unpack_on_host, &opening->settings}};
     TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
     chain->source = opened.source;
     chain->truth = opened.truth;

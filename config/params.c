@@ -5,6 +5,7 @@
 #include "pipeline/version.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { MAX_NAMES = 64, MAX_WORD = 64 };
@@ -87,6 +88,7 @@ static void describe_one(const Param *param, Error *text) {
     case PARAM_FLAG: error_append(text, "true or false"); break;
     case PARAM_CHOICE: append_names(param->choices, text); break;
     case PARAM_TEXT: error_append(text, "text"); break;
+    case PARAM_NUMBERS: error_append(text, "a whole number, a list of them, or text such as \"0,4-7\""); break;
     case PARAM_MATRIX: error_append(text, "[coefficients](filters.md#coefficients)"); break;
     }
 }
@@ -143,6 +145,26 @@ static Status read_list(const cJSON *item, const Param *param, List *list, Pool 
     return OK;
 }
 
+static Status read_numbers(const cJSON *item, const Param *param, const char **text, Pool *pool, Error *error) {
+    Vector spelt = {0};
+    if (!item || cJSON_IsString(item)) {
+        *text = cJSON_GetStringValue(item);
+        return OK;
+    }
+    bool several = cJSON_IsArray(item) && item->child;
+    for (const cJSON *element = several ? item->child : item; element; element = several ? element->next : NULL) {
+        char digits[16];
+        double x = cJSON_GetNumberValue(element);
+        if (!(x >= 0 && x < INT32_MAX && x == floor(x)))
+            return refuse(item, param, describe_one, error);
+        int length = snprintf(digits, sizeof digits, spelt.count ? ",%d" : "%d", (int)x);
+        TRY(vector_append(&spelt, digits, (size_t)length, 1, pool, error));
+    }
+    TRY(vector_append(&spelt, "", 1, 1, pool, error));
+    *text = spelt.items;
+    return OK;
+}
+
 // A NULL item leaves the parameter without a value.
 Status param_read(const cJSON *item, const Param *param, void *settings, Pool *pool, Error *error) {
     void *field = (char *)settings + param->offset;
@@ -155,6 +177,8 @@ Status param_read(const cJSON *item, const Param *param, void *settings, Pool *p
         *(Matrix *)field = (Matrix){0};
         return item ? matrix_read(item, pool, field, error) : OK;
     }
+    if (param->type == PARAM_NUMBERS)
+        return read_numbers(item, param, field, pool, error);
     if (param->type == PARAM_TEXT) {
         *(const char **)field = cJSON_GetStringValue(item);
         return !item || cJSON_IsString(item) ? OK : refuse(item, param, describe_one, error);

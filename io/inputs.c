@@ -1,7 +1,5 @@
 #include "io/inputs.h"
 
-#include "io/cpi_reader.h"
-#include "io/screening.h"
 #include "io/truth.h"
 #include "pipeline/numeric.h"
 
@@ -21,7 +19,7 @@ typedef struct {
     Radar radar; // of the first file, like these two:
     Element element;
     size_t shape[3];
-    CpiReader reader;
+    Framer *framer;
     Pool open_pool;
     Recording open; // without an array if no file is
     size_t open_index;
@@ -62,10 +60,8 @@ static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
     size_t file = (size_t)(cube_cpi_run(&source->cube, cpi) - self->runs);
     TRY(return_to_file(self, file, error));
     Array *array = self->open.array;
-    TRY_AT(cpi_read(&self->reader, &self->surveyed[file].layout, array, (size_t)(cpi - self->runs[file].first_cpi),
-                    data, error),
-           error, "%s: %s: CPI %d cannot be read: ", array->path, array->name, cpi);
-    screen_cpi(source, cpi, data);
+    TRY_AT(framer_read(self->framer, index, &self->surveyed[file].layout, array, data, error), error,
+           "%s: %s: CPI %d cannot be read: ", array->path, array->name, cpi);
     return OK;
 }
 
@@ -98,17 +94,24 @@ static Status append_file(Joined *self, const Layout *layout, Error *error) {
                     INT32_MAX);
     self->surveyed[f] = (Surveyed){*layout, self->open.array->shape};
     self->listed[f] = (SourceFile){self->files.paths[f], (int)first, (int)layout_cpis(layout)};
-    self->runs[f] = (CpiRun){(int)first, (int)layout->cuts, first_pulse, (double)layout->record_pulses};
+    self->runs[f] = (CpiRun){(int)first, (int)layout->cuts, first_pulse, layout_record_pris(layout)};
     self->source.cpis.count += layout_cpis(layout);
     self->source.leftover_pulses += layout_leftover_pulses(layout);
+    self->source.leftover_samples += layout_leftover_samples(layout);
     return OK;
 }
 
 static Status survey_file(Joined *self, size_t index, Framing *framing, Error *error) {
     Layout layout;
+    Numbering channels;
     TRY(open_file(self, index, error));
-    TRY_AT(layout_plan(framing, self->open.array, &layout, error), error, "%s: input", self->files.label);
-    size_t shape[] = {layout_length(&layout, ROLE_CHANNEL), layout.pulses, layout_length(&layout, ROLE_SAMPLE)};
+    TRY_AT(framing_check(framing, &self->open.radar, error), error, "%s: input", self->files.label);
+    TRY_AT(layout_plan(framing, &self->open.radar, self->open.array, &layout, error), error, "%s: input",
+           self->files.label);
+    TRY_AT(numbering_choose((Numbering){layout_length(&layout, ROLE_CHANNEL)}, framing->channels, &self->open_pool,
+                            &channels, error),
+           error, "%s: input.channels: %s: ", self->files.label, self->files.paths[index]);
+    size_t shape[] = {channels.count, layout.pulses, layout.gate.count};
     if (index == 0) {
         self->radar = self->open.radar;
         self->element = self->open.array->element;
@@ -125,7 +128,9 @@ static Status describe(Joined *self, const Framing *framing, Pool *pool, Error *
     if (!source->cpis.count)
         return FAIL(error, ".pulses_per_cpi: %zu is more than the %zu pulses of %s in %s", last->pulses,
                     last->record_pulses, self->open.array->name, self->open.array->path);
-    TRY(framing_cube(framing, &self->radar, self->element, self->shape, &source->cube, error));
+    TRY_AT(numbering_choose(source->cpis, framing->cpis, pool, &source->cpis, error), error, ".cpis: ");
+    TRY(framing_cube(framing, &self->radar, framing_tunes(framing) ? ELEMENT_COMPLEX64 : self->element, self->shape,
+                     pool, &source->cube, error));
     source->cube.cpi_runs = (CpiRuns){self->runs, self->files.count};
     source->channels = cube_channels(&source->cube);
     source->files = self->listed;
@@ -139,7 +144,7 @@ Status inputs_open(const InputFiles *files, Framing *framing, Pool *pool, Inputs
     Joined *self;
     Vector truth = {0};
     TRY(NEW(self, 1, pool, error));
-    *self = (Joined){.files = *files, .reader = {&self->source.cube, pool}};
+    *self = (Joined){.files = *files};
     TRY(NEW(self->listed, files->count, pool, error));
     TRY(NEW(self->runs, files->count, pool, error));
     TRY(NEW(self->surveyed, files->count, pool, error));
@@ -151,6 +156,6 @@ Status inputs_open(const InputFiles *files, Framing *framing, Pool *pool, Inputs
                                &truth, error));
     }
     TRY_AT(describe(self, framing, pool, error), error, "%s: input", files->label);
-    *inputs = (Inputs){&self->source, self->radar, {truth.items, truth.count}};
-    return OK;
+    *inputs = (Inputs){&self->source, self->radar, truth_keep(&truth, self->source.cpis)};
+    return framer_create(framing, &self->radar, files->unpacker, &self->source, pool, &self->framer, error);
 }

@@ -1,9 +1,7 @@
 // Input files, framed and put end to end as one source. Only one of them is open at a time.
 #pragma once
 
-#include "io/array.h"
-#include "io/framing.h"
-#include "pipeline/source.h"
+#include "io/framer.h"
 #include "pipeline/table.h"
 
 // An open input file.
@@ -20,6 +18,7 @@ typedef struct {
     Status (*open)(void *context, const char *path, Pool *pool, Recording *recording, Error *error);
     void *context;
     const char *label; // of the config, for messages
+    Unpacker unpacker;
 } InputFiles;
 
 typedef struct {

@@ -9,13 +9,18 @@ enum { ABSENT = -1 };
 // An array is `records` along its cpi axis, and each record is cut into `cuts` CPIs.
 typedef struct {
     Shape shape;        // after any reshaping
+    Box whole;          // all of it, but for the axes that are fixed
     int axis_of[ROLES]; // in that shape, or ABSENT
     size_t records, record_pulses, cuts;
     size_t pulses, step; // in a CPI, and from one CPI's start to the next's
+    size_t samples;      // in a pulse, before the gate
+    Gate gate;
+    // Pulse p starts at first_sample + p * samples_per_pri along the sample axis. Both are 0 unless that is a stream.
+    double first_sample, samples_per_pri;
 } Layout;
 
 // Fills in the default axes. A message starts with "." and the name of the setting at fault.
-Status layout_plan(Framing *framing, const Array *array, Layout *layout, Error *error);
+Status layout_plan(Framing *framing, const Radar *radar, const Array *array, Layout *layout, Error *error);
 
 static inline size_t layout_length(const Layout *layout, Role role) {
     return layout->axis_of[role] == ABSENT ? 1 : layout->shape.length[layout->axis_of[role]];
@@ -25,8 +30,16 @@ static inline size_t layout_cpis(const Layout *layout) {
     return layout->records * layout->cuts;
 }
 
-// Pulses that are in no CPI.
-size_t layout_leftover_pulses(const Layout *layout);
+// Where a pulse of a record starts along the sample axis, exactly and to the nearest sample.
+double layout_pulse_start(const Layout *layout, size_t pulse);
+size_t layout_nearest_start(const Layout *layout, size_t pulse);
 
-// The part of the array that holds a CPI.
-Box layout_box(const Layout *layout, size_t cpi);
+// How long a record lasts, in PRIs.
+double layout_record_pris(const Layout *layout);
+
+// Pulses that are in no CPI, and samples of each channel of a stream that come before its pulses or after them.
+size_t layout_leftover_pulses(const Layout *layout);
+size_t layout_leftover_samples(const Layout *layout);
+
+// The part of the array that holds a CPI, with every channel and with up to `margin` more samples at either end.
+Box layout_box(const Layout *layout, size_t cpi, size_t margin);

@@ -3,25 +3,85 @@
 #include "pipeline/numeric.h"
 
 #include <stdio.h>
+#include <string.h>
+
+enum { BLOCK_FLOATS = 1 << 14 };
+
+// Magnitudes order as their bits do, with infinity and then NaN above all others.
+WIDE_VECTORS static int32_t largest_bits(const float *parts, size_t count) {
+    int32_t largest = 0, bits;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&bits, &parts[i], sizeof bits);
+        largest = (bits & INT32_MAX) > largest ? bits & INT32_MAX : largest;
+    }
+    return largest;
+}
+
+static float peak_of(const float *parts, size_t count) {
+    int32_t largest = 0;
+    float peak;
+#pragma omp parallel for reduction(max : largest) if (count > BLOCK_FLOATS)
+    for (size_t first = 0; first < count; first += BLOCK_FLOATS) {
+        int32_t bits = largest_bits(parts + first, min_size(BLOCK_FLOATS, count - first));
+        largest = bits > largest ? bits : largest;
+    }
+    memcpy(&peak, &largest, sizeof peak);
+    return peak;
+}
+
+// Pulses that the CPI before has had already.
+static double shared_pulses(const Source *source, size_t index) {
+    if (index == 0)
+        return 0;
+    return round(cube_first_pulse(&source->cube, (size_t)numbering_number(source->cpis, index - 1)) +
+                 (double)source->cube.cpi_pulses -
+                 cube_first_pulse(&source->cube, (size_t)numbering_number(source->cpis, index)));
+}
 
 // One NaN would spread through every FFT that meets it, and differently on each path.
-void screen_cpi(Source *source, int cpi, void *data) {
-    const Cube *cube = &source->cube;
-    float *parts = data;
-    size_t cells = cube_cells(cube);
-    int any = 0;
-    if (cube->element != ELEMENT_COMPLEX64)
-        return;
-#pragma omp parallel for reduction(| : any)
-    for (size_t i = 0; i < 2 * cells; i++)
-        any |= !(fabsf(parts[i]) < INFINITY);
-    for (size_t cell = 0; any && cell < cells; cell++) {
-        if (isfinite(parts[2 * cell]) && isfinite(parts[2 * cell + 1]))
+static void zero_non_finite(Source *source, size_t index, const CpiRequest *request, float complex *rows) {
+    const Layout *layout = request->layout;
+    size_t width = layout->gate.count + 2 * request->margin;
+    double shared = shared_pulses(source, index);
+    for (size_t i = 0; i < request->channels.count * layout->pulses * width; i++) {
+        if (isfinite(crealf(rows[i])) && isfinite(cimagf(rows[i])))
             continue;
-        parts[2 * cell] = parts[2 * cell + 1] = 0;
+        rows[i] = 0;
+        size_t column = i % width, pulse = i / width % layout->pulses;
+        if (column < request->margin || column >= width - request->margin || (double)pulse < shared)
+            continue;
         if (source->non_finite_samples++ == 0)
             snprintf(source->first_non_finite, sizeof source->first_non_finite,
-                     "CPI %d, channel %zu, pulse %zu, sample %zu", cpi, cell / cube_map_cells(cube),
-                     cell / cube->columns.length % cube->rows.length, cell % cube->columns.length);
+                     "CPI %d, channel %d, pulse %zu, sample %zu", numbering_number(source->cpis, index),
+                     numbering_number(request->channels, i / width / layout->pulses), pulse,
+                     layout->gate.first + column - request->margin);
     }
+}
+
+static void count_cpi(CpiTally *tally, int cpi, double peak) {
+    if (tally->count++ == 0)
+        *tally = (CpiTally){1, cpi, peak};
+}
+
+static bool all_zero(const char *bytes, size_t count) {
+    return !bytes[0] && memcmp(bytes, bytes + 1, count - 1) == 0;
+}
+
+void screen_cpi(Source *source, size_t index, const CpiRequest *request, double scale, void *rows) {
+    const Cube *cube = &source->cube;
+    int cpi = numbering_number(source->cpis, index);
+    if (cube->element != ELEMENT_COMPLEX64) {
+        if (all_zero(rows, cube_bytes(cube)))
+            count_cpi(&source->silent, cpi, 0);
+        return;
+    }
+    size_t parts = 2 * cube->channels * cube->rows.length * (cube->columns.length + 2 * request->margin);
+    double peak = peak_of(rows, parts);
+    if (!isfinite(peak)) {
+        zero_non_finite(source, index, request, rows);
+        peak = peak_of(rows, parts);
+    }
+    peak *= scale;
+    if (peak > HIGHEST_SAFE_PEAK || peak < LOWEST_SAFE_PEAK)
+        count_cpi(peak == 0 ? &source->silent : peak > 1 ? &source->loud : &source->faint, cpi, peak);
 }

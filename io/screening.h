@@ -1,7 +1,8 @@
 // Looks over each CPI as it is read, for samples that the chain cannot process as they are.
 #pragma once
 
-#include "pipeline/source.h"
+#include "io/cpi_reader.h"
 
-// Sets non-finite samples to zero, and notes them in the source. `cpi` is the CPI's number.
-void screen_cpi(Source *source, int cpi, void *data);
+// Sets non-finite samples to zero. Notes them in the source, and also a CPI that is silent, or whose level will be too
+// high or too low once it is scaled. The rows were read for the source's CPI at `index`, and hold its cube's elements.
+void screen_cpi(Source *source, size_t index, const CpiRequest *request, double scale, void *rows);

@@ -31,3 +31,12 @@ Status truth_resample(Rows stored, const Layout *layout, const CpiRun *run, doub
     }
     return OK;
 }
+
+Rows truth_keep(Vector *truth, Numbering cpis) {
+    Truth *rows = truth->items;
+    size_t kept = 0, index;
+    for (size_t r = 0; r < truth->count; r++)
+        if (numbering_find(cpis, rows[r].cpi, &index))
+            rows[kept++] = rows[r];
+    return (Rows){rows, truth->count = kept};
+}

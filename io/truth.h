@@ -9,3 +9,6 @@
 // numbered and timed by `run`. Appends nothing if the axes do not mean what the simulator meant.
 Status truth_resample(Rows stored, const Layout *layout, const CpiRun *run, double prf_hz, Pool *pool, Vector *truth,
                       Error *error);
+
+// Leaves only the rows of these CPIs.
+Rows truth_keep(Vector *truth, Numbering cpis);

@@ -35,7 +35,7 @@ typedef struct {
 // What a cube's channels are. Tables, files and options know a channel by its number in this set.
 typedef struct {
     const char *maker;        // the name of the stage that formed them; NULL for the recorded ones
-    size_t count;             // of which a replay may hold only some
+    size_t count;             // that the input gives or the maker forms, of which a replay may hold only some
     const int *held;          // the numbers of those, ascending; NULL for 0, 1 and so on
     const double *angles_deg; // of beams, by number; NULL if they have none
     double gain;              // by which the maker has scaled the RMS of independent noise

@@ -7,12 +7,13 @@
 
 // A parameter that has no default and is not given reads as in the right column.
 typedef enum {
-    PARAM_COUNT,  // size_t        UNSET
-    PARAM_REAL,   // double        NAN
-    PARAM_FLAG,   // bool          false
-    PARAM_CHOICE, // int or enum   NO_CHOICE
-    PARAM_TEXT,   // const char *  NULL
-    PARAM_MATRIX, // Matrix        no rows
+    PARAM_COUNT,   // size_t        UNSET
+    PARAM_REAL,    // double        NAN
+    PARAM_FLAG,    // bool          false
+    PARAM_CHOICE,  // int or enum   NO_CHOICE
+    PARAM_TEXT,    // const char *  NULL
+    PARAM_MATRIX,  // Matrix        no rows
+    PARAM_NUMBERS, // const char * NULL; such as "0,4-7", for numbering_choose
 } ParamType;
 
 #define UNSET SIZE_MAX

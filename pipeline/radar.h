@@ -15,6 +15,13 @@ typedef struct {
 
 extern const Param radar_params[];
 
+// A set of a Radar's fields, one bit each.
+typedef uint64_t RadarValues;
+#define RADAR_VALUE_AT(offset) ((RadarValues)1 << (offset) / sizeof(int))
+#define RADAR_VALUE(field) RADAR_VALUE_AT(offsetof(Radar, field))
+#define ALL_RADAR_VALUES (~(RadarValues)0)
+_Static_assert(sizeof(Radar) / sizeof(int) <= 64, "every field needs a bit");
+
 Status radar_require(double value, const char *name, Error *error);
 #define RADAR_REQUIRE(radar, field, error) radar_require((radar)->field, #field, error)
 

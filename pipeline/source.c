@@ -1,7 +1,10 @@
 #include "pipeline/source.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MAX_LISTED = 1 << 22 };
 
 static int compare_numbers(const void *a, const void *b) {
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
@@ -15,6 +18,45 @@ bool numbering_find(Numbering numbering, int number, size_t *index) {
     const int *found = bsearch(&number, numbering.numbers, numbering.count, sizeof number, compare_numbers);
     *index = found ? (size_t)(found - numbering.numbers) : 0;
     return found;
+}
+
+static Status append_span(const char *span, char **end, Numbering available, Pool *pool, Vector *numbers,
+                          Error *error) {
+    *end = (char *)span + strspn(span, " ");
+    long first = isdigit((unsigned char)**end) ? strtol(span, end, 10) : -1, last = first;
+    if (**end == '-' && isdigit((unsigned char)(*end)[1]))
+        last = strtol(*end + 1, end, 10);
+    if (first < 0 || last < first || last >= INT32_MAX || (**end && **end != ','))
+        return FAIL(error, "expected a list such as 0,4-7");
+    for (int number = (int)first; number <= last; number++) {
+        size_t index;
+        if (!numbering_find(available, number, &index))
+            return FAIL(error, "the input has no number %d; its %zu run from %d to %d", number, available.count,
+                        numbering_number(available, 0), numbering_number(available, available.count - 1));
+        if (numbers->count == MAX_LISTED)
+            return FAIL(error, "lists more than the limit of %d numbers", MAX_LISTED);
+        TRY(vector_append(numbers, &number, 1, sizeof number, pool, error));
+    }
+    return OK;
+}
+
+Status numbering_choose(Numbering available, const char *list, Pool *pool, Numbering *chosen, Error *error) {
+    SCOPED Pool scratch = {0};
+    Vector listed = {0};
+    int *numbers;
+    char *end;
+    *chosen = available;
+    for (const char *span = list; span; span = *end ? end + 1 : NULL)
+        TRY(append_span(span, &end, available, &scratch, &listed, error));
+    if (!listed.count)
+        return OK;
+    qsort(listed.items, listed.count, sizeof(int), compare_numbers);
+    TRY(NEW(numbers, listed.count, pool, error));
+    *chosen = (Numbering){0, numbers};
+    for (const int *number = listed.items; listed.count-- > 0; number++)
+        if (!chosen->count || *number != numbers[chosen->count - 1])
+            numbers[chosen->count++] = *number;
+    return OK;
 }
 
 Status numbering_common(Numbering a, Numbering b, Pool *pool, Numbering *common, Error *error) {

@@ -16,6 +16,9 @@ static inline int numbering_number(Numbering numbering, size_t index) {
 
 bool numbering_find(Numbering numbering, int number, size_t *index);
 
+// Reads a list such as "0,4-7", all of which `available` must have. NULL is all of them.
+Status numbering_choose(Numbering available, const char *list, Pool *pool, Numbering *chosen, Error *error);
+
 // The numbers that both have.
 Status numbering_common(Numbering a, Numbering b, Pool *pool, Numbering *common, Error *error);
 
@@ -29,6 +32,17 @@ typedef struct {
     int first_cpi, cpis;
 } SourceFile;
 
+// Power is float32. Between these it has 80 dB of room either way, for the chain's gain and for the noise below a peak.
+#define LOWEST_SAFE_PEAK 1e-15
+#define HIGHEST_SAFE_PEAK 1e15
+
+// The CPIs read so far that have some fault.
+typedef struct {
+    size_t count;
+    int first;
+    double peak; // of that one
+} CpiTally;
+
 typedef struct Source Source;
 struct Source {
     const char *path;
@@ -41,6 +55,8 @@ struct Source {
     char first_non_finite[128]; // where
     const SourceFile *files;    // NULL if there is only `path`
     size_t file_count;
+    size_t leftover_samples;      // of a stream, that are in no pulse
+    CpiTally silent, faint, loud; // all zeros, or with a peak that is not safe
 };
 
 // CPIs that are already in memory, which must outlive the source.

@@ -1,5 +1,7 @@
 #include "stages/beamform/beamform.h"
 
+#include "pipeline/source.h"
+
 enum { MAX_BEAMS = 1024 };
 
 // Beams whose noise differs from independent and equal by less than this share of its power count as such.
@@ -31,7 +33,8 @@ static Status steer(Stage *stage, Pool *pool, Matrix *weights, Error *error) {
     for (size_t b = 0; b < weights->rows; b++) {
         double turns = spacing * sin(self->angles_deg.items[b] * M_PI / 180);
         for (size_t c = 0; c < channels; c++)
-            weights->items[b * channels + c] = taper[c] * phasor(-turns * (double)c);
+            weights->items[b * channels + c] =
+                taper[c] * phasor(-turns * numbering_number(cube_channels(&stage->in[0]->cube), c));
     }
     DESCRIBE(stage, "%zu channels %.3g wavelengths apart to %zu beam%s, window %s", channels, spacing, weights->rows,
              weights->rows == 1 ? "" : "s", window_names[self->window.window]);

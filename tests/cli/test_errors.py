@@ -131,7 +131,7 @@ def test_a_bad_capture(demo_capture, earlier, tmp_path):
     assert "truncated" in message(path)
     assert "its type is float64" in message(write_capture(path, np.zeros((66, 100))))
     assert "empty" in message(write_capture(path, noise(0, 100)))
-    assert "2 to 4 axes" in message(write_capture(path, noise(100)))
+    assert "input.samples_per_pri: needed, or else input.shape" in message(write_capture(path, noise(100)))
     assert "needs radar.sample_rate_hz" in message(write_capture(path, noise(66, 100), attributes={}))
 
 

@@ -1,0 +1,71 @@
+#include "io/framer.h"
+
+#include "io/screening.h"
+
+#include <string.h>
+
+struct Framer {
+    Source *source;
+    Unpacker unpacker;
+    Framing framing;
+    Radar radar;
+    Pool pool;
+    Tuning tuning; // designed at the first read, when the planner has accepted the CPI's size
+    Staging box, stored, unpacked;
+};
+
+static void release_staging(void *thing) {
+    Framer *self = thing;
+    pool_release(&self->pool);
+    pool_release(&self->box.pool);
+    pool_release(&self->stored.pool);
+    pool_release(&self->unpacked.pool);
+}
+
+Status framer_create(const Framing *framing, const Radar *radar, Unpacker unpacker, Source *source, Pool *pool,
+                     Framer **framer, Error *error) {
+    TRY(NEW(*framer, 1, pool, error));
+    **framer = (Framer){source, unpacker, *framing, *radar};
+    return pool_hold(pool, *framer, release_staging, error);
+}
+
+// The stored code for zero depends on the format, so this follows unpacking.
+static void zero_beyond_array(const CpiRequest *request, size_t width, float complex *rows) {
+    size_t pulses = request->layout->pulses;
+    for (size_t row = 0; row < request->channels.count * pulses; row++) {
+        RowExtent extent = cpi_row_extent(request, row % pulses);
+        memset(rows + row * width, 0, extent.first * sizeof *rows);
+        memset(rows + row * width + extent.end, 0, (width - extent.end) * sizeof *rows);
+    }
+}
+
+static Status read_tuned(Framer *self, size_t index, CpiRequest request, double record_pri, void *data, Error *error) {
+    const Cube *cube = &self->source->cube;
+    if (!self->tuning.ramp)
+        TRY(tuning_design(&self->framing, &self->radar, cube->columns.length, &self->pool, &self->tuning, error));
+    request.margin = self->tuning.margin;
+    size_t width = cube->columns.length + 2 * request.margin, count = cube->channels * cube->rows.length * width;
+    TRY(staging_reserve(&self->stored, count * element_size(request.array->element), error));
+    if (request.margin)
+        TRY(staging_reserve(&self->unpacked, count * sizeof(float complex), error));
+    float complex *rows = request.margin ? self->unpacked.data : data;
+    TRY(cpi_read(&request, &self->box, self->stored.data, error));
+    TRY(self->unpacker.run(self->unpacker.context, request.array->element, self->stored.data, count, rows, error));
+    zero_beyond_array(&request, width, rows);
+    screen_cpi(self->source, index, &request, self->tuning.scale, rows);
+    tuning_apply(&self->tuning, &request, record_pri, rows, data);
+    return OK;
+}
+
+Status framer_read(Framer *framer, size_t index, const Layout *layout, Array *array, void *data, Error *error) {
+    Source *source = framer->source;
+    int cpi = numbering_number(source->cpis, index);
+    const CpiRun *run = cube_cpi_run(&source->cube, cpi);
+    CpiRequest request = {layout, array, (size_t)(cpi - run->first_cpi), source->channels};
+    size_t record = request.cpi / layout->cuts;
+    if (framing_tunes(&framer->framing))
+        return read_tuned(framer, index, request, run->first_pulse + (double)record * run->record_pulses, data, error);
+    TRY(cpi_read(&request, &framer->box, data, error));
+    screen_cpi(source, index, &request, 1, data);
+    return OK;
+}
