@@ -94,8 +94,9 @@ static Status check_tables(const Plan *plan, const Batch *tested, const Batch *r
     Rows detections[] = {table_rows(tested->data[d]), table_rows(reference->data[d])};
     Rows plot_rows[] = {table_rows(tested->data[plots->index]), table_rows(reference->data[plots->index])};
     Difference difference = {0};
-    difference_add_detections(&difference, detections, DEFAULT_BORDERLINE_TOLERANCE);
-    difference_add_plots(&difference, plots->producer, plot_rows, detections, DEFAULT_BORDERLINE_TOLERANCE);
+    difference_add_detections(&difference, detections, (Allowance){DEFAULT_BORDERLINE_TOLERANCE});
+    difference_add_plots(&difference, plots->producer, plot_rows, detections,
+                         (Allowance){DEFAULT_BORDERLINE_TOLERANCE});
     return difference.failed ? FAIL(error, "%zu detections and plots differ from the CPU twins'", difference.mismatched)
                              : OK;
 }

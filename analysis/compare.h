@@ -34,7 +34,7 @@ Status compare_results(const Result *const results[VERSIONS], Tolerances toleran
 // "ok", "borderline", "inherited" (wrong only because its input was) or "FAILED".
 const char *check_verdict(const Check *check);
 
-// The first check that fails by its own error, or else the first that fails at all, or NULL.
+// The first check that fails by its own error, or NULL. Between files, all error counts as a check's own.
 const Check *comparison_culprit(const Comparison *comparison);
 
 bool comparison_passed(const Comparison *comparison);

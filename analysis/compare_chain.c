@@ -119,15 +119,15 @@ static Status run_batch(Rig *rig, const Batch *input, size_t first, Error *error
 }
 
 static void judge_table(Difference *difference, const Value *value, const Batch *tested, const Batch *reference,
-                        double tolerance) {
+                        Allowance allowance) {
     Rows rows[] = {table_rows(tested->data[value->index]), table_rows(reference->data[value->index])};
     if (value->table == &detection_table) {
-        difference_add_detections(difference, rows, tolerance);
+        difference_add_detections(difference, rows, allowance);
         return;
     }
     size_t grouped = value->producer->in[PLOTS_DETECTIONS]->index;
     Rows detections[] = {table_rows(tested->data[grouped]), table_rows(reference->data[grouped])};
-    difference_add_plots(difference, value->producer, rows, detections, tolerance);
+    difference_add_plots(difference, value->producer, rows, detections, allowance);
 }
 
 static const void *cpi_of(const Batch *batch, const Value *value, size_t cpi) {
@@ -171,11 +171,26 @@ static void judge_batch(const Rig *rig, size_t first) {
         for (size_t s = 0; s < trial->step->stage_count; s++)
             check->seconds[REFERENCE] += timeline_step_s(trial->twin.batch.timeline, s);
         if (check->value->table) {
-            judge_table(&check->accumulated, check->value, tested, &rig->reference.batch, tolerances.borderline);
+            judge_table(&check->accumulated, check->value, tested, &rig->reference.batch,
+                        (Allowance){tolerances.borderline, INFINITY});
             judge_table(check->own, check->value, tested, &trial->twin.batch,
-                        fmin(tolerances.rms, tolerances.borderline));
+                        (Allowance){fmin(tolerances.rms, tolerances.borderline)});
         }
     }
+}
+
+static Status raise_objection(Comparison *comparison, const Source *source, Pool *pool, Error *error) {
+    if (source->non_finite_samples)
+        return pool_printf(pool, &comparison->objection, error,
+                           "%zu samples of the input are not finite, the first at %s", source->non_finite_samples,
+                           source->first_non_finite);
+    for (size_t c = 0; c < comparison->check_count && !comparison_culprit(comparison); c++)
+        if (comparison->checks[c].accumulated.failed)
+            return pool_printf(pool, &comparison->objection, error,
+                               "each stage is right on its own input, but their rounding adds up to a difference at "
+                               "%s. Float32 is too short for this capture's dynamic range, or it has no noise",
+                               comparison->checks[c].name);
+    return OK;
 }
 
 Status compare_chain(const Plan *plan, const Value *start, Source *source, Device *device, bool no_fuse,
@@ -206,9 +221,5 @@ Status compare_chain(const Plan *plan, const Value *start, Source *source, Devic
         TRY(run_batch(rig, &input, first, error));
         judge_batch(rig, first);
     }
-    if (source->non_finite_samples)
-        return pool_printf(pool, &comparison->objection, error,
-                           "%zu samples of the input are not finite, the first at %s", source->non_finite_samples,
-                           source->first_non_finite);
-    return OK;
+    return raise_objection(comparison, source, pool, error);
 }

@@ -49,7 +49,8 @@ static Status pair_values(const Result *const results[VERSIONS], bool cpis_in_co
                                      results[1 - v]->stored_channels[other->index], pool, &channels, error));
             bool maps_in_common = cpis_in_common && channels.count;
             if (!other || (!value->table && !maps_in_common && v == TESTED)) {
-                TRY(append_name(&comparison->note, "not compared, being in one file only: ", value, pool, error));
+                TRY(append_name(&comparison->note, "not compared, since no map of it is in both files: ", value, pool,
+                                error));
             } else if (v == TESTED && !same_shape(&value->cube, &other->cube)) {
                 TRY(append_name(&comparison->objection, "the shapes differ: ", value, pool, error));
             } else if (v == TESTED && (value->table || maps_in_common)) {
@@ -88,22 +89,61 @@ static Status judge_cpi(const Result *const results[VERSIONS], const Pair *pairs
     return OK;
 }
 
-static Status judge_tables(const Result *const results[VERSIONS], const Pair *pairs, Comparison *comparison,
+// The CPIs and channels that both runs processed.
+typedef struct {
+    Numbering cpis, channels;
+} Overlap;
+
+static Status find_overlap(const Result *const results[VERSIONS], Pool *pool, Overlap *overlap, Comparison *comparison,
                            Error *error) {
+    TRY(numbering_common(results[0]->processed_cpis, results[1]->processed_cpis, pool, &overlap->cpis, error));
+    TRY(numbering_common(results[0]->processed_channels, results[1]->processed_channels, pool, &overlap->channels,
+                         error));
+    if (!overlap->cpis.count || !overlap->channels.count)
+        return FAIL(error, "%s and %s have no %s in common", results[0]->path, results[1]->path,
+                    overlap->cpis.count ? "channel" : "CPI");
+    size_t cpis = max_size(results[0]->processed_cpis.count, results[1]->processed_cpis.count);
+    size_t channels = max_size(results[0]->processed_channels.count, results[1]->processed_channels.count);
+    if (overlap->cpis.count == cpis && overlap->channels.count == channels)
+        return OK;
+    return pool_printf(pool, &comparison->note, error,
+                       "only %zu of %zu CPIs and %zu of %zu channels are in both files%s%s", overlap->cpis.count, cpis,
+                       overlap->channels.count, channels, comparison->note ? "; " : "",
+                       comparison->note ? comparison->note : "");
+}
+
+static Status read_overlap(const Result *result, const Value *value, const Overlap *overlap, Pool *pool, Rows *rows,
+                           Error *error) {
+    Rows all;
+    Vector kept = {0};
+    size_t size = value->table->row_size, index;
+    TRY(result_table(result, value, pool, &all, error));
+    for (const char *row = all.rows; all.count-- > 0; row += size) {
+        const Cell *cell = (const Cell *)row;
+        if (numbering_find(overlap->cpis, cell->cpi, &index) &&
+            numbering_find(overlap->channels, cell->channel, &index))
+            TRY(vector_append(&kept, row, 1, size, pool, error));
+    }
+    *rows = (Rows){kept.items, kept.count};
+    return OK;
+}
+
+static Status judge_tables(const Result *const results[VERSIONS], const Pair *pairs, const Overlap *overlap,
+                           Comparison *comparison, Error *error) {
     SCOPED Pool scratch = {0};
     Rows detections[VERSIONS] = {0}, plots[VERSIONS];
-    double tolerance = comparison->tolerances.borderline;
+    Allowance allowance = {comparison->tolerances.borderline, comparison->tolerances.rms};
     for (size_t c = 0; c < comparison->check_count; c++) {
         Check *check = &comparison->checks[c];
         if (!check->value->table)
             continue;
         Rows *rows = check->value->table == &plot_table ? plots : detections;
         for (int v = 0; v < VERSIONS; v++)
-            TRY(result_table(results[v], pairs[c].value[v], &scratch, &rows[v], error));
+            TRY(read_overlap(results[v], pairs[c].value[v], overlap, &scratch, &rows[v], error));
         if (rows == plots)
-            difference_add_plots(&check->accumulated, check->value->producer, plots, detections, tolerance);
+            difference_add_plots(&check->accumulated, check->value->producer, plots, detections, allowance);
         else
-            difference_add_detections(&check->accumulated, detections, tolerance);
+            difference_add_detections(&check->accumulated, detections, allowance);
     }
     return OK;
 }
@@ -112,14 +152,16 @@ Status compare_results(const Result *const results[VERSIONS], Tolerances toleran
                        Error *error) {
     Pair pairs[MAX_VALUES] = {0};
     Numbering cpis;
+    Overlap overlap;
     *comparison = (Comparison){{results[TESTED]->path, results[REFERENCE]->path}, tolerances};
     TRY(NEW(comparison->checks, MAX_VALUES, pool, error));
     TRY(numbering_common(results[0]->stored_cpis, results[1]->stored_cpis, pool, &cpis, error));
     TRY(pair_values(results, cpis.count > 0, pairs, pool, comparison, error));
     if (!comparison->check_count && !comparison->objection)
         return FAIL(error, "%s and %s have no stage or table in common", results[0]->path, results[1]->path);
-    comparison->cpis = cpis.count;
+    TRY(find_overlap(results, pool, &overlap, comparison, error));
+    comparison->cpis = overlap.cpis.count;
     for (size_t c = 0; c < cpis.count; c++)
         TRY(judge_cpi(results, pairs, numbering_number(cpis, c), comparison, error));
-    return judge_tables(results, pairs, comparison, error);
+    return judge_tables(results, pairs, &overlap, comparison, error);
 }

@@ -13,13 +13,10 @@ const char *check_verdict(const Check *check) {
 }
 
 const Check *comparison_culprit(const Comparison *comparison) {
-    const Check *first_failed = NULL;
-    for (const Check *check = comparison->checks; check < comparison->checks + comparison->check_count; check++) {
+    for (const Check *check = comparison->checks; check < comparison->checks + comparison->check_count; check++)
         if (guilty(check))
             return check;
-        first_failed = !first_failed && check->accumulated.failed ? check : first_failed;
-    }
-    return first_failed;
+    return NULL;
 }
 
 bool comparison_passed(const Comparison *comparison) {

@@ -13,20 +13,28 @@ static double energy(double complex z) {
 double cube_rms(const Cube *cube, const void *data, size_t channels) {
     size_t cells = channels * cube_map_cells(cube);
     double sum = 0;
-    for (size_t cell = 0; cell < cells; cell++)
-        sum += energy(cell_value(cube, data, cell));
+    for (size_t cell = 0; cell < cells; cell++) {
+        double own = energy(cell_value(cube, data, cell));
+        sum += isfinite(own) ? own : 0;
+    }
     return sqrt(sum / (double)cells);
+}
+
+// An error of e in an amplitude is one of 2 e sqrt(P) + e^2 in its power P.
+static double power_floor(double level, double power) {
+    return level * fmin(level, 2 * sqrt(power) + DEFAULT_RMS_TOLERANCE * level);
 }
 
 double error_floor(const Value *value, const Stage *first, const double rms[MAX_VALUES]) {
     // A detector's maps are picked from its input, and share its errors.
     double floor = value->part ? rms[value->producer->in[0]->index] : 0;
+    double own = fmax(floor, rms[value->index]);
     double gain = 1; // of the beamformers from a stage on, whose weights may have any scale
     for (const Stage *stage = value->producer; stage && stage >= first; stage = stage->in[0]->producer) {
         if (!cube_same_channels(&stage->in[0]->cube, &stage->out[0]->cube))
             gain *= stage->out[0]->cube.channel_set.gain;
         double level = stage->type->cancels_clutter ? gain * rms[stage->in[0]->index] : 0;
-        floor = fmax(floor, value->cube.quantity == QUANTITY_POWER ? level * level : level);
+        floor = fmax(floor, value->cube.quantity == QUANTITY_POWER ? power_floor(level, own) : level);
     }
     return floor;
 }

@@ -37,20 +37,30 @@ typedef struct {
     size_t finding_count;
 } Difference;
 
+// Of the finite cells.
 double cube_rms(const Cube *cube, const void *data, size_t channels);
 
 // What a CPI's error in `value` is relative to, if that is more than the value's own RMS. Cancelling clutter removes
-// signal but not rounding error, so after that it is the RMS that the cube would have had without it. `rms` holds that
-// of each of the plan's values, or 0 where it is not known; only stages from `first` on count.
+// signal but not rounding error, so after that an amplitude's error is relative to the RMS that the cube would have had
+// without it. `rms` holds that of each of the plan's values, or 0 where it is not known; only stages from `first`
+// count.
 double error_floor(const Value *value, const Stage *first, const double rms[MAX_VALUES]);
 
 void difference_add_cube(Difference *difference, const Value *value, const void *const data[VERSIONS], double floor,
                          int cpi, Numbering channels, double tolerance);
 
-// Detections must be the same set, but for cells within `tolerance` of their threshold.
-void difference_add_detections(Difference *difference, const Rows detections[VERSIONS], double tolerance);
+// How far two tables may differ.
+typedef struct {
+    double tolerance; // relative, in a cell's power and threshold
+    // A strong cell's rounding spreads over its map. This is the error that it may leave in the amplitude of any other,
+    // as a share of its own. Infinite where the cubes that the values come from are judged instead.
+    double spread;
+} Allowance;
 
-// Plots must be the same too, but for those that such cells touch, for peaks that tie to within `tolerance`, and for
+// Detections must be the same set, but for cells within the tolerance of their threshold.
+void difference_add_detections(Difference *difference, const Rows detections[VERSIONS], Allowance allowance);
+
+// Plots must be the same too, but for those that such cells touch, for peaks that tie to within the tolerance, and for
 // those that are as near to being blanked.
 void difference_add_plots(Difference *difference, const Stage *stage, const Rows plots[VERSIONS],
-                          const Rows detections[VERSIONS], double tolerance);
+                          const Rows detections[VERSIONS], Allowance allowance);

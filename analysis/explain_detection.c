@@ -41,16 +41,16 @@ static Status find_group(Inquiry *inquiry, const Stage *stage, Cell *peak, size_
     return OK;
 }
 
-// Whether two cells are within a resolution cell of each other.
-static bool unresolved(const Probe *probe, Cell a, Cell b) {
+// Whether a plot lies within a resolution cell of where the target was expected.
+static bool unresolved(const Probe *probe, const Plot *plot) {
     const Radar *radar = &probe->plan->radar;
     const Cube *map = probe->map;
     double range_bins =
         fmax(1, fmin(radar->sample_rate_hz / radar->bandwidth_hz, radar->sample_rate_hz * radar->pulse_width_s));
-    double doppler_bins =
-        map->rows.kind == AXIS_DOPPLER ? (double)map->rows.length / (double)map->cpi_pulses : INFINITY;
-    return abs(a.range_bin - b.range_bin) <= ceil(range_bins) &&
-           (double)doppler_distance(map, a, b) <= ceil(doppler_bins);
+    double frequency = (plot->cell.doppler_bin + (double)plot->doppler_offset) / (double)map->rows.length;
+    return fabs(plot->cell.range_bin + (double)plot->range_offset - probe->range_bin) <= range_bins &&
+           (map->rows.kind != AXIS_DOPPLER ||
+            fabs(fold(frequency - probe->frequency, 1)) <= 1 / (double)map->cpi_pulses);
 }
 
 // The plot that blanks a peak may have been blanked in turn, and is then in no table.
@@ -95,7 +95,7 @@ Status explain_detection(Inquiry *inquiry, Error *error) {
                  ((const Plots *)plots->producer->settings)->min_cells);
         return OK;
     }
-    if (unresolved(probe, probe->cell, peak))
+    if (unresolved(probe, plot))
         CONCLUDE(probe, FATE_REPORTED, NULL, "its plot is");
     else
         CONCLUDE(probe, FATE_MERGED, plots->producer, "the cell is detected, but joins a stronger target's plot,");

@@ -6,6 +6,9 @@
 // Less than this is taken for the ordinary scatter of noise.
 #define NOTABLE_DB 3.0
 
+// The strongest of the few cells that a probe looks at is often this far over the noise.
+#define NOISE_PEAK_DB 6.0
+
 // The SNR that a row gives a tone of `frequency` cycles a pulse, relative to one sample's.
 static Status row_snr(const Value *value, size_t row, double frequency, double *snr, Error *error) {
     SCOPED Pool scratch = {0};
@@ -22,8 +25,8 @@ static Status row_snr(const Value *value, size_t row, double frequency, double *
 }
 
 // The SNR that the clutter filters cost the target, against the best that any Doppler gets. They lower the noise of its
-// bin too, so this is much less than their attenuation, except in the very notch. The culprit is the first canceller,
-// or else the Doppler filter.
+// bin too, so this is much less than their attenuation, except in the very notch. The culprit is the first stage
+// that combines pulses.
 static Status find_notch(const Probe *probe, const Stage **culprit, double *loss_db, Error *error) {
     const Value *power = probe->detector->in[0];
     const Axis *rows = &power->cube.rows;
@@ -101,8 +104,13 @@ static Status judge_masking(Inquiry *inquiry, Error *error) {
 }
 
 static void conclude_weak(Probe *probe, double loss_db) {
-    CONCLUDE(probe, FATE_TOO_WEAK, probe->detector, "the cell is %.1f dB short of its threshold",
-             decibels(probe->threshold / probe->power));
+    if (probe->power > 0)
+        CONCLUDE(probe, FATE_TOO_WEAK, probe->detector, "the cell is %.1f dB short of its threshold",
+                 decibels(probe->threshold / probe->power));
+    else
+        CONCLUDE(probe, FATE_TOO_WEAK, probe->detector, "the cell holds no power at all");
+    if (probe->power > 0 && decibels(probe->power / probe->noise) < NOISE_PEAK_DB)
+        error_append(&probe->explanation, "; no echo stands out of the noise, so the target is very weak or not there");
     if (loss_db > NOTABLE_DB)
         error_append(&probe->explanation, "; MTI costs %.1f dB of SNR at this Doppler", loss_db);
     if ((size_t)probe->cell.range_bin >= probe->map->whole_columns)
@@ -120,7 +128,7 @@ Status explain_miss(Inquiry *inquiry, Error *error) {
     double shortfall_db = decibels(scale * probe->noise / probe->power);
     bool by_range = cfar_ignores_column(&cfar->rule, probe->cell.range_bin);
     bool by_doppler = cfar->ignore_doppler_bins != UNSET && isinf(cfar->rows[row].scale);
-    if (filter && !(shortfall_db <= 0) && loss_db > fmax(NOTABLE_DB, shortfall_db)) {
+    if (filter && !by_range && !(shortfall_db <= 0) && loss_db > fmax(NOTABLE_DB, shortfall_db)) {
         conclude_blind(probe, filter, loss_db);
     } else if (by_range || by_doppler) {
         CONCLUDE(probe, FATE_IGNORED, probe->detector,

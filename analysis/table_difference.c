@@ -48,32 +48,53 @@ static bool near_threshold(const Detection *detection, double tolerance) {
     return within(detection->power, detection->threshold, tolerance * detection->threshold);
 }
 
+static bool same_map(Cell a, Cell b) {
+    return a.cpi == b.cpi && a.channel == b.channel;
+}
+
+// Remembers the last map's strongest power, since rows come in order.
+typedef struct {
+    Allowance allowance;
+    Rows detections;
+    Cell map;
+    double strongest;
+} Leeway;
+
+// The relative error that a detection's power may have.
+static double leeway_for(Leeway *leeway, const Detection *detection) {
+    if (leeway->strongest == 0 || !same_map(leeway->map, detection->cell)) {
+        Rows map = rows_of_map(leeway->detections, &detection_table, detection->cell.cpi, detection->cell.channel);
+        leeway->map = detection->cell;
+        leeway->strongest = 0;
+        for (const Detection *other = map.rows; map.count-- > 0; other++)
+            leeway->strongest = fmax(leeway->strongest, other->power);
+    }
+    return leeway->allowance.tolerance + 2 * leeway->allowance.spread * sqrt(leeway->strongest / detection->power);
+}
+
 // A threshold matters only beside the power that it is held against, so its error is relative to that.
 static bool detections_agree(const Detection *a, const Detection *b, double tolerance) {
     double allowed = tolerance * b->power;
     return within(a->power, b->power, allowed) && within(a->threshold, b->threshold, allowed) &&
-           within(a->noise, b->noise, allowed * b->noise / b->threshold);
+           within(a->noise, b->noise, b->threshold > 0 ? allowed * b->noise / b->threshold : allowed);
 }
 
-void difference_add_detections(Difference *difference, const Rows detections[VERSIONS], double tolerance) {
+void difference_add_detections(Difference *difference, const Rows detections[VERSIONS], Allowance allowance) {
+    Leeway leeway = {allowance, detections[REFERENCE]};
     for (int v = 0; v < VERSIONS; v++)
         difference->rows[v] += detections[v].count;
     for (Merge merge = {detections, sizeof(Detection)}; merge_next(&merge);) {
         const Detection *tested = merge.row[TESTED], *reference = merge.row[REFERENCE],
                         *row = tested ? tested : reference;
         if (tested && reference) {
-            if (!detections_agree(tested, reference, tolerance))
+            if (!detections_agree(tested, reference, leeway_for(&leeway, reference)))
                 record(difference, (Finding){row->cell, NO_CHOICE, false, "power, noise or threshold differs"});
         } else {
-            bool borderline = near_threshold(row, tolerance);
+            bool borderline = near_threshold(row, allowance.tolerance);
             record(difference, (Finding){row->cell, tested ? TESTED : REFERENCE, borderline,
                                          borderline ? "within rounding of its threshold" : "well over its threshold"});
         }
     }
-}
-
-static bool same_map(Cell a, Cell b) {
-    return a.cpi == b.cpi && a.channel == b.channel;
 }
 
 static bool same_extent(const Plot *a, const Plot *b) {
@@ -82,15 +103,24 @@ static bool same_extent(const Plot *a, const Plot *b) {
            a->doppler_bins == b->doppler_bins;
 }
 
+// A column may be NaN only where the chain cannot give it.
+static bool column_agrees(double a, double b, double allowed, bool is_known) {
+    return is_known ? within(a, b, allowed) : isnan(a) && isnan(b);
+}
+
 static bool plots_agree(const Stage *stage, const Plot *a, const Plot *b, double tolerance) {
     const Cube *cube = &stage->out[0]->cube;
-    double bins = BINS_PER_ERROR * tolerance;
-    bool doppler_agrees = cube->rows.kind != AXIS_DOPPLER ||
-                          within(fold(a->doppler_hz - b->doppler_hz, stage->radar->prf_hz), 0, bins * cube->rows.step);
-    bool same_angle = a->angle_deg == b->angle_deg || (isnan(a->angle_deg) && isnan(b->angle_deg));
-    return same_extent(a, b) && a->flags == b->flags && same_angle && doppler_agrees &&
-           within(a->range_m, b->range_m, bins * cube->columns.step) &&
-           within(a->snr_db, b->snr_db, DECIBELS_PER_ERROR * tolerance);
+    const Radar *radar = stage->radar;
+    bool has_doppler = cube->rows.kind == AXIS_DOPPLER;
+    double bins = BINS_PER_ERROR * tolerance, allowed_hz = bins * cube->rows.step;
+    double turn_hz = radar->prf_hz * round((a->doppler_hz - b->doppler_hz) / radar->prf_hz); // if astride the edge
+    return same_extent(a, b) && a->flags == b->flags && within(a->range_m, b->range_m, bins * cube->columns.step) &&
+           within(a->snr_db, b->snr_db, DECIBELS_PER_ERROR * tolerance) &&
+           column_agrees(a->doppler_hz - turn_hz, b->doppler_hz, allowed_hz, has_doppler) &&
+           column_agrees(a->range_rate_mps - radar_range_rate_mps(radar, turn_hz), b->range_rate_mps,
+                         fabs(radar_range_rate_mps(radar, allowed_hz)), has_doppler) &&
+           column_agrees(a->time_s, b->time_s, 1e-3 / radar->prf_hz, !isnan(radar->prf_hz)) &&
+           column_agrees(a->angle_deg, b->angle_deg, 0, cube->channel_set.angles_deg);
 }
 
 static bool touches(const Stage *stage, const Plot *plot, Cell cell) {
@@ -210,13 +240,15 @@ static Finding explain(const Evidence *evidence, const Plot *const plot[VERSIONS
 }
 
 void difference_add_plots(Difference *difference, const Stage *stage, const Rows plots[VERSIONS],
-                          const Rows detections[VERSIONS], double tolerance) {
-    Evidence evidence = {stage, {plots[0], plots[1]}, {detections[0], detections[1]}, tolerance};
+                          const Rows detections[VERSIONS], Allowance allowance) {
+    Evidence evidence = {stage, {plots[0], plots[1]}, {detections[0], detections[1]}, allowance.tolerance};
+    Leeway leeway = {allowance, detections[REFERENCE]};
     for (int v = 0; v < VERSIONS; v++)
         difference->rows[v] += plots[v].count;
     for (Merge merge = {plots, sizeof(Plot)}; merge_next(&merge);) {
         const Plot *plot[] = {merge.row[TESTED], merge.row[REFERENCE]};
-        if (!plot[TESTED] || !plot[REFERENCE] || !plots_agree(stage, plot[TESTED], plot[REFERENCE], tolerance))
+        const Detection *peak = plot[TESTED] && plot[REFERENCE] ? peak_of(&evidence, plot[REFERENCE], REFERENCE) : NULL;
+        if (!peak || !plots_agree(stage, plot[TESTED], plot[REFERENCE], leeway_for(&leeway, peak)))
             record(difference, explain(&evidence, plot));
     }
 }

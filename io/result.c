@@ -53,6 +53,10 @@ static Status read_header(Result *self, Pool *pool, Error *error) {
         *lengths[d] = (size_t)length;
     }
     TRY(read_numbering(self->file, "cpi", pool, &self->stored_cpis, error));
+    TRY(read_numbering(self->file, "processed/cpi", pool, &self->processed_cpis, error));
+    TRY(read_numbering(self->file, "processed/channel", pool, &self->processed_channels, error));
+    if (!self->processed_cpis.count || !self->processed_channels.count)
+        return FAIL(error, "/processed is missing");
     return hdf5_exists(self->file, truth_table.name)
                ? hdf5_read_table(self->file, &truth_table, pool, &self->truth, error)
                : OK;

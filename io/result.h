@@ -12,6 +12,7 @@ typedef struct {
     const char *timings;              // JSON
     size_t channels, pulses, samples; // of a CPI of the capture
     Numbering stored_cpis;
+    Numbering processed_cpis, processed_channels; // that the tables cover
     Rows truth;
     // Once planned:
     const Plan *plan;

@@ -40,12 +40,17 @@ static Status write_scale(hid_t file, const char *name, hid_t type, const void *
     return link_labelled(file, scale, name, error);
 }
 
+static Status list_numbers(Numbering numbering, Pool *pool, int **numbers, Error *error) {
+    TRY(NEW(*numbers, numbering.count, pool, error));
+    for (size_t i = 0; i < numbering.count; i++)
+        (*numbers)[i] = numbering_number(numbering, i);
+    return OK;
+}
+
 static Status write_numbering(hid_t file, const char *name, Numbering numbering, Error *error) {
     SCOPED Pool scratch = {0};
     int *numbers;
-    TRY(NEW(numbers, numbering.count, &scratch, error));
-    for (size_t i = 0; i < numbering.count; i++)
-        numbers[i] = numbering_number(numbering, i);
+    TRY(list_numbers(numbering, &scratch, &numbers, error));
     return write_scale(file, name, H5T_NATIVE_INT, numbers, numbering.count, NULL, error);
 }
 
@@ -194,10 +199,22 @@ static Status write_provenance(const ResultWriter *self, Pool *pool, Error *erro
     return hdf5_append(&truth, contents->truth, error);
 }
 
+static Status write_processed(hid_t file, const char *path, Numbering numbering, Error *error) {
+    SCOPED Pool scratch = {0};
+    int *numbers;
+    hid_t dataset;
+    TRY(list_numbers(numbering, &scratch, &numbers, error));
+    TRY(hdf5_create_array(file, path, H5T_NATIVE_INT, &(hsize_t){numbering.count}, 1, &scratch, &dataset, error));
+    return hdf5_check(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers), error);
+}
+
 static Status lay_out(ResultWriter *self, Pool *pool, Error *error) {
     const Plan *plan = self->contents.plan;
     hid_t stages;
     TRY(write_provenance(self, pool, error));
+    TRY(write_processed(self->file->id, "processed/cpi", self->contents.source->cpis, error));
+    TRY(write_processed(self->file->id, "processed/channel", cube_channels(&plan->values[plan->value_count - 1].cube),
+                        error));
     TRY(hdf5_hold(H5Gcreate2(self->file->id, "stages", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), pool, &stages, error));
     for (const Value *value = plan->values; value < plan->values + plan->value_count; value++)
         if (self->contents.values & value_bit(value))

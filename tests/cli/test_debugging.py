@@ -112,6 +112,23 @@ def test_compare_allows_for_rounding_under_clutter(tmp_path, options):
     radarchain("compare", EXAMPLE_CHAIN, tmp_path / "c.h5", *options)
 
 
+def test_compare_allows_for_the_rounding_that_a_strong_target_spreads(tmp_path):
+    target = {"range_m": 30000, "range_rate_mps": 20, "snr_db": 45}
+    radarchain("simulate", EXAMPLE_SCENE, "-o", tmp_path / "c.h5", "--set", f"targets={json.dumps([target])}")
+    radarchain("compare", EXAMPLE_CHAIN, tmp_path / "c.h5")
+    for path in ("cpu", "fused"):
+        radarchain("run", EXAMPLE_CHAIN, tmp_path / "c.h5", "-o", tmp_path / f"{path}.h5", *PATHS[path])
+    radarchain("compare", tmp_path / "fused.h5", tmp_path / "cpu.h5")
+
+
+def test_compare_blames_no_stage_for_detections_of_rounding_error(tmp_path):
+    target = {"range_m": 30000, "range_rate_mps": 20, "snr_db": 150}
+    scene = ["--set", f"targets={json.dumps([target])}", "--set", "cpis=1"]
+    radarchain("simulate", EXAMPLE_SCENE, "-o", tmp_path / "c.h5", *scene)
+    report = json.loads(radarchain("compare", EXAMPLE_CHAIN, tmp_path / "c.h5", "--json", status=1).stdout)
+    assert report["first_guilty_stage"] is None and "rounding adds up" in report["objection"]
+
+
 def test_compare_never_passes_nan(demo_capture, tmp_path):
     iq = read(demo_capture, "iq")
     iq[3, 0, 5, 6] = np.nan
@@ -134,13 +151,23 @@ def test_compare_holds_two_results_against_each_other(demo_capture, demo_result,
     worst = report["stages"][2]["accumulated"]["worst_cell"]
     assert (worst["cpi"], worst["range_bin"], worst["doppler_bin"]) == (2, 500, 8)
 
-    for table, column, change in [("plots", "range_m", 5), ("plots", "snr_db", np.nan), ("detections", "power", 1)]:
+    changes = [("plots", column, np.nan) for column in ("snr_db", "range_rate_mps", "doppler_hz", "time_s")]
+    changes += [("plots", "range_m", 5), ("plots", "range_rate_mps", 0.5), ("plots", "time_s", 1e-3)]
+    for table, column, change in [*changes, ("detections", "power", 1)]:
         shutil.copy(demo_result, other)
         with h5py.File(other, "r+") as file:
             rows = file[table][...]
             rows[column][0] += change
             file[table][...] = rows
         assert verdict(other, 1)["first_guilty_stage"] == {"plots": "plots", "detections": "cfar"}[table]
+
+
+def test_compare_keeps_to_the_cpis_that_both_results_cover(demo_capture, demo_result, tmp_path):
+    for name, cpis in [("early", "0"), ("late", "2-3")]:
+        radarchain("run", EXAMPLE_CHAIN, demo_capture, "-o", tmp_path / "t.h5", "--tap", "mtd", "--tap-cpis", cpis)
+        radarchain("run", EXAMPLE_CHAIN, tmp_path / "t.h5", "--from", "mtd", "-o", tmp_path / f"{name}.h5")
+    assert "only 2 of 4 CPIs" in radarchain("compare", tmp_path / "late.h5", demo_result).stdout
+    assert "no CPI in common" in refusal("compare", tmp_path / "late.h5", tmp_path / "early.h5")
 
 
 def test_a_result_from_a_later_release_is_refused(demo_result, tmp_path):

@@ -14,6 +14,8 @@
     "            {'type': 'mti'}, {'type': 'mtd'}, {'type': 'square_law'}, {'type': 'integrate'},"                     \
     "            {'type': 'cfar', 'calibration': 'textbook'}, {'type': 'plots', 'blanking_db': 30}]}"
 
+#define USUAL ((Allowance){DEFAULT_BORDERLINE_TOLERANCE})
+
 typedef enum { FAULT_NONE, FAULT_GAIN, FAULT_NAN, FAULT_LOST_ROW, FAULT_WRONG_COLUMN } Fault;
 
 static struct {
@@ -152,6 +154,13 @@ static void tolerances_can_be_set_but_nan_never_passes(void **state) {
     assert_memory_equal(&worst, &((Cell){2, 2, 299, 7}), sizeof worst);
 }
 
+// Gives hand-written plots the columns that the host derives.
+static Rows finished(const Plan *plan, Plot *plots, size_t count) {
+    const Stage *stage = &plan->stages[plan->stage_count - 1];
+    stage->type->finish(stage, plots, count);
+    return (Rows){plots, count};
+}
+
 // Three detections in a row, and the two plots that are left without the middle one.
 static void only_a_borderline_cell_excuses_the_plots_that_it_changes(void **state) {
     (void)state;
@@ -166,9 +175,8 @@ static void only_a_borderline_cell_excuses_the_plots_that_it_changes(void **stat
         Difference cells = {0}, plots = {0};
         Rows detections[] = {{joined, 3}, {split, 2}};
         joined[1].power = far_from_threshold ? 10.02F : 10.005F;
-        difference_add_detections(&cells, detections, DEFAULT_BORDERLINE_TOLERANCE);
-        difference_add_plots(&plots, stage, (Rows[]){{one, 1U + far_plot}, {two, 2}}, detections,
-                             DEFAULT_BORDERLINE_TOLERANCE);
+        difference_add_detections(&cells, detections, USUAL);
+        difference_add_plots(&plots, stage, (Rows[]){{one, 1U + far_plot}, {two, 2}}, detections, USUAL);
         assert_int_equal(cells.borderline, !far_from_threshold);
         assert_int_equal(cells.failed, far_from_threshold);
         assert_int_equal(plots.borderline, far_from_threshold ? 0 : 2);
@@ -184,7 +192,7 @@ static void a_tie_for_the_peak_is_borderline(void **state) {
         Detection cells[] = {{{0, 0, 10, 2}, 90, 1, 10}, {{0, 0, 11, 2}, tie ? 90.001F : 80, 1, 10}};
         Difference plots = {0};
         difference_add_plots(&plots, &plan->stages[plan->stage_count - 1], (Rows[]){{&left, 1}, {&right, 1}},
-                             (Rows[]){{cells, 2}, {cells, 2}}, DEFAULT_BORDERLINE_TOLERANCE);
+                             (Rows[]){{cells, 2}, {cells, 2}}, USUAL);
         assert_int_equal(plots.failed, !tie);
     }
 }
@@ -203,8 +211,8 @@ static void only_rounding_excuses_a_plot_that_one_side_blanks(void **state) {
         Detection cells[] = {{{0, 0, 10, 2}, 1e5F, 1, 10}, {{0, 0, bin, 2}, cases[c].power, 1, 10}};
         Plot both[] = {{cells[0].cell, 1, 10, 10, 2, 1}, {cells[1].cell, 1, bin, bin, 2, 1}};
         Difference plots = {0};
-        difference_add_plots(&plots, &plan->stages[plan->stage_count - 1], (Rows[]){{both, 2}, {both, 1}},
-                             (Rows[]){{cells, 2}, {cells, 2}}, DEFAULT_BORDERLINE_TOLERANCE);
+        difference_add_plots(&plots, &plan->stages[plan->stage_count - 1], (Rows[]){finished(plan, both, 2), {both, 1}},
+                             (Rows[]){{cells, 2}, {cells, 2}}, USUAL);
         assert_int_equal(plots.borderline, cases[c].excused);
         assert_int_equal(plots.failed, !cases[c].excused);
     }
@@ -220,14 +228,39 @@ static void a_tie_for_either_peak_excuses_blanking(void **state) {
         Plot apart[] = {{cells[0].cell, 2, 10, 10, 2, 2}, {cells[2].cell, 1, 30, 30, 4, 1}};
         Plot left = tie_is_strong ? (Plot){cells[1].cell, 2, 10, 10, 2, 2} : apart[1];
         Difference plots = {0};
-        difference_add_plots(&plots, &plan->stages[plan->stage_count - 1], (Rows[]){{apart, 2}, {&left, 1}},
-                             (Rows[]){{cells, 3}, {cells, 3}}, DEFAULT_BORDERLINE_TOLERANCE);
+        difference_add_plots(&plots, &plan->stages[plan->stage_count - 1],
+                             (Rows[]){finished(plan, apart, 2), finished(plan, &left, 1)},
+                             (Rows[]){{cells, 3}, {cells, 3}}, USUAL);
         assert_int_equal(plots.borderline, tie_is_strong ? 3 : 1);
         assert_false(plots.failed);
     }
 }
 
-TESTS(TEST(only_rounding_excuses_a_plot_that_one_side_blanks), TEST(a_tie_for_either_peak_excuses_blanking),
-      TEST(a_fault_in_each_stage_is_blamed_on_it), TEST(a_fault_in_a_fused_kernel_is_blamed_on_it),
-      TEST(tolerances_can_be_set_but_nan_never_passes), TEST(only_a_borderline_cell_excuses_the_plots_that_it_changes),
-      TEST(a_tie_for_the_peak_is_borderline))
+// 70 dB of clutter leaves rounding of 1e-3 in amplitude, which is far from a tenth of the noise's power.
+static void clutter_does_not_hide_a_wrong_power_cube(void **state) {
+    (void)state;
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
+    const Value *clutter, *power;
+    MUST(plan_find(plan, "pulse_compression", &clutter, &error));
+    MUST(plan_find(plan, "square_law", &power, &error));
+    size_t cells = cube_cells(&power->cube);
+    float *right = allocate(cells, sizeof *right), *tested = allocate(cells, sizeof *tested);
+    double rms[MAX_VALUES] = {0};
+    rms[clutter->index] = 3162;
+    rms[power->index] = 6;
+    for (int wrong = 0; wrong < 2; wrong++) {
+        Difference difference = {0};
+        for (size_t cell = 0; cell < cells; cell++) {
+            right[cell] = 6;
+            tested[cell] = wrong ? 6.6F : 6.005F;
+        }
+        difference_add_cube(&difference, power, (const void *[]){tested, right}, error_floor(power, plan->stages, rms),
+                            0, cube_channels(&power->cube), DEFAULT_RMS_TOLERANCE);
+        assert_int_equal(difference.failed, wrong);
+    }
+}
+
+TESTS(TEST(clutter_does_not_hide_a_wrong_power_cube), TEST(only_rounding_excuses_a_plot_that_one_side_blanks),
+      TEST(a_tie_for_either_peak_excuses_blanking), TEST(a_fault_in_each_stage_is_blamed_on_it),
+      TEST(a_fault_in_a_fused_kernel_is_blamed_on_it), TEST(tolerances_can_be_set_but_nan_never_passes),
+      TEST(only_a_borderline_cell_excuses_the_plots_that_it_changes), TEST(a_tie_for_the_peak_is_borderline))
