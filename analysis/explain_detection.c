@@ -45,8 +45,8 @@ static Status find_group(Inquiry *inquiry, const Stage *stage, Cell *peak, size_
 static bool unresolved(const Probe *probe, const Plot *plot) {
     const Radar *radar = &probe->plan->radar;
     const Cube *map = probe->map;
-    double range_bins =
-        fmax(1, fmin(radar->sample_rate_hz / radar->bandwidth_hz, radar->sample_rate_hz * radar->pulse_width_s));
+    double resolution_s = fmin(1 / radar->bandwidth_hz, radar->pulse_width_s);
+    double range_bins = fmax(1, resolution_s * SPEED_OF_LIGHT_MPS / (2 * map->columns.step) - 1e-9);
     double frequency = (plot->cell.doppler_bin + (double)plot->doppler_offset) / (double)map->rows.length;
     return fabs(plot->cell.range_bin + (double)plot->range_offset - probe->range_bin) <= range_bins &&
            (map->rows.kind != AXIS_DOPPLER ||
@@ -99,7 +99,7 @@ Status explain_detection(Inquiry *inquiry, Error *error) {
         CONCLUDE(probe, FATE_REPORTED, NULL, "its plot is");
     else
         CONCLUDE(probe, FATE_MERGED, plots->producer, "the cell is detected, but joins a stronger target's plot,");
-    error_append(&probe->explanation, " at %.1f m, %.2f m/s, with %.1f dB SNR and %d cells", plot->range_m,
-                 plot->range_rate_mps, plot->snr_db, plot->cells);
+    error_append(&probe->explanation, " at %.*f m, %.2f m/s, with %.1f dB SNR and %d cells",
+                 axis_decimals(&probe->map->columns), plot->range_m, plot->range_rate_mps, plot->snr_db, plot->cells);
     return OK;
 }

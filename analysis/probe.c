@@ -5,19 +5,24 @@
 #include "analysis/runner.h"
 #include "stages/cfar/cfar.h"
 #include "stages/pulse_compression/pulse_compression.h"
+#include "stages/range_fft/range_fft.h"
 
 static const Value *last_cube(const Plan *plan) {
     const Value *power = plan_newest(plan, QUANTITY_POWER);
     return power ? power : plan_newest(plan, QUANTITY_IQ);
 }
 
-// An LFM echo's Doppler shift looks like a delay to the matched filter.
-static double coupling_bins(const Plan *plan, double doppler_hz) {
-    for (const Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
-        const PulseCompression *compression = stage->settings;
-        if (stage->type == &pulse_compression_stage && compression->rate_hz_per_s != 0 && !isnan(doppler_hz))
-            return -doppler_hz / compression->rate_hz_per_s * plan->radar.sample_rate_hz;
-    }
+static double sweep_rate_hz_per_s(const Stage *stage) {
+    if (stage->type == &range_fft_stage)
+        return ((const RangeFft *)stage->settings)->rate_hz_per_s;
+    return stage->type == &pulse_compression_stage ? ((const PulseCompression *)stage->settings)->rate_hz_per_s : 0;
+}
+
+// An LFM echo's Doppler shift looks like a delay, to the matched filter and in a beat frequency alike.
+static double coupling_m(const Plan *plan, double doppler_hz) {
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
+        if (sweep_rate_hz_per_s(stage) != 0 && !isnan(doppler_hz))
+            return -doppler_hz / sweep_rate_hz_per_s(stage) * SPEED_OF_LIGHT_MPS / 2;
     return 0;
 }
 
@@ -30,11 +35,12 @@ static Status locate_range(Probe *probe, const Question *question, Error *error)
                    ? OK
                    : FAIL(error, "range bin %g is not among the %zu", question->range_bin, columns->length);
     TRY(RADAR_REQUIRE(radar, sample_rate_hz, error));
-    double bin = axis_index(columns, question->range_m), period = radar->sample_rate_hz / radar->prf_hz;
+    double bin = axis_index(columns, question->range_m),
+           period = SPEED_OF_LIGHT_MPS / (2 * radar->prf_hz * columns->step);
     double ambiguities = bin < -0.5 || bin >= (double)columns->length - 0.5 ? floor((bin + 0.5) / period) : 0;
     probe->range_folded = ambiguities > 0; // an echo cannot arrive before its pulse
-    probe->range_bin =
-        (probe->range_folded ? bin - ambiguities * period : bin) + coupling_bins(probe->plan, question->doppler_hz);
+    probe->range_bin = (probe->range_folded ? bin - ambiguities * period : bin) +
+                       coupling_m(probe->plan, question->doppler_hz) / columns->step;
     return OK;
 }
 
@@ -96,7 +102,9 @@ static Status measure_level(Probe *probe, const Value *value, const void *map, E
             profile[i % columns] +=
                 cube_power(cube, map, m * cube_map_cells(cube) + first * columns + i) / (double)(maps * rows);
     Level *level = &probe->levels[probe->level_count++];
-    *level = (Level){value, profile[probe->cell.range_bin]};
+    *level = (Level){value, cube->columns.kind == AXIS_SAMPLE ? 0 : profile[probe->cell.range_bin]};
+    for (size_t c = 0; c < columns && cube->columns.kind == AXIS_SAMPLE; c++) // a beat is in every sample
+        level->power += profile[c] / (double)columns;
     level->background = median(profile, columns);
     return OK;
 }

@@ -22,8 +22,9 @@ static void print_plots(const Cube *cube, Rows plots, Rows truth) {
         printf(" %9s", "angle_deg");
     printf(truth.count ? "  | %12s %14s\n" : "\n", "true range_m", "range_rate_mps");
     for (const Plot *plot = plots.rows; plots.count-- > 0; plot++) {
-        printf("%5d %7d %12.1f %14.2f %10.2f %6.1f %5d", plot->cell.cpi, plot->cell.channel, plot->range_m,
-               plot->range_rate_mps, plot->doppler_hz, plot->snr_db, plot->cells);
+        printf("%5d %7d %12.*f %14.2f %10.2f %6.1f %5d", plot->cell.cpi, plot->cell.channel,
+               axis_decimals(&cube->columns), plot->range_m, plot->range_rate_mps, plot->doppler_hz, plot->snr_db,
+               plot->cells);
         if (cube->channel_set.angles_deg)
             printf(" %9.2f", plot->angle_deg);
         const Truth *target = truth_for_plot(cube, plot, truth);

@@ -4,6 +4,7 @@
 #include "io/capture.h"
 #include "io/inputs.h"
 #include "pipeline/version.h"
+#include "stages/range_fft/range_fft.h"
 
 #include <string.h>
 
@@ -169,6 +170,24 @@ static Status read_head(const cJSON *config, Radar *radar, InputSettings *input,
     return OK;
 }
 
+static bool is_dechirped(const cJSON *stages) {
+    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
+        const char *type = cJSON_GetStringValue(json_get(stage, "type"));
+        if (type && strcmp(type, range_fft_stage.name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static Status count_samples(const Framing *framing, Axis *columns, Error *error) {
+    if (framing->range_gate_m.count)
+        return FAIL(error,
+                    "input.range_gate_m: dechirped samples are not ranges; see gate_samples, and range_fft's bins");
+    double first = framing->gate_samples.count ? framing->gate_samples.items[0] : 0;
+    *columns = (Axis){AXIS_SAMPLE, columns->length, 0, first, 1, "sample"};
+    return OK;
+}
+
 static Status plan_chain(const cJSON *config, const Registry *registry, const Radar *radar, const InputSettings *input,
                          const Cube *cube, const Start *start, Pool *pool, Chain *chain, Error *error) {
     Plan *plan;
@@ -176,7 +195,10 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     cJSON_AddNumberToObject(chain->config, "version", CONFIG_VERSION);
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
-    TRY(plan_create(registry, radar, cube, pool, &plan, error));
+    Cube recorded = *cube;
+    if (is_dechirped(json_get(config, "stages")))
+        TRY(count_samples(&input->framing, &recorded.columns, error));
+    TRY(plan_create(registry, radar, &recorded, pool, &plan, error));
     TRY(plan_unpacking(plan, input, chain->source && framing_tunes(&input->framing), pool, error));
     chain->plan = plan;
     chain->start = &plan->values[0];

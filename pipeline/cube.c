@@ -98,6 +98,10 @@ double axis_index(const Axis *axis, double position) {
     return (position - axis->origin) / axis->step;
 }
 
+int axis_decimals(const Axis *axis) {
+    return (int)fmin(9, fmax(1, ceil(1 - log10(axis->step))));
+}
+
 PositionText cell_position(const Cube *cube, Cell cell) {
     PositionText position;
     snprintf(position.text, sizeof position.text, "%.8g %s, %.6g %s", axis_position(&cube->columns, cell.range_bin),
@@ -106,7 +110,7 @@ PositionText cell_position(const Cube *cube, Cell cell) {
 }
 
 const char *axis_name(const Axis *axis) {
-    return (const char *[]){"pulse", "doppler", "range"}[axis->kind];
+    return (const char *[]){"pulse", "doppler", "range", "sample"}[axis->kind];
 }
 
 const char *quantity_name(Quantity quantity) {

@@ -12,7 +12,8 @@ typedef enum { QUANTITY_NONE, QUANTITY_IQ, QUANTITY_POWER, QUANTITY_DETECTIONS, 
 // The integer elements are I/Q pairs as a recorder stored them.
 typedef enum { ELEMENT_COMPLEX64, ELEMENT_FLOAT32, ELEMENT_INT8, ELEMENT_INT16, ELEMENT_INT32 } Element;
 
-typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE } AxisKind;
+// Columns are AXIS_SAMPLE where time is not range, as in dechirped FMCW.
+typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE, AXIS_SAMPLE } AxisKind;
 
 typedef struct {
     AxisKind kind;
@@ -101,6 +102,9 @@ double cube_power(const Cube *cube, const void *data, size_t cell);
 
 double axis_position(const Axis *axis, double index);
 double axis_index(const Axis *axis, double position);
+
+// Decimal places that show a position to a tenth of a step, and at least one.
+int axis_decimals(const Axis *axis);
 
 typedef struct {
     char text[80];

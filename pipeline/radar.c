@@ -38,16 +38,21 @@ const Param *radar_difference(const Radar *a, const Radar *b) {
     return NULL;
 }
 
-Status radar_check_pulse(const Radar *radar, Error *error) {
+Status radar_check_sweep(const Radar *radar, Error *error) {
     TRY(RADAR_REQUIRE(radar, sample_rate_hz, error));
     TRY(RADAR_REQUIRE(radar, bandwidth_hz, error));
     TRY(RADAR_REQUIRE(radar, pulse_width_s, error));
-    if (radar->bandwidth_hz > radar->sample_rate_hz)
-        return FAIL(error, "radar.bandwidth_hz (%g) is above radar.sample_rate_hz (%g)", radar->bandwidth_hz,
-                    radar->sample_rate_hz);
     if (radar->pulse_width_s * radar->prf_hz > 1)
         return FAIL(error, "radar.pulse_width_s (%g) is longer than the %g s between pulses", radar->pulse_width_s,
                     1 / radar->prf_hz);
+    return OK;
+}
+
+Status radar_check_pulse(const Radar *radar, Error *error) {
+    TRY(radar_check_sweep(radar, error));
+    if (radar->bandwidth_hz > radar->sample_rate_hz)
+        return FAIL(error, "radar.bandwidth_hz (%g) is above radar.sample_rate_hz (%g)", radar->bandwidth_hz,
+                    radar->sample_rate_hz);
     double samples = radar->pulse_width_s * radar->sample_rate_hz;
     if (samples < 0.5 || samples > MAX_PULSE_SAMPLES)
         return FAIL(error, "radar.pulse_width_s (%g) is %g samples at %g Hz; a pulse has 1 to %.0f",

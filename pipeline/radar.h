@@ -28,7 +28,10 @@ Status radar_require(double value, const char *name, Error *error);
 // The first value in which two radars differ, or NULL.
 const Param *radar_difference(const Radar *a, const Radar *b);
 
-// Checks that the pulse is known, and that this radar could send and sample it.
+// Checks that the sweep is known, and that this radar could send it.
+Status radar_check_sweep(const Radar *radar, Error *error);
+
+// The same for a pulse, whose whole band must also be sampled.
 Status radar_check_pulse(const Radar *radar, Error *error);
 
 // Positive Doppler approaches, so the two have opposite signs.

@@ -7,18 +7,12 @@
 #include "stages/mti/mti.h"
 #include "stages/plots/plots.h"
 #include "stages/pulse_compression/pulse_compression.h"
+#include "stages/range_fft/range_fft.h"
 #include "stages/square_law/square_law.h"
 
 static const StageType *const types[] = {
-    &beamform_stage,
-    &pulse_compression_stage,
-    &mti_stage,
-    &mtd_stage,
-    &square_law_stage,
-    &integrate_stage,
-    &cfar_stage,
-    &plots_stage,
-    NULL,
+    &beamform_stage,   &pulse_compression_stage, &range_fft_stage, &mti_stage,   &mtd_stage,
+    &square_law_stage, &integrate_stage,         &cfar_stage,      &plots_stage, NULL,
 };
 
 static const FusionRule rules[] = {

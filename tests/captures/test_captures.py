@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import scipy.io
 
-from support import PATHS, radarchain, read, relative_rms, write_capture, write_json
+from support import PATHS, ROOT, radarchain, read, relative_rms, write_capture, write_json
 
 CAPTURES = Path(os.environ["CAPTURES"])
 REFERENCE = Path(os.environ.get("REFERENCE", CAPTURES.parent / "reference" / "chain.py"))
@@ -115,3 +115,16 @@ def test_cubes_against_float64(name, tmp_path):
                 error = relative_rms(read(result, f"stages/{stage}"), cubes[stage])
                 print(f"{name} {path} {taps[0]} {stage}: {error:.1e}")
                 assert error < 1e-5, (path, stage)
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_mover_before_an_fmcw_radar(path, tmp_path):
+    codes = np.load(CAPTURES / "as-published" / "fmcw-frame.npy")
+    signed = np.stack([codes.real, codes.imag], -1).astype("u2").view([("r", "i2"), ("i", "i2")])[..., 0]
+    capture, result = write_capture(tmp_path / "c.h5", signed, attributes={}), tmp_path / "result.h5"
+    radar = ["--set", "radar.carrier_hz=77.4201e9", "--set", f"radar.prf_hz={1 / 184e-6}"]
+    radarchain("run", ROOT / "config" / "examples" / "fmcw.json", capture, "-o", result, *radar, *PATHS[path])
+    plots = {(int(plot["range_bin"]), int(plot["doppler_bin"])): plot for plot in read(result, "plots")}
+    assert plots[41, 8]["range_m"] == pytest.approx(2.0, abs=0.05)
+    assert plots[41, 8]["range_rate_mps"] == pytest.approx(-0.66, abs=0.04)
+    assert (107, 0) in plots

@@ -2,15 +2,17 @@
 #include "analysis/compare.h"
 #include "sim/scene.h"
 #include "stages/mtd/mtd.h"
+#include "stages/range_fft/range_fft.h"
 #include "stages/registry.h"
 #include "tests/unit/support.h"
 
 #include <string.h>
 
-#define CHAIN                                                                                                          \
+#define CHAIN CHAIN_WITH("pulse_compression")
+#define CHAIN_WITH(ranging)                                                                                            \
     "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e6, 'prf_hz': 1000, 'bandwidth_hz': 1e6, 'pulse_width_s': "     \
     "5e-5},"                                                                                                           \
-    " 'stages': [{'type': 'beamform', 'weights': [[0.6, 0.8], [0.8, -0.6], [1, 0]]}, {'type': 'pulse_compression'},"   \
+    " 'stages': [{'type': 'beamform', 'weights': [[0.6, 0.8], [0.8, -0.6], [1, 0]]}, {'type': '" ranging "'},"         \
     "            {'type': 'mti'}, {'type': 'mtd'}, {'type': 'square_law'}, {'type': 'integrate'},"                     \
     "            {'type': 'cfar', 'calibration': 'textbook'}, {'type': 'plots', 'blanking_db': 30}]}"
 
@@ -69,6 +71,11 @@ static Status run_faulty(void *state, const Job *job, Error *failure) {
     return OK;
 }
 
+static const Plan *plan_with(const Registry *registry, const Implementation *wanted) {
+    return plan_for(registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300},
+                    wanted == &range_fft_opencl ? CHAIN_WITH("range_fft") : CHAIN);
+}
+
 // Plans the chain with `honest` doctored wherever a stage or a fusion rule uses it.
 static const Plan *doctored_plan(const Implementation *honest, Fault fault, size_t only_if_stages) {
     Implementation *faulty = memcpy(allocate(1, sizeof *faulty), honest, sizeof *faulty);
@@ -95,7 +102,7 @@ static const Plan *doctored_plan(const Implementation *honest, Fault fault, size
         rules[r].implementation = rules[r].implementation == honest ? faulty : rules[r].implementation;
     }
     *registry = (Registry){types, rules};
-    return plan_for(registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
+    return plan_with(registry, honest);
 }
 
 static Comparison compare(const Plan *plan, bool no_fuse, double tolerance) {
@@ -123,8 +130,7 @@ static void a_fault_in_each_stage_is_blamed_on_it(void **state) {
     (void)state;
     for (const StageType *const *type = stage_registry.types; *type; type++) {
         const Value *out;
-        MUST(plan_find(plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN), (*type)->name, &out,
-                       &error));
+        MUST(plan_find(plan_with(&stage_registry, (*type)->on[SIDE_DEVICE]), (*type)->name, &out, &error));
         bool table = out->table;
         expect_blame(doctored_plan((*type)->on[SIDE_DEVICE], table ? FAULT_LOST_ROW : FAULT_GAIN, 0), true,
                      (*type)->name);
