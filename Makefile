@@ -15,7 +15,8 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -W
            -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 LANGUAGE = -std=c11 -fopenmp -I. -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 $(PACKAGE_CFLAGS)
 # Without C's recovery of infinities and without errno, complex products and square roots are inline and vectorise.
-COMPILE = $(CC) $(LANGUAGE) -fcx-limited-range -fno-math-errno $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+PLAIN_COMPLEX = -fcx-limited-range
+COMPILE = $(CC) $(LANGUAGE) $(PLAIN_COMPLEX) -fno-math-errno $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) -lhdf5_hl -lm
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
@@ -96,7 +97,24 @@ test-sanitized:
 	$(MAKE) --no-print-directory test SUITE_NAME=$@ BUILD=$(BUILD)/sanitized REPORTS=$(REPORTS) TEST_CACHE=$(TEST_CACHE) \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
-C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(wildcard tests/bench/*.c)
+# Each target runs for FUZZ_S seconds. Its corpus, and any input that breaks it, stay in $(BUILD)/fuzz.
+FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_S ?= 60
+.PHONY: fuzz
+fuzz:
+	@tools/install-packages fuzz
+	@$(MAKE) --no-print-directory $(FUZZ:%=run-fuzz-%) BUILD=$(BUILD)/fuzz CC=clang PLAIN_COMPLEX= WERROR= \
+	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+
+$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(LIBRARY)
+	$(LINK) -fsanitize=fuzzer
+
+run-fuzz-%: $(BUILD)/fuzz-%
+	@mkdir -p $(BUILD)/corpus/$*
+	$(TESTING) OMP_NUM_THREADS=1 $< -max_total_time=$(FUZZ_S) -timeout=60 -artifact_prefix=$(BUILD)/$*- -verbosity=0 \
+	    -print_final_stats=1 $(BUILD)/corpus/$* $(wildcard tests/fuzz/$*/) $(if $(filter config,$*),config/examples)
+
+C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(wildcard tests/bench/*.c tests/fuzz/*.c)
 RUFF ?= ruff
 lint:
 	@echo clang-format, clang-tidy
@@ -114,6 +132,8 @@ bench-pfa: $(BUILD)/pfa-matrix
 
 docs: $(BUILD)/radarchain
 	$< stages --markdown >docs/config.md
+	$< stages --schema chain >config/chain.schema.json
+	$< stages --schema scene >config/scene.schema.json
 
 clean:
 	rm -rf $(BUILD)

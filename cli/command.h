@@ -46,3 +46,4 @@ Status check_outputs(const Call *call, const char *const *outputs, size_t count,
 
 extern const Command simulate_command, run_command, compare_command, probe_command, plot_command, report_command,
     plan_command, info_command, devices_command, stages_command, bench_command;
+extern const Command init_command;

@@ -78,8 +78,10 @@ static Status run_chain(Call *call, Error *error) {
     Chain chain;
     Placement placement;
     Schedule *schedule;
-    TRY(check_outputs(call, (const char *[]){paths.result, paths.csv, paths.trace}, 3, error));
+    const char *outputs[] = {paths.result, paths.csv, paths.trace};
+    TRY(check_outputs(call, outputs, COUNT(outputs), error));
     TRY(setup_chain(call, &chain, error));
+    TRY(check_outputs(&(Call){shared.named_files.items, shared.named_files.count}, outputs, COUNT(outputs), error));
     TRY(setup_placement(&chain, call->pool, &placement, error));
     TRY(schedule_create(chain.plan, &placement.request, call->pool, &schedule, error));
     Run run = {.timings = {schedule}, .pool = call->pool};

@@ -12,7 +12,8 @@ SharedOptions shared;
 Status setup_chain(const Call *call, Chain *chain, Error *error) {
     const char *path = call->operands[0], *input = call->operands[1];
     cJSON *config;
-    TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
+    TRY(config_load_listing(path, shared.settings.items, shared.settings.count, call->pool, &config,
+                            &shared.named_files, error));
     if (shared.from) {
         if (call->operand_count > 2)
             return FAIL(error, "--from: a replay takes one result file");

@@ -10,6 +10,7 @@ typedef struct {
     const char *from, *stop_after, *backend, *device;
     bool no_fuse;
     size_t batch_cpis;
+    Vector named_files; // that setup_chain has read because the config names them
 } SharedOptions;
 
 extern SharedOptions shared;

@@ -1,15 +1,19 @@
 #include "cli/command.h"
+#include "cli/print.h"
 #include "config/chain.h"
 #include "config/params.h"
+#include "config/schema.h"
 #include "sim/scene.h"
 #include "stages/registry.h"
 
 #include <string.h>
 
 static bool markdown;
+static const char *schema_kind;
 
 static const Option options[] = {
     {"markdown", OPTION_FLAG, &markdown, NULL, "Print the whole config reference, as docs/config.md has it."},
+    {"schema", OPTION_TEXT, &schema_kind, "KIND", "Print the JSON Schema of a chain or of a scene."},
     {0},
 };
 
@@ -46,16 +50,29 @@ static Status print_stages(const char *only, Error *error) {
         print_section((*type)->name, summary.message, (*type)->params);
         found = true;
     }
-    return found ? OK : FAIL(error, "no stage has the type \"%s\"; `radarchain stages` lists them", only);
+    return found || !only ? OK : FAIL(error, "no stage has the type \"%s\"; `radarchain stages` lists them", only);
+}
+
+static Status print_schema(Pool *pool, Error *error) {
+    bool chains = strcmp(schema_kind, "chain") == 0;
+    cJSON *schema;
+    if (!chains && strcmp(schema_kind, "scene") != 0)
+        return FAIL(error, "--schema: expected chain or scene, not \"%s\"", schema_kind);
+    TRY(chains ? schema_of_chains(&stage_registry, pool, &schema, error) : schema_of_scenes(pool, &schema, error));
+    return print_json(schema, error);
 }
 
 static Status stages(Call *call, Error *error) {
+    if (schema_kind)
+        return print_schema(call->pool, error);
     if (!markdown)
         return print_stages(call->operand_count ? call->operands[0] : NULL, error);
     printf(
         "# Config reference\n\n<!-- Written by `make docs` from the parameter tables. -->\n\n"
         "A chain is `{\"version\": 1, \"radar\": {...}, \"input\": {...}, \"stages\": [...]}`, of which only `stages` "
-        "is required.\nUnknown and repeated keys are errors. [Conventions](conventions.md) has the formulas.\n");
+        "is required.\nUnknown and repeated keys are errors. [Conventions](conventions.md) has the formulas.\n\n"
+        "For completion and checks in an editor, give `\"$schema\"` the path of `config/chain.schema.json` or\n"
+        "`config/scene.schema.json`. `radarchain stages --schema chain` prints the former.\n");
     print_section("radar",
                   "Each value defaults to the input's root attribute of the same name. Only those that the chain "
                   "needs are required.",

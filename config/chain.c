@@ -2,7 +2,6 @@
 
 #include "config/params.h"
 #include "io/capture.h"
-#include "io/inputs.h"
 #include "pipeline/version.h"
 #include "stages/range_fft/range_fft.h"
 
@@ -163,8 +162,10 @@ static Status plan_unpacking(Plan *plan, const InputSettings *input, bool unpack
 
 static Status read_head(const cJSON *config, Radar *radar, InputSettings *input, Pool *pool, Error *error) {
     TRY(config_check_version(config, error));
-    TRY(config_at_root(
-        params_check_keys(config, NULL, (const char *[]){"version", "radar", "input", "stages", NULL}, error), error));
+    TRY(config_at_root(params_check_keys(config, NULL,
+                                         (const char *[]){"version", "radar", "input", "stages", "$schema", NULL},
+                                         error),
+                       error));
     TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, radar, pool, error), error, "radar");
     TRY_AT(params_parse(json_get(config, "input"), input_params, NULL, input, pool, error), error, "input");
     return OK;
@@ -191,6 +192,7 @@ static Status count_samples(const Framing *framing, Axis *columns, Error *error)
 static Status plan_chain(const cJSON *config, const Registry *registry, const Radar *radar, const InputSettings *input,
                          const Cube *cube, const Start *start, Pool *pool, Chain *chain, Error *error) {
     Plan *plan;
+    TRY(radar_check(radar, error));
     TRY(json_hold(cJSON_CreateObject(), pool, &chain->config, error));
     cJSON_AddNumberToObject(chain->config, "version", CONFIG_VERSION);
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
@@ -271,6 +273,13 @@ static Status open_recording(void *context, const char *path, Pool *pool, Record
     return self->settings.dataset
                ? OK
                : pool_printf(self->pool, &self->settings.dataset, error, "%s", recording->array->name);
+}
+
+Status chain_inspect(const cJSON *config, const char *label, const char *input, Pool *pool, Recording *recording,
+                     Error *error) {
+    Opening opening = {.label = label, .given_radar = json_get(config, "radar"), .pool = pool};
+    TRY_AT(read_head(config, &opening.radar, &opening.settings, pool, error), error, "%s: ", label);
+    return open_recording(&opening, input, pool, recording, error);
 }
 
 Status chain_open_files(const cJSON *config, const char *label, const char *const *inputs, size_t count,

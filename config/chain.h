@@ -1,7 +1,7 @@
 // A chain's config, checked and planned for its input.
 #pragma once
 
-#include "io/framing.h"
+#include "io/inputs.h"
 #include "pipeline/json.h"
 #include "pipeline/plan.h"
 #include "pipeline/source.h"
@@ -35,6 +35,10 @@ Status chain_open(const cJSON *config, const char *label, const char *input, con
 // The same for several captures, whose CPIs are numbered on from one to the next. The paths must outlive the chain.
 Status chain_open_files(const cJSON *config, const char *label, const char *const *inputs, size_t count,
                         const Registry *registry, Pool *pool, Chain *chain, Error *error);
+
+// Opens a capture's samples as the config's "radar" and "input" describe them, and frames and plans nothing.
+Status chain_inspect(const cJSON *config, const char *label, const char *input, Pool *pool, Recording *recording,
+                     Error *error);
 
 // Plans a config for CPIs of a given shape. The chain has no source yet.
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,

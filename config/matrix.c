@@ -5,9 +5,7 @@
 
 #define LARGEST 1e18
 
-static Status add_row(const cJSON *row, double complex unit, double complex *items, size_t columns, Error *error) {
-    if (!cJSON_IsArray(row) || (size_t)cJSON_GetArraySize(row) != columns)
-        return FAIL(error, ": expected a list of %zu numbers", columns);
+static Status add_row(const cJSON *row, double complex unit, double complex *items, Error *error) {
     size_t column = 0;
     for (const cJSON *number = row->child; number; number = number->next, column++) {
         if (!(fabs(cJSON_GetNumberValue(number)) <= LARGEST))
@@ -24,6 +22,9 @@ static Status add_part(const cJSON *part, double complex unit, Pool *pool, Matri
     size_t columns = cJSON_IsArray(part) ? (size_t)cJSON_GetArraySize(nested ? part->child : part) : 0;
     if (columns == 0)
         return FAIL(error, ": expected a list of numbers, a list of such lists, or {\"real\": ..., \"imag\": ...}");
+    for (const cJSON *list = part->child; nested && list; list = list->next, row++) // before the product is allocated
+        if (!cJSON_IsArray(list) || (size_t)cJSON_GetArraySize(list) != columns)
+            return FAIL(error, "[%zu]: expected a list of %zu numbers", row, columns);
     if (!matrix->items) {
         *matrix = (Matrix){rows, columns};
         TRY(NEW(matrix->items, rows * columns, pool, error));
@@ -32,9 +33,10 @@ static Status add_part(const cJSON *part, double complex unit, Pool *pool, Matri
         return FAIL(error, ": is %zu x %zu, but the real part is %zu x %zu", rows, columns, matrix->rows,
                     matrix->columns);
     if (!nested)
-        return add_row(part, unit, matrix->items, columns, error);
+        return add_row(part, unit, matrix->items, error);
+    row = 0;
     for (const cJSON *list = part->child; list; list = list->next, row++)
-        TRY_AT(add_row(list, unit, matrix->items + row * columns, columns, error), error, "[%zu]", row);
+        TRY_AT(add_row(list, unit, matrix->items + row * columns, error), error, "[%zu]", row);
     return OK;
 }
 

@@ -16,14 +16,16 @@ static const Param reference_params[] = {
     {0},
 };
 
-static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Error *error) {
+static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Pool *pool, Vector *paths,
+                          Error *error) {
     SCOPED Pool scratch = {0};
     Reference reference;
     Matrix matrix;
     const char *path, *slash = strrchr(config_path, '/');
     TRY(params_parse(json_get(stage, key), reference_params, NULL, &reference, &scratch, error));
     int folder_length = slash && reference.file[0] != '/' ? (int)(slash + 1 - config_path) : 0;
-    TRY(pool_printf(&scratch, &path, error, "%.*s%s", folder_length, config_path, reference.file));
+    TRY(pool_printf(pool, &path, error, "%.*s%s", folder_length, config_path, reference.file));
+    TRY(vector_append(paths, (const void *)&path, 1, sizeof path, pool, error));
     TRY_AT(coefficients_read(path, reference.dataset, &scratch, &matrix, error), error, ": ");
     TRY_AT(matrix_check(&matrix, error), error, ": %s: ", path);
     json_set(stage, key, matrix_write(&matrix));
@@ -38,14 +40,15 @@ static const Param *params_of(const cJSON *stage, const Registry *registry) {
     return NULL;
 }
 
-Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Error *error) {
+Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Pool *pool, Vector *paths,
+                         Error *error) {
     const cJSON *stages = json_get(config, "stages");
     size_t index = 0;
     for (cJSON *stage = cJSON_IsArray(stages) ? stages->child : NULL; stage; stage = stage->next, index++) {
         for (const Param *param = params_of(stage, registry); param && param->name; param++) {
             const cJSON *item = json_get(stage, param->name);
             if (param->type == PARAM_MATRIX && (json_get(item, "file") || json_get(item, "dataset")))
-                TRY_AT(load_matrix(stage, param->name, config_path, error), error, "stages[%zu].%s", index,
+                TRY_AT(load_matrix(stage, param->name, config_path, pool, paths, error), error, "stages[%zu].%s", index,
                        param->name);
         }
     }

@@ -6,4 +6,6 @@
 
 // Replaces each of them by its values. Files are relative to `config_path`. Any other fault in the config is left for
 // the reader of chains to report.
-Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Error *error);
+// Their paths are appended to `paths`.
+Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Pool *pool, Vector *paths,
+                         Error *error);

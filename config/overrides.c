@@ -60,13 +60,18 @@ Status config_override(cJSON *config, const char *setting, Error *error) {
     return OK;
 }
 
-Status config_load(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
-                   Error *error) {
+Status config_load_listing(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
+                           Vector *files, Error *error) {
     TRY(json_load(path, pool, config, error));
     if (!cJSON_IsObject(*config))
         return FAIL(error, "%s: expected an object in { }", path);
     for (size_t s = 0; s < count; s++)
         TRY_AT(config_override(*config, settings[s], error), error, "--set %s: ", settings[s]);
-    TRY_AT(matrix_files_load(*config, path, &stage_registry, error), error, "%s: ", path);
+    TRY_AT(matrix_files_load(*config, path, &stage_registry, pool, files, error), error, "%s: ", path);
     return OK;
+}
+
+Status config_load(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
+                   Error *error) {
+    return config_load_listing(path, settings, count, pool, config, &(Vector){0}, error);
 }

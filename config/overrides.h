@@ -10,3 +10,7 @@ Status config_override(cJSON *config, const char *setting, Error *error);
 // Loads a config, applies each of `count` settings, and then reads in the coefficient files that it names.
 Status config_load(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
                    Error *error);
+
+// The same, and appends the path of each other file that it read to `files`.
+Status config_load_listing(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
+                           Vector *files, Error *error);

@@ -249,7 +249,8 @@ void params_write(const Param *params, const void *settings, cJSON *object) {
 Status config_check_version(const cJSON *config, Error *error) {
     const cJSON *version = json_get(config, "version");
     if (version && cJSON_GetNumberValue(version) != CONFIG_VERSION)
-        return FAIL(error, "version: this release reads version %d", CONFIG_VERSION);
+        return FAIL(error, "version: this release reads version %d%s", CONFIG_VERSION,
+                    cJSON_IsNumber(version) ? "" : ", written as a number");
     return OK;
 }
 

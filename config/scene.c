@@ -6,9 +6,10 @@ Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error) 
     const cJSON *list = json_get(config, "targets");
     Target *targets;
     TRY(config_check_version(config, error));
-    TRY(config_at_root(
-        params_parse(config, scene_params, (const char *[]){"version", "radar", "targets", NULL}, scene, pool, error),
-        error));
+    TRY(config_at_root(params_parse(config, scene_params,
+                                    (const char *[]){"version", "radar", "targets", "$schema", NULL}, scene, pool,
+                                    error),
+                       error));
     TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, &scene->radar, pool, error), error, "radar");
     if (list && !cJSON_IsArray(list))
         return FAIL(error, "targets: expected a list in [ ]");

@@ -22,11 +22,6 @@ bool framing_tunes(const Framing *framing) {
     return framing_interpolates(framing) || mixes(framing) || !isnan(framing->scale);
 }
 
-RadarValues framing_radar_values(const Framing *framing) {
-    return (mixes(framing) ? RADAR_VALUE(sample_rate_hz) | RADAR_VALUE(prf_hz) : 0) |
-           (framing->range_gate_m.count ? RADAR_VALUE(sample_rate_hz) | RADAR_VALUE(range_start_m) : 0);
-}
-
 static Status check_stream(const Framing *framing, Radar *radar, Error *error) {
     if (!framing_is_stream(framing) && (!isnan(framing->start_sample) || framing->alignment != NO_CHOICE))
         return FAIL(error, ".%s: applies to a stream, which samples_per_pri cuts",

@@ -28,9 +28,6 @@ bool framing_interpolates(const Framing *framing);
 // Whether the host computes new samples, as opposed to picking stored ones. They are then unpacked first.
 bool framing_tunes(const Framing *framing);
 
-// The radar values that decide which samples a framing gives.
-RadarValues framing_radar_values(const Framing *framing);
-
 // The messages of these start with "." and the name of the setting at fault.
 
 // Checks the settings against each other and the radar. A stream gives the radar its PRF if it has none.

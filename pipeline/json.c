@@ -19,14 +19,46 @@ Status json_hold(cJSON *tree, Pool *pool, cJSON **json, Error *error) {
     return tree ? pool_hold(pool, tree, release_tree, error) : FAIL(error, "out of memory");
 }
 
-static Status syntax_error(const char *text, const char *place, Error *error) {
-    size_t line = 1, column = 1;
-    for (const char *c = text; c < place; c++) {
-        line += *c == '\n';
-        column = *c == '\n' ? 1 : column + 1;
+#define SPELT(number) #number
+#define TEXT_OF(number) SPELT(number)
+
+// Finds the first of the usual slips up to the place where cJSON gave up, which may be a little past it.
+static const char *find_slip(const char *text, const char **place) {
+    bool quoted = false;
+    int depth = 0;
+    for (const char *c = text; c <= *place && *c; c++) {
+        const char *slip = NULL;
+        if (quoted && *c == '\\' && c[1] && strchr("\"\\/bfnrtu", c[1]))
+            c++;
+        else if (*c == '"')
+            quoted = !quoted;
+        else if (quoted)
+            slip = *c == '\\' ? "a backslash in text is written twice" : NULL;
+        else if (*c == '/' || *c == '#')
+            slip = "comments are not allowed";
+        else if (*c == '\'' || *c == '`' || strncmp(c, "\u201C", 3) == 0)
+            slip = "the only quotation mark is the plain \"";
+        else if (*c == ',' && strspn(c + 1 + strspn(c + 1, " \t\r\n"), "]}"))
+            slip = "no comma follows the last item";
+        else if (strncasecmp(c, "nan", 3) == 0 || strncasecmp(c, "inf", 3) == 0)
+            slip = "numbers must be finite";
+        else if ((depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}')) > CJSON_NESTING_LIMIT)
+            slip = "it nests deeper than the limit of " TEXT_OF(CJSON_NESTING_LIMIT);
+        if (slip)
+            return *place = c, slip;
     }
-    return FAIL(error, "line %zu, column %zu: not valid JSON%s", line, column,
-                *place ? "" : ": the text ends too soon");
+    return **place ? NULL : "the text ends too soon";
+}
+
+// Columns count characters, as editors do, and a byte-order mark is none.
+static Status syntax_error(const char *text, const char *place, Error *error) {
+    const char *slip = find_slip(text, &place);
+    size_t line = 1, column = 1;
+    for (const char *c = strncmp(text, "\uFEFF", 3) == 0 ? text + 3 : text; c < place; c++) {
+        line += *c == '\n';
+        column = *c == '\n' ? 1 : column + ((*c & 0xC0) != 0x80);
+    }
+    return FAIL(error, "line %zu, column %zu: not valid JSON%s%s", line, column, slip ? ": " : "", slip ? slip : "");
 }
 
 // The message starts with the path from `json` to the fault.

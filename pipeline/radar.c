@@ -3,6 +3,8 @@
 #include "pipeline/numeric.h"
 
 #define MAX_PULSE_SAMPLES 1048576.0
+#define LEAST_TIME_BANDWIDTH 0.01
+#define IN_HERTZ "; frequencies are in hertz, so 2 MHz is 2e6"
 #define POSITIVE .min = 0, .max = 1e15, .exclusive = true
 
 const Param radar_params[] = {
@@ -36,6 +38,26 @@ const Param *radar_difference(const Radar *a, const Radar *b) {
             return param;
     }
     return NULL;
+}
+
+Status radar_check(const Radar *radar, Error *error) {
+    if (radar->sample_rate_hz < radar->prf_hz)
+        return FAIL(error, "radar.sample_rate_hz (%g) is below radar.prf_hz (%g)" IN_HERTZ, radar->sample_rate_hz,
+                    radar->prf_hz);
+    if (radar->carrier_hz < radar->prf_hz)
+        return FAIL(error, "radar.carrier_hz (%g) is below radar.prf_hz (%g)" IN_HERTZ, radar->carrier_hz,
+                    radar->prf_hz);
+    if (radar->carrier_hz < radar->bandwidth_hz / 2)
+        return FAIL(error, "radar.carrier_hz (%g) is below half of radar.bandwidth_hz (%g)" IN_HERTZ, radar->carrier_hz,
+                    radar->bandwidth_hz);
+    if (radar->carrier_hz * radar->pulse_width_s < 1)
+        return FAIL(error, "radar.carrier_hz (%g) has less than a cycle in radar.pulse_width_s (%g)" IN_HERTZ,
+                    radar->carrier_hz, radar->pulse_width_s);
+    if (radar->bandwidth_hz > 0 && radar->bandwidth_hz * radar->pulse_width_s < LEAST_TIME_BANDWIDTH)
+        return FAIL(error,
+                    "radar.bandwidth_hz (%g) is no sweep in a pulse of %g s" IN_HERTZ ", and a plain pulse has 0",
+                    radar->bandwidth_hz, radar->pulse_width_s);
+    return OK;
 }
 
 Status radar_check_sweep(const Radar *radar, Error *error) {

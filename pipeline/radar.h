@@ -15,18 +15,14 @@ typedef struct {
 
 extern const Param radar_params[];
 
-// A set of a Radar's fields, one bit each.
-typedef uint64_t RadarValues;
-#define RADAR_VALUE_AT(offset) ((RadarValues)1 << (offset) / sizeof(int))
-#define RADAR_VALUE(field) RADAR_VALUE_AT(offsetof(Radar, field))
-#define ALL_RADAR_VALUES (~(RadarValues)0)
-_Static_assert(sizeof(Radar) / sizeof(int) <= 64, "every field needs a bit");
-
 Status radar_require(double value, const char *name, Error *error);
 #define RADAR_REQUIRE(radar, field, error) radar_require((radar)->field, #field, error)
 
 // The first value in which two radars differ, or NULL.
 const Param *radar_difference(const Radar *a, const Radar *b);
+
+// Refuses values that no radar can have together, as when megahertz are typed as hertz. Any may be unknown.
+Status radar_check(const Radar *radar, Error *error);
 
 // Checks that the sweep is known, and that this radar could send it.
 Status radar_check_sweep(const Radar *radar, Error *error);

@@ -27,6 +27,7 @@ const Param target_params[] = {
 Status scene_check(const Scene *scene, Error *error) {
     TRY(RADAR_REQUIRE(&scene->radar, carrier_hz, error));
     TRY(RADAR_REQUIRE(&scene->radar, prf_hz, error));
+    TRY(radar_check(&scene->radar, error));
     TRY(radar_check_pulse(&scene->radar, error));
     if ((double)scene->channels * (double)scene->pulses * (double)scene->samples > (double)MAX_BATCH_CELLS)
         return FAIL(error, "a CPI of %zu x %zu x %zu samples is more than the limit of %zu", scene->channels,

@@ -1,0 +1,118 @@
+#include "config/starter.h"
+
+#include "config/overrides.h"
+#include "config/params.h"
+#include "stages/registry.h"
+
+enum { LONGEST_UNCUT_PULSES = 256, USUAL_CPI_PULSES = 64 };
+
+#define LABEL "the new config"
+#define PULSED "{\"type\": \"pulse_compression\", \"window\": \"hamming\"}, {\"type\": \"mti\", \"pulses\": 3}"
+#define DECHIRPED "{\"type\": \"range_fft\", \"window\": \"hann\"}"
+#define CHAIN(ranging)                                                                                                 \
+    "{\"version\": 1, \"radar\": {}, \"input\": {}, \"stages\": [" ranging ","                                         \
+    " {\"type\": \"mtd\", \"window\": \"hamming\"}, {\"type\": \"square_law\"},"                                       \
+    " {\"type\": \"cfar\", \"method\": \"os\", \"guard\": 3, \"train\": 16, \"pfa\": 1e-6},"                           \
+    " {\"type\": \"plots\", \"blanking_db\": 25}]}"
+
+static void drop_nulls(cJSON *object) {
+    for (cJSON *item = object->child, *next; item; item = next) {
+        next = item->next;
+        if (cJSON_IsNull(item))
+            cJSON_Delete(cJSON_DetachItemViaPointer(object, item));
+    }
+}
+
+Status starter_open_pulses(const Starter *starter, bool compress, double start_sample, Pool *pool, Chain *chain,
+                           Error *error) {
+    static const char *const choices[] = {"overlap_pulses", "cpis", "range_gate_m", "gate_samples"};
+    cJSON *config, *stages;
+    TRY(json_hold(cJSON_Duplicate(starter->config, true), pool, &config, error));
+    cJSON *input = json_get(config, "input");
+    drop_nulls(json_get(config, "radar"));
+    for (size_t c = 0; c < COUNT(choices); c++)
+        cJSON_DeleteItemFromObjectCaseSensitive(input, choices[c]);
+    json_set(input, "pulses_per_cpi", cJSON_CreateNumber(1));
+    if (starter->is_stream)
+        json_set(input, "start_sample", cJSON_CreateNumber(start_sample));
+    stages = cJSON_CreateArray();
+    if (compress)
+        cJSON_AddItemToArray(stages, cJSON_Duplicate(cJSON_GetArrayItem(json_get(config, "stages"), 0), true));
+    cJSON_AddStringToObject(json_append_object(stages), "type", "square_law");
+    json_set(config, "stages", stages);
+    return chain_open(config, LABEL, starter->path, &stage_registry, pool, chain, error);
+}
+
+// Values that the file gives stay out, so that the config does not overrule the next file's.
+static void ask_for_radar(const Starter *self, bool pri_given) {
+    const Radar *known = &self->radar;
+    const struct {
+        const char *name;
+        double value;
+    } needs[] = {{"carrier_hz", known->carrier_hz},
+                 {"sample_rate_hz", known->sample_rate_hz},
+                 {"prf_hz", pri_given ? 1 : known->prf_hz},
+                 {"bandwidth_hz", known->bandwidth_hz},
+                 {"pulse_width_s", known->pulse_width_s}};
+    for (size_t n = 0; n < COUNT(needs); n++)
+        if (isnan(needs[n].value))
+            cJSON_AddNullToObject(json_get(self->config, "radar"), needs[n].name);
+}
+
+static bool is_one_line(const Shape *shape) {
+    return shape->rank == 1 || (shape->rank == 2 && min_size(shape->length[0], shape->length[1]) == 1);
+}
+
+static void propose_layout(Starter *self, cJSON *input) {
+    bool described = json_get(input, "shape") || json_get(input, "axes");
+    double samples_per_pri = self->radar.sample_rate_hz / self->radar.prf_hz;
+    self->is_stream = json_get(input, "samples_per_pri") || (!described && is_one_line(&self->shape));
+    if (!described && self->shape.rank > (self->is_stream ? 2 : ROLES))
+        cJSON_AddNullToObject(input, "axes");
+    if (!self->is_stream || json_get(input, "samples_per_pri"))
+        return;
+    // A PRF that was itself worked out from a whole number of samples must not lead to interpolation.
+    if (fabs(samples_per_pri / round(samples_per_pri) - 1) < 1e-12)
+        samples_per_pri = round(samples_per_pri);
+    json_set(input, "samples_per_pri",
+             isnan(samples_per_pri) ? cJSON_CreateNull() : cJSON_CreateNumber(samples_per_pri));
+    error_append(&self->notes, "The samples are taken for a continuous stream. If only a part of each PRI was "
+                               "recorded, give input.shape in place of samples_per_pri.\n");
+}
+
+static Status propose_cpis(Starter *self, cJSON *input, Error *error) {
+    SCOPED Pool scratch = {0};
+    Chain chain;
+    size_t pulses = SIZE_MAX;
+    if (!cJSON_IsNull(json_get(input, "axes")) && !cJSON_IsNull(json_get(input, "samples_per_pri"))) {
+        TRY(starter_open_pulses(self, false, 0, &scratch, &chain, error));
+        pulses = (size_t)chain.source->cube.cpi_runs.items[0].record_cpis;
+        if (!json_get(input, "axes") && !self->is_stream)
+            error_append(&self->notes, "input.axes is the usual order for that many axes. Check it.\n");
+        json_set(input, "axes", cJSON_Duplicate(json_get(json_get(chain.config, "input"), "axes"), true));
+    }
+    if (!json_get(input, "pulses_per_cpi") && pulses > LONGEST_UNCUT_PULSES && (self->is_stream || pulses != SIZE_MAX))
+        cJSON_AddNumberToObject(input, "pulses_per_cpi", USUAL_CPI_PULSES);
+    return OK;
+}
+
+Status starter_create(const char *path, const char *const *settings, size_t count, bool dechirped, Pool *pool,
+                      Starter *starter, Error *error) {
+    SCOPED Pool scratch = {0};
+    Recording recording;
+    *starter = (Starter){path, .is_dechirped = dechirped};
+    TRY(json_parse(dechirped ? CHAIN(DECHIRPED) : CHAIN(PULSED), pool, &starter->config, error));
+    for (size_t s = 0; s < count; s++)
+        TRY_AT(config_override(starter->config, settings[s], error), error, "--set %s: ", settings[s]);
+    cJSON *input = json_get(starter->config, "input");
+    if (!cJSON_IsObject(input) || !cJSON_IsObject(json_get(starter->config, "radar")))
+        return FAIL(error, "--set: radar and input must stay objects");
+    TRY(chain_inspect(starter->config, LABEL, path, &scratch, &recording, error));
+    starter->radar = recording.radar;
+    starter->shape = recording.array->shape;
+    error_append(&starter->notes, "%s: %s is %s, %s.\n", path, recording.array->name, shape_text(&starter->shape).text,
+                 element_name(recording.array->element));
+    ask_for_radar(starter, json_get(input, "samples_per_pri"));
+    propose_layout(starter, input);
+    return propose_cpis(starter, input, error);
+}

@@ -1,0 +1,22 @@
+// A first config for a capture. A value that only the user can know is null, which no run accepts.
+#pragma once
+
+#include "config/chain.h"
+
+typedef struct {
+    const char *path;
+    cJSON *config;
+    Radar radar; // as far as the file and the user have given it
+    Shape shape; // of the samples as they are stored
+    bool is_dechirped, is_stream;
+    Error notes; // what was assumed, a line each
+} Starter;
+
+// `settings` are KEY=VALUE, as for --set.
+Status starter_create(const char *path, const char *const *settings, size_t count, bool dechirped, Pool *pool,
+                      Starter *starter, Error *error);
+
+// Opens the capture a whole pulse at a time, for its first stage and the square law or else for the latter alone. A
+// stream starts at `start_sample`. Fails while a value that this needs is null.
+Status starter_open_pulses(const Starter *starter, bool compress, double start_sample, Pool *pool, Chain *chain,
+                           Error *error);

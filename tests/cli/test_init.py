@@ -1,0 +1,89 @@
+"""`init` writes a first config, says what it lacks, and finds where a stream's pulses start."""
+
+import json
+
+import numpy as np
+import pytest
+
+from support import RADAR, noise, radarchain, read, refusal, write_capture
+
+LIGHT_MPS = 299792458
+KNOWN = {key: value for key, value in RADAR.items() if key != "range_start_m"}
+
+
+def stream(period, start, leakage=30, pulses=70):
+    """Leakage, and a weak target at 20 km and 400 Hz."""
+    times = np.arange(round(pulses * period))
+
+    def train(delay):
+        time_s = ((times - delay + 0.5) % period - 40) / 2e6
+        return np.exp(1j * np.pi * 1.6e6 / 40e-6 * time_s**2) * (time_s < 20e-6)
+
+    target = train(start + 2 * 20e3 / LIGHT_MPS * 2e6) * np.exp(2j * np.pi * 400 * times / 2e6)
+    return (leakage * train(start) + 0.3 * target + noise(len(times))).astype("c8")
+
+
+def init(tmp_path, samples, *options, attributes=KNOWN):
+    write_capture(tmp_path / "c.h5", samples, attributes=attributes)
+    text = radarchain("init", "c.h5", *options, cwd=tmp_path).stdout
+    return json.loads((tmp_path / "chain.json").read_text()), text
+
+
+def test_a_complete_capture_is_ready_to_run(demo_capture, tmp_path):
+    assert "ready for" in radarchain("init", demo_capture, cwd=tmp_path).stdout
+    radarchain("run", "chain.json", demo_capture, "-o", "r.h5", "--backend", "cpu", cwd=tmp_path)
+    found_m = read(tmp_path / "r.h5", "plots")["range_m"]
+    assert all(min(abs(found_m - range_m)) < 75 for range_m in read(demo_capture, "truth")["range_m"])
+
+
+@pytest.mark.parametrize(("period", "start"), [(1000, 0), (1000, 317), (1000, 985), (4000 / 3, 700.4)])
+def test_leakage_gives_the_start_and_so_the_range(tmp_path, period, start):
+    settings = ["--set", "input.pulses_per_cpi=64"]
+    config, text = init(tmp_path, stream(period, start), *settings, attributes=KNOWN | {"prf_hz": 2e6 / period})
+    assert config["input"]["start_sample"] == pytest.approx(start, abs=0.05)
+    assert config["input"]["samples_per_pri"] == pytest.approx(period, rel=1e-15)
+    assert "ready for" in text
+    radarchain("run", "chain.json", "c.h5", "-o", "r.h5", "--backend", "cpu", cwd=tmp_path)
+    plots = read(tmp_path / "r.h5", "plots")
+    assert plots[plots["snr_db"].argmax()]["range_m"] == pytest.approx(20e3, abs=10)
+
+
+@pytest.mark.parametrize(
+    ("leakage", "change", "reason"),
+    [
+        (0, {"prf_hz": 2000}, "no copy of the pulse stands out"),
+        (30, {"prf_hz": 1990}, "moves from one PRI to the next"),
+        (30, {"prf_hz": 2000, "sweep": "down"}, "sweeps the other way"),
+    ],
+)
+def test_a_start_is_not_guessed(tmp_path, leakage, change, reason):
+    config, text = init(tmp_path, stream(1000, 317, leakage), attributes=KNOWN | change)
+    assert config["input"]["start_sample"] is None
+    assert reason in text
+
+
+def test_missing_values_are_named_and_stop_a_run(tmp_path):
+    config, text = init(tmp_path, noise(5000), "--set", "radar.carrier_hz=3e9", attributes={"sample_rate_hz": 2e6})
+    assert config["radar"] == {"carrier_hz": 3e9, "prf_hz": None, "bandwidth_hz": None, "pulse_width_s": None}
+    named = [line.split()[0] for line in text.splitlines() if line.startswith("  ")]
+    assert named == [f"radar.{key}" for key in list(config["radar"])[1:]] + [
+        "input.samples_per_pri",
+        "input.start_sample",
+    ]
+    assert "radar.prf_hz: expected a number" in refusal("run", "chain.json", "c.h5", cwd=tmp_path)
+
+
+def test_long_records_are_cut_and_fmcw_has_its_stage(tmp_path):
+    config, text = init(tmp_path, noise(300, 64), "--fmcw", "--set", "radar.bandwidth_hz=1e9")
+    assert config["input"] == {"axes": ["pulse", "sample"], "pulses_per_cpi": 64}
+    assert config["stages"][0]["type"] == "range_fft"
+    assert "ready for" in text
+    assert "does not run yet" in init(tmp_path, noise(300, 64), "--force", "--set", "radar.bandwidth_hz=1e9")[1]
+    assert init(tmp_path, noise(1, 2, 1, 9, 64), "--force")[0]["input"] == {"axes": None}
+
+
+def test_nothing_is_overwritten_unasked(demo_capture, tmp_path):
+    (tmp_path / "chain.json").write_text("mine")
+    assert "chain.json: exists already" in refusal("init", demo_capture, cwd=tmp_path)
+    assert "would overwrite the input" in refusal("init", demo_capture, "-o", demo_capture, "--force")
+    assert (tmp_path / "chain.json").read_text() == "mine"

@@ -1,0 +1,35 @@
+// Any text as a chain and as a scene. A chain that is accepted must resolve to a config that resolves to itself.
+#include "config/chain.h"
+#include "config/scene.h"
+#include "stages/registry.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static Status resolve(const char *text, Pool *pool, const char **resolved, Error *error) {
+    cJSON *config;
+    Chain chain;
+    TRY(json_parse(text, pool, &config, error));
+    TRY(chain_plan(config, &stage_registry, ELEMENT_INT16, (size_t[]){2, 9, 64}, pool, &chain, error));
+    return json_print(chain.config, false, pool, resolved, error);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    SCOPED Pool pool = {0};
+    Error error = {""};
+    const char *text, *once, *twice;
+    cJSON *config;
+    Scene scene;
+    if (pool_printf(&pool, &text, &error, "%.*s", (int)size, (const char *)data) != OK)
+        return 0;
+    if (json_parse(text, &pool, &config, &error) == OK && scene_parse(config, &pool, &scene, &error) == OK)
+        return 0;
+    if (resolve(text, &pool, &once, &error) != OK)
+        return 0;
+    if (resolve(once, &pool, &twice, &error) != OK || strcmp(once, twice) != 0) {
+        fprintf(stderr, "%s\n%s\n", once, error.message);
+        abort();
+    }
+    return 0;
+}
