@@ -1,5 +1,6 @@
 #include "config/matrix_files.h"
 
+#include "config/input.h"
 #include "config/matrix.h"
 #include "config/params.h"
 #include "io/coefficients.h"
@@ -8,23 +9,27 @@
 
 typedef struct {
     const char *file, *dataset;
+    RawLayout raw;
 } Reference;
 
 static const Param reference_params[] = {
     {FIELD(Reference, file, TEXT), .required = true},
     {FIELD(Reference, dataset, TEXT)},
+    RAW_PARAMS(Reference),
     {0},
 };
 
 static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Error *error) {
     SCOPED Pool scratch = {0};
     Reference reference;
+    Capture *capture;
     Matrix matrix;
     const char *path, *slash = strrchr(config_path, '/');
     TRY(params_parse(json_get(stage, key), reference_params, NULL, &reference, &scratch, error));
     int folder_length = slash && reference.file[0] != '/' ? (int)(slash + 1 - config_path) : 0;
     TRY(pool_printf(&scratch, &path, error, "%.*s%s", folder_length, config_path, reference.file));
-    TRY_AT(coefficients_read(path, reference.dataset, &scratch, &matrix, error), error, ": ");
+    TRY_AT(capture_open_as(path, &reference.raw, &scratch, &capture, error), error, ": ");
+    TRY_AT(coefficients_read(capture, reference.dataset, &scratch, &matrix, error), error, ": ");
     TRY_AT(matrix_check(&matrix, error), error, ": %s: ", path);
     json_set(stage, key, matrix_write(&matrix));
     return OK;

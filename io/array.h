@@ -1,36 +1,47 @@
-// An array of complex samples in a file, whatever the file's format. Its axes have no meaning yet.
+// An array of complex samples in a file, whatever the file's format. Its axes have no meaning yet. They are in the
+// order that the tool which wrote the file shows, and it reshapes as that tool would.
 #pragma once
 
+#include "io/store/store.h"
 #include "pipeline/cube.h"
 
-enum { MAX_RANK = 8 };
-
+// What a format's reader makes of one name in its file.
 typedef struct {
-    size_t rank;
-    size_t length[MAX_RANK]; // the last varies fastest
-} Shape;
-
-typedef struct {
-    size_t start[MAX_RANK], count[MAX_RANK];
-} Box;
+    Store *store;
+    Store *imaginary;  // NULL unless the imaginary parts are kept apart
+    bool column_major; // MATLAB shows the store's axes in reverse, and reshapes with the first varying fastest
+} Dataset;
 
 typedef struct Array Array;
 struct Array {
     const char *path, *name;
     Shape shape;
-    Element element;  // that `read` gives: integers keep their width
+    Element element;  // that reading gives: integers keep their width
     bool is_unsigned; // of those integers
+    Error warning;    // about samples that the file does not really hold; usually empty
     Status (*read)(Array *array, const Box *box, void *data, Error *error);
+
+    Dataset dataset;
+    bool has_pair_axis; // the dataset has one more axis, last as shown, for I and Q
+    Target target;
 };
 
-typedef struct {
-    char text[MAX_RANK * 24];
-} ShapeText;
+Shape dataset_shape(const Dataset *dataset);
 
-// "16 x 403"
-ShapeText shape_text(const Shape *shape);
+// Reads slices of the dataset as it would be after reshaping to `shape`. Imaginary parts follow their real parts.
+Status dataset_read(const Dataset *dataset, const Shape *shape, const Slice *slices, size_t count, const Target *target,
+                    Error *error);
 
-size_t box_size(const Box *box, size_t rank);
+// The dataset must be complex, or have a last axis of 2.
+Status array_create(const char *path, const char *name, const Dataset *dataset, Pool *pool, Array **array,
+                    Error *error);
 
-// Reads a box of the array as it would be after reshaping to `shape`.
+// Reads slices of the array as it would be after reshaping to `shape`. The more one call asks for, the better the
+// threads share the work.
+Status array_read_slices(Array *array, const Shape *shape, const Slice *slices, size_t count, Error *error);
+
+// Reads one box, packed with its last axis varying fastest.
 Status array_read_reshaped(Array *array, const Shape *shape, const Box *box, void *data, Error *error);
+
+// From now on, reading gives floats from this table, which has one for every bit pattern of the stored integers.
+void array_look_up(Array *array, const float *table);

@@ -1,26 +1,70 @@
-// Captures in HDF5 files.
+// Files of samples in any format: HDF5, MATLAB, NumPy, SigMF or raw.
 #pragma once
 
 #include "io/array.h"
 #include "pipeline/json.h"
 #include "pipeline/table.h"
 
+// In the order of input.raw_type's choices.
+typedef enum {
+    RAW_INT8,
+    RAW_UINT8,
+    RAW_INT16,
+    RAW_UINT16,
+    RAW_INT32,
+    RAW_UINT32,
+    RAW_FLOAT16,
+    RAW_FLOAT32,
+    RAW_FLOAT64
+} RawType;
+
+typedef enum { ENDIAN_LITTLE, ENDIAN_BIG } Endian;
+
+typedef enum { CODES_OFFSET_BINARY, CODES_TWOS_COMPLEMENT } UnsignedCodes;
+
+// What a file of interleaved I and Q cannot say of itself.
+typedef struct {
+    int raw_type, byte_order; // a RawType and an Endian, or NO_CHOICE
+    size_t header_bytes;      // or UNSET
+} RawLayout;
+
 typedef struct {
     const char *name, *type;
     Shape shape;
-    bool is_complex;
+    bool is_complex, is_real; // text and tables are neither
 } DatasetInfo;
 
-typedef struct {
-    const char *path;
-    int64_t file;
-    cJSON *attributes; // of the root
-    Vector datasets;   // of DatasetInfo
-} Capture;
+typedef struct Capture Capture;
+struct Capture {
+    const char *path, *format;
+    const char *data_path; // of the file that holds the samples, which is `path` except in SigMF
+    cJSON *attributes;     // of an HDF5 file's root; MATLAB's scalars and strings; SigMF's metadata
+    Vector datasets;       // of DatasetInfo
+    int64_t file;          // an HDF5 identifier, or negative
+    // Leaves dataset->store NULL if there is nothing of that name.
+    Status (*open)(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error);
+    void *state; // the format's own
+};
 
+// The format is told from the contents, or from the name for SigMF.
 Status capture_open(const char *path, Pool *pool, Capture **capture, Error *error);
 
-// With no `name`: /iq, or else the file's only complex dataset.
+// As capture_open, unless the layout has a type.
+Status capture_open_as(const char *path, const RawLayout *raw, Pool *pool, Capture **capture, Error *error);
+
+// Where samples are in a capture. `q_name` is NULL unless Q is kept apart.
+typedef struct {
+    const char *name, *q_name;
+} SampleNames;
+
+// Lists the SampleNames of all that looks like I/Q: complex datasets or, if there are none, pairs such as I and Q, and
+// datasets with a last axis of 2.
+Status capture_find_samples(const Capture *capture, Pool *pool, Vector *found, Error *error);
+
+// Fills in names that are not given: /iq, or else all that capture_find_samples finds, if that is one.
+Status capture_samples(const Capture *capture, SampleNames *names, Pool *pool, Array **array, Error *error);
+
+// As capture_samples, for one name or NULL.
 Status capture_array(const Capture *capture, const char *name, Pool *pool, Array **array, Error *error);
 
 // The simulator's /truth. Empty if the file has none, or has something else of that name.

@@ -47,6 +47,11 @@ Status hdf5_hold(hid_t created, Pool *pool, hid_t *id, Error *error) {
     return pool_hold(pool, held, release_id, error);
 }
 
+bool hdf5_recognises(const char *path) {
+    start_library();
+    return H5Fis_hdf5(path) > 0;
+}
+
 Status hdf5_open(const char *path, Pool *pool, hid_t *file, Error *error) {
     struct stat status;
     start_library();
@@ -79,6 +84,21 @@ Status hdf5_close(Hdf5Output *file, Error *error) {
 
 bool hdf5_exists(hid_t parent, const char *path) {
     return H5Oexists_by_name(parent, path, H5P_DEFAULT) > 0;
+}
+
+Status hdf5_shape(hid_t dataset, Shape *shape, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t space;
+    hsize_t lengths[H5S_MAX_RANK];
+    TRY(hdf5_hold(H5Dget_space(dataset), &scratch, &space, error));
+    int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    TRY(hdf5_check(rank, error));
+    if (rank > MAX_RANK)
+        return FAIL(error, "%d axes are more than the limit of %d", rank, MAX_RANK);
+    *shape = (Shape){.rank = (size_t)rank};
+    for (int d = 0; d < rank; d++)
+        shape->length[d] = lengths[d];
+    return OK;
 }
 
 Status hdf5_create_array(hid_t parent, const char *path, hid_t type, const hsize_t *shape, int rank, Pool *pool,

@@ -1,6 +1,7 @@
 // HDF5 with statuses and pools.
 #pragma once
 
+#include "io/shape.h"
 #include "pipeline/cube.h"
 #include "pipeline/file.h"
 #include "pipeline/json.h"
@@ -14,6 +15,7 @@ Status hdf5_check(herr_t code, Error *error);
 // Checks a new identifier and gives it to the pool.
 Status hdf5_hold(hid_t created, Pool *pool, hid_t *id, Error *error);
 
+bool hdf5_recognises(const char *path);
 Status hdf5_open(const char *path, Pool *pool, hid_t *file, Error *error);
 
 typedef struct {
@@ -29,6 +31,8 @@ Status hdf5_create(const char *path, Pool *pool, Hdf5Output **file, Error *error
 Status hdf5_close(Hdf5Output *file, Error *error);
 
 bool hdf5_exists(hid_t parent, const char *path);
+
+Status hdf5_shape(hid_t dataset, Shape *shape, Error *error);
 
 // Attributes as a JSON object: numbers, lists of numbers, and text. Anything else is null.
 Status hdf5_read_attributes(hid_t object, Pool *pool, cJSON **attributes, Error *error);

@@ -1,26 +1,60 @@
 #include "stages/unpack/unpack.h"
 
-static inline float component(const void *in, Element element, size_t i, uint32_t flipped) {
+#include "pipeline/numeric.h"
+
+static inline float integer_value(uint32_t code, Decoding how) {
+    return (float)((int32_t)((code ^ how.flipped_bits) << how.unused_bits) >> how.unused_bits);
+}
+
+static inline float float_value(float stored, Decoding how) {
+    return stored - (stored >= how.lowered_from ? how.lowered_by : 0);
+}
+
+static inline float component(const void *in, Element element, size_t i, const float *table, Decoding how) {
     switch (element) {
-    case ELEMENT_INT8: return (int8_t)(((const uint8_t *)in)[i] ^ flipped);
-    case ELEMENT_INT16: return (int16_t)(((const uint16_t *)in)[i] ^ flipped);
-    case ELEMENT_INT32: return (float)(int32_t)(((const uint32_t *)in)[i] ^ flipped);
-    default: return ((const float *)in)[i];
+    case ELEMENT_INT8: return table ? table[((const uint8_t *)in)[i]] : integer_value(((const uint8_t *)in)[i], how);
+    case ELEMENT_INT16: return table ? table[((const uint16_t *)in)[i]] : integer_value(((const uint16_t *)in)[i], how);
+    case ELEMENT_INT32: return integer_value(((const uint32_t *)in)[i], how);
+    default: return float_value(((const float *)in)[i], how);
     }
+}
+
+static inline void unpack_all(const Job *job, Element element, const float *table, size_t first, size_t end) {
+    const void *in = job->in[0].host;
+    float *out = job->out[0].host;
+    bool swap = ((const Unpack *)job->stage->settings)->swap_iq;
+    Decoding how = unpack_decoding(job->stage);
+#pragma omp simd
+    for (size_t i = first; i < end; i++) {
+        float a = component(in, element, 2 * i, table, how), b = component(in, element, 2 * i + 1, table, how);
+        out[2 * i] = swap ? b : a;
+        out[2 * i + 1] = (swap ? a : b) * how.q_sign;
+    }
+}
+
+// With a constant element and no table, the loop vectorises.
+WIDE_VECTORS static void unpack_block(const Job *job, size_t first, size_t end) {
+    const float *table = ((const Unpack *)job->stage->settings)->table;
+    Element element = job->stage->in[0]->cube.element;
+    if (table)
+        unpack_all(job, element, table, first, end);
+    else if (element == ELEMENT_INT8)
+        unpack_all(job, ELEMENT_INT8, NULL, first, end);
+    else if (element == ELEMENT_INT16)
+        unpack_all(job, ELEMENT_INT16, NULL, first, end);
+    else if (element == ELEMENT_INT32)
+        unpack_all(job, ELEMENT_INT32, NULL, first, end);
+    else
+        unpack_all(job, ELEMENT_COMPLEX64, NULL, first, end);
 }
 
 static Status run(void *state, const Job *job, Error *error) {
     (void)state, (void)error;
-    const Cube *cube = &job->stage->in[0]->cube;
-    const void *in = job->in[0].host;
-    float *out = job->out[0].host, q_sign = unpack_q_sign(job->stage);
-    uint32_t flipped = unpack_flipped_bits(job->stage);
-    Element element = cube->element;
+    enum { BLOCK_CELLS = 4096 };
+    size_t cells = job->cpis * cube_cells(&job->stage->in[0]->cube);
 #pragma omp parallel for
-    for (size_t i = 0; i < job->cpis * cube_cells(cube); i++) {
-        out[2 * i] = component(in, element, 2 * i, flipped);
-        out[2 * i + 1] = component(in, element, 2 * i + 1, flipped) * q_sign;
-    }
+    for (size_t first = 0; first < cells; first += BLOCK_CELLS)
+        unpack_block(job, first, min_size(first + BLOCK_CELLS, cells));
     return OK;
 }
 

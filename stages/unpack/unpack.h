@@ -6,6 +6,9 @@
 
 typedef struct {
     bool offset_binary, conjugate, invert_doppler;
+    bool swap_iq;       // before any conjugation
+    size_t code_bits;   // 0 if integers fill their type, or if floats are not codes
+    const float *table; // NULL, or a value for every bit pattern of an 8 or 16-bit integer
 } Unpack;
 
 extern const StageType unpack_stage;
@@ -13,6 +16,13 @@ extern const Implementation unpack_cpu, unpack_opencl;
 
 bool unpack_needed(const Unpack *unpack, Element stored);
 
-// Flipping the sign bit turns offset binary into two's complement.
-uint32_t unpack_flipped_bits(const Stage *stage);
-float unpack_q_sign(const Stage *stage);
+// What both twins do to a stored number.
+typedef struct {
+    uint32_t flipped_bits; // of an integer: flipping the sign bit turns offset binary into two's complement
+    uint32_t unused_bits;  // at the top of 32, over which the sign then spreads
+    float lowered_from, lowered_by; // a float that is at least the first is lessened by the second
+    float q_sign;
+} Decoding;
+
+Decoding unpack_decoding(const Stage *stage);
+size_t unpack_table_length(Element stored);

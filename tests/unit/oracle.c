@@ -9,13 +9,21 @@ double *oracle_window(Window window, size_t length) {
 }
 
 static double stored_part(const Stage *first, const void *input, size_t i) {
-    bool offset = first->type == &unpack_stage && ((const Unpack *)first->settings)->offset_binary;
-    switch (first->in[0]->cube.element) {
-    case ELEMENT_INT8: return offset ? ((const uint8_t *)input)[i] - 0x1p7 : ((const int8_t *)input)[i];
-    case ELEMENT_INT16: return offset ? ((const uint16_t *)input)[i] - 0x1p15 : ((const int16_t *)input)[i];
-    case ELEMENT_INT32: return offset ? ((const uint32_t *)input)[i] - 0x1p31 : ((const int32_t *)input)[i];
-    default: return ((const float *)input)[i];
+    const Unpack *unpack = first->type == &unpack_stage ? first->settings : &(Unpack){0};
+    Element element = first->in[0]->cube.element;
+    size_t bits = unpack->code_bits ? unpack->code_bits : 4 * element_size(element);
+    double codes = ldexp(1, (int)bits), code;
+    switch (element) {
+    case ELEMENT_INT8: code = fmod(((const uint8_t *)input)[i], codes); break;
+    case ELEMENT_INT16: code = fmod(((const uint16_t *)input)[i], codes); break;
+    case ELEMENT_INT32: code = fmod(((const uint32_t *)input)[i], codes); break;
+    default: code = ((const float *)input)[i];
     }
+    if (unpack->table)
+        return unpack->table[(size_t)code];
+    if (element == ELEMENT_COMPLEX64 && !unpack->code_bits)
+        return code;
+    return unpack->offset_binary ? code - codes / 2 : code >= codes / 2 ? code - codes : code;
 }
 
 double complex *oracle_cube(const Stage *stages, size_t count, const void *input, size_t cpis) {

@@ -1,0 +1,62 @@
+// The readers behind io/capture.h. Each fills in a capture that has its path, and empty attributes. Their messages
+// leave the path to the caller.
+#pragma once
+
+#include "io/capture.h"
+
+enum { SIGNATURE_BYTES = 128 }; // of a file's start, padded with zeros, that tell its format
+
+Status hdf5_capture_open(Capture *capture, bool from_matlab, Pool *pool, Error *error);
+
+// Versions 4 to 7. Version 7.3 is HDF5.
+bool is_matlab_4(const unsigned char *start);
+bool is_matlab_5(const unsigned char *start);
+Status matlab_open(Capture *capture, InputFile file, const unsigned char *start, Pool *pool, Error *error);
+
+// A scalar or a short string that is not a field of a struct serves as an attribute. `name` starts with a slash.
+enum { MAX_MATLAB_TEXT = 256 };
+bool matlab_is_attribute(const char *name, const Shape *shape, bool is_text);
+void matlab_add_attribute(Capture *capture, const char *name, const double *values, size_t count, bool is_text);
+
+// Checks that every variable is whole, and gives the size of the largest once inflated.
+Status matlab_check(InputFile file, const unsigned char *start, size_t *largest_bytes, Error *error);
+
+typedef struct {
+    Record record;
+    Shape shape;
+    AxisOrder order;
+    size_t data_offset;
+} NpyHeader;
+
+bool is_npy(const unsigned char *start);
+Status npy_parse(const char *bytes, size_t count, NpyHeader *header, Error *error);
+Status npy_open(Capture *capture, InputFile file, Pool *pool, Error *error);
+
+// A file of interleaved I and Q, with any channels interleaved in turn.
+typedef struct {
+    Number number;
+    size_t channels, header_bytes, trailer_bytes;
+} Interleaved;
+
+Status interleaved_open(Capture *capture, InputFile file, const Interleaved *layout, Pool *pool, Error *error);
+Status raw_open(Capture *capture, InputFile file, const RawLayout *raw, Pool *pool, Error *error);
+
+typedef struct {
+    Interleaved layout;
+    const char *data_name; // NULL for the usual one
+    size_t least_samples;  // that the metadata speak of
+    size_t retunings;      // changes of frequency
+} SigmfHeader;
+
+bool is_sigmf(const char *path);
+Status sigmf_parse(const cJSON *metadata, SigmfHeader *header, cJSON *attributes, Error *error);
+Status sigmf_open(Capture *capture, Pool *pool, Error *error);
+
+// For a format whose files hold one array.
+Status capture_hold_only(Capture *capture, Store *store, Pool *pool, Error *error);
+
+// Names match with or without a leading slash.
+bool same_dataset_name(const char *a, const char *b);
+
+// What the imaginary part is called, in lower case, where the real part has this name in any case; or NULL.
+const char *imaginary_name(const char *real_name);

@@ -1,0 +1,98 @@
+// matio believes the sizes in a file, stops quietly where it ends, and seldom reaches the checksum of a compressed
+// variable. So the chain of variables is checked here first.
+#include "io/formats/formats.h"
+
+#include "pipeline/numeric.h"
+
+#include <string.h>
+#include <zlib.h>
+
+enum {
+    V4_HEADER_BYTES = 20, // five words: type, rows, columns, whether complex, and the length of the name
+    V5_ORDER_AT = 126,
+    V5_TAG_BYTES = 8, // two words: type and length
+    V5_COMPRESSED = 15,
+    BUFFER_BYTES = 64 << 10,
+};
+
+static size_t word_at(const unsigned char *bytes, size_t index, bool big_endian) {
+    size_t word = 0;
+    for (size_t b = 0; b < 4; b++)
+        word = word << 8 | bytes[4 * index + (big_endian ? b : 3 - b)];
+    return word;
+}
+
+// The bytes of a version 4 variable, or 0 if this is not the header of one. The decimal digits of its type are the byte
+// order, 0, the kind of number, and the kind of matrix.
+static double v4_bytes(const unsigned char *header) {
+    static const double number_bytes[] = {8, 4, 4, 2, 2, 1};
+    bool big = word_at(header, 0, true) / 1000 == 1;
+    size_t type = word_at(header, 0, big) - (big ? 1000 : 0), is_complex = word_at(header, 3, big);
+    size_t name_bytes = word_at(header, 4, big);
+    if (type / 10 >= COUNT(number_bytes) || type % 10 > 2 || is_complex > 1 || name_bytes < 2 || name_bytes > 100)
+        return 0;
+    double count = (double)word_at(header, 1, big) * (double)word_at(header, 2, big) * (double)(1 + is_complex);
+    return (double)(V4_HEADER_BYTES + name_bytes) + count * number_bytes[type / 10];
+}
+
+bool is_matlab_4(const unsigned char *start) {
+    unsigned char initial = start[V4_HEADER_BYTES] | 0x20; // of the name, in lower case
+    return v4_bytes(start) > 0 && initial >= 'a' && initial <= 'z';
+}
+
+bool is_matlab_5(const unsigned char *start) {
+    return memcmp(start + V5_ORDER_AT - 2, "\0\1IM", 4) == 0 || memcmp(start + V5_ORDER_AT - 2, "\1\0MI", 4) == 0;
+}
+
+static void end_inflating(void *stream) {
+    inflateEnd(stream);
+}
+
+static Status check_compressed(Place place, size_t bytes, size_t *inflated, Error *error) {
+    z_stream stream = {0};
+    SCOPED Pool scratch = {0};
+    unsigned char in[BUFFER_BYTES], out[BUFFER_BYTES];
+    int code = inflateInit(&stream);
+    TRY(pool_hold(&scratch, &stream, end_inflating, error));
+    while (code == Z_OK) {
+        if (stream.avail_in == 0) {
+            stream.next_in = in;
+            stream.avail_in = (uInt)min_size(bytes - stream.total_in, sizeof in);
+            TRY(place_read(place, stream.avail_in, in, error));
+            place.offset += stream.avail_in;
+        }
+        stream.next_out = out;
+        stream.avail_out = sizeof out;
+        code = inflate(&stream, Z_NO_FLUSH);
+    }
+    *inflated = stream.total_out;
+    return code == Z_STREAM_END ? OK : FAIL(error, "corrupt: it does not decompress");
+}
+
+// Moves `place` to the next variable.
+static Status check_variable(InputFile file, const unsigned char *start, Place *place, size_t *bytes, Error *error) {
+    unsigned char header[V4_HEADER_BYTES];
+    bool is_v5 = is_matlab_5(start), big = start[V5_ORDER_AT] == 'M';
+    TRY(place_read(*place, is_v5 ? V5_TAG_BYTES : V4_HEADER_BYTES, header, error));
+    double stored = is_v5 ? (double)(V5_TAG_BYTES + word_at(header, 1, big)) : v4_bytes(header);
+    if (stored == 0)
+        return FAIL(error, "corrupt: its header makes no sense");
+    if (stored > (double)(file.bytes - place->offset))
+        return FAIL(error, "truncated: it needs %.0f bytes, and the file holds %zu of them", stored,
+                    file.bytes - place->offset);
+    Place contents = {NULL, file.descriptor, place->offset + V5_TAG_BYTES};
+    place->offset += *bytes = (size_t)stored;
+    if (is_v5 && word_at(header, 0, big) == V5_COMPRESSED)
+        return check_compressed(contents, *bytes - V5_TAG_BYTES, bytes, error);
+    return OK;
+}
+
+Status matlab_check(InputFile file, const unsigned char *start, size_t *largest_bytes, Error *error) {
+    Place place = {NULL, file.descriptor, is_matlab_5(start) ? SIGNATURE_BYTES : 0};
+    *largest_bytes = 0;
+    for (size_t number = 1, bytes; place.offset < file.bytes; number++) {
+        TRY_AT(check_variable(file, start, &place, &bytes, error), error, "MATLAB variable %zu: ", number);
+        *largest_bytes = max_size(*largest_bytes, bytes);
+    }
+    return OK;
+}

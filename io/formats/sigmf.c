@@ -1,0 +1,140 @@
+// SigMF: interleaved samples in NAME.sigmf-data, and JSON that describes them in NAME.sigmf-meta.
+#include "io/formats/formats.h"
+
+#include "pipeline/file.h"
+#include "pipeline/numeric.h"
+
+#include <string.h>
+
+#define MAX_METADATA_BYTES (64 * MIB) // annotations can be many
+enum { MAX_CHANNELS = 1 << 16 };
+
+static bool ends_with(const char *text, const char *end) {
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+bool is_sigmf(const char *path) {
+    return ends_with(path, ".sigmf-meta") || ends_with(path, ".sigmf-data") || ends_with(path, ".sigmf");
+}
+
+static Status parse_datatype(const char *datatype, Number *number, Error *error) {
+    static const struct {
+        const char *code;
+        Number number;
+    } types[] = {{"ci8", {NUMBER_SIGNED, 1}},    {"cu8", {NUMBER_UNSIGNED, 1}}, {"ci16", {NUMBER_SIGNED, 2}},
+                 {"cu16", {NUMBER_UNSIGNED, 2}}, {"ci32", {NUMBER_SIGNED, 4}},  {"cu32", {NUMBER_UNSIGNED, 4}},
+                 {"cf16", {NUMBER_FLOAT, 2}},    {"cf32", {NUMBER_FLOAT, 4}},   {"cf64", {NUMBER_FLOAT, 8}}};
+    if (!datatype)
+        return FAIL(error, "global has no core:datatype");
+    for (size_t t = 0; t < COUNT(types); t++) {
+        if (strncmp(datatype, types[t].code, strlen(types[t].code)) != 0)
+            continue;
+        const char *order = datatype + strlen(types[t].code);
+        bool big = strcmp(order, "_be") == 0;
+        *number = types[t].number;
+        number->swapped = number->bytes > 1 && big != HOST_IS_BIG_ENDIAN;
+        if (big || strcmp(order, "_le") == 0 || (!*order && number->bytes == 1))
+            return OK;
+    }
+    return FAIL(error, "core:datatype is \"%.40s\"; expected a complex type such as cf32_le, ci16_le or cu8", datatype);
+}
+
+// Leaves `count` as it is if the key is absent.
+static Status parse_count(const cJSON *object, const char *key, double min, double max, size_t *count, Error *error) {
+    const cJSON *item = json_get(object, key);
+    double number = cJSON_GetNumberValue(item);
+    if (item && !(number >= min && number <= max && number == floor(number)))
+        return FAIL(error, "%s: expected a whole number from %.0f to %.0f", key, min, max);
+    *count = item ? (size_t)number : *count;
+    return OK;
+}
+
+// Segments number their samples from `first`.
+static Status parse_captures(const cJSON *captures, size_t first, SigmfHeader *header, cJSON *attributes,
+                             Error *error) {
+    const cJSON *carrier = NULL;
+    if (captures && !cJSON_IsArray(captures))
+        return FAIL(error, "captures: expected a list");
+    for (const cJSON *segment = captures ? captures->child : NULL; segment; segment = segment->next) {
+        size_t start = 0, header_bytes = 0;
+        TRY(parse_count(segment, "core:sample_start", 0, 0x1p63, &start, error));
+        TRY(parse_count(segment, "core:header_bytes", 0, 0x1p53, &header_bytes, error));
+        if (header_bytes && start > first)
+            return FAIL(error, "core:header_bytes: headers among the samples are not supported");
+        header->layout.header_bytes = max_size(header->layout.header_bytes, header_bytes);
+        header->least_samples = max_size(header->least_samples, start - min_size(first, start));
+        const cJSON *frequency = json_get(segment, "core:frequency");
+        header->retunings += carrier && frequency && !cJSON_Compare(carrier, frequency, true);
+        carrier = frequency ? frequency : carrier;
+    }
+    // Recordings at baseband, or of an unknown frequency, often say 0.
+    if (carrier && !header->retunings && cJSON_GetNumberValue(carrier) != 0)
+        json_set(attributes, "carrier_hz", cJSON_Duplicate(carrier, true));
+    return OK;
+}
+
+// The radar's other values may stand in the global object as radarchain:prf_hz and so on.
+static void take_globals(const cJSON *global, cJSON *attributes) {
+    static const char ours[] = "radarchain:";
+    for (const cJSON *item = global->child; item; item = item->next) {
+        const char *name = strcmp(item->string, "core:sample_rate") == 0 ? "sample_rate_hz" : item->string;
+        json_set(attributes, name + (strncmp(name, ours, strlen(ours)) == 0 ? strlen(ours) : 0),
+                 cJSON_Duplicate(item, true));
+    }
+}
+
+Status sigmf_parse(const cJSON *metadata, SigmfHeader *header, cJSON *attributes, Error *error) {
+    const cJSON *global = json_get(metadata, "global"), *data_name = json_get(global, "core:dataset");
+    size_t first = 0;
+    *header = (SigmfHeader){{.channels = 1}, cJSON_GetStringValue(data_name)};
+    if (!cJSON_IsObject(global))
+        return FAIL(error, "has no \"global\" object");
+    if (data_name && (!header->data_name || strchr(header->data_name, '/')))
+        return FAIL(error, "core:dataset: expected the name of a file in the same folder");
+    TRY(parse_datatype(cJSON_GetStringValue(json_get(global, "core:datatype")), &header->layout.number, error));
+    TRY(parse_count(global, "core:num_channels", 1, MAX_CHANNELS, &header->layout.channels, error));
+    TRY(parse_count(global, "core:trailing_bytes", 0, 0x1p53, &header->layout.trailer_bytes, error));
+    TRY(parse_count(global, "core:offset", 0, 0x1p63, &first, error));
+    TRY(parse_captures(json_get(metadata, "captures"), first, header, attributes, error));
+    take_globals(global, attributes);
+    return OK;
+}
+
+static Status open_data(Capture *capture, const SigmfHeader *header, Pool *pool, Error *error) {
+    InputFile file;
+    TRY(input_file_open(capture->data_path, pool, &file, error));
+    TRY(interleaved_open(capture, file, &header->layout, pool, error));
+    Store *store = capture->state;
+    if (store->shape.length[0] < header->least_samples)
+        return FAIL(error, "truncated: it has %zu samples, and a segment starts at %zu", store->shape.length[0],
+                    header->least_samples);
+    if (header->retunings)
+        error_append(&store->warning, "%sthe frequency changes during the recording, so that it has no one carrier",
+                     *store->warning.message ? "; " : "");
+    return OK;
+}
+
+// `path` may be either file of the pair. Messages name the other when the fault is there.
+Status sigmf_open(Capture *capture, Pool *pool, Error *error) {
+    SCOPED Pool scratch = {0};
+    const char *path = capture->path, *slash = strrchr(path, '/'), *metadata_path;
+    int stem = (int)(strrchr(path, '.') - path), folder = slash ? (int)(slash + 1 - path) : 0;
+    char *text;
+    size_t size;
+    cJSON *metadata;
+    SigmfHeader header;
+    if (ends_with(path, ".sigmf"))
+        return FAIL(error, "is a SigMF archive; unpack it with `tar xf`, and give its .sigmf-meta file");
+    TRY(pool_printf(pool, &metadata_path, error, "%.*s.sigmf-meta", stem, path));
+    TRY(file_read(metadata_path, MAX_METADATA_BYTES, &scratch, &text, &size, error));
+    TRY_AT(json_parse(text, &scratch, &metadata, error), error, "its metadata: ");
+    TRY_AT(sigmf_parse(metadata, &header, capture->attributes, error), error, "its metadata: ");
+
+    const char *data_path;
+    TRY(header.data_name ? pool_printf(pool, &data_path, error, "%.*s%s", folder, path, header.data_name)
+                         : pool_printf(pool, &data_path, error, "%.*s.sigmf-data", stem, path));
+    capture->format = "SigMF";
+    capture->data_path = data_path;
+    TRY_AT(open_data(capture, &header, pool, error), error, "%s: ", data_path);
+    return OK;
+}

@@ -1,0 +1,183 @@
+#include "io/store/number.h"
+
+#include "pipeline/numeric.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+NumberName number_name(Number number, bool is_complex) {
+    static const char *const kinds[] = {"int", "uint", "float"};
+    NumberName name;
+    snprintf(name.text, sizeof name.text, "%s%s%zu", is_complex ? "complex " : "", kinds[number.kind],
+             8 * number.bytes);
+    return name;
+}
+
+static int by_falling_to(const void *a, const void *b) {
+    ptrdiff_t x = ((const BlockAxis *)a)->to, y = ((const BlockAxis *)b)->to;
+    return (x < y) - (x > y);
+}
+
+static int by_falling_from(const void *a, const void *b) {
+    ptrdiff_t x = ((const BlockAxis *)a)->from, y = ((const BlockAxis *)b)->from;
+    return (x < y) - (x > y);
+}
+
+static Block simplify(Block block, int (*order)(const void *, const void *)) {
+    Block simple = {0};
+    qsort(block.axes, block.rank, sizeof *block.axes, order);
+    for (const BlockAxis *axis = block.axes; axis < block.axes + block.rank; axis++) {
+        BlockAxis *outer = simple.rank ? &simple.axes[simple.rank - 1] : NULL;
+        ptrdiff_t count = (ptrdiff_t)axis->count;
+        if (outer && outer->from == count * axis->from && outer->to == count * axis->to)
+            *outer = (BlockAxis){outer->count * axis->count, axis->from, axis->to};
+        else if (count != 1)
+            simple.axes[simple.rank++] = *axis;
+    }
+    return simple;
+}
+
+Block block_for_writing(const Block *block) {
+    return simplify(*block, by_falling_to);
+}
+
+Block block_for_reading(const Block *block) {
+    return simplify(*block, by_falling_from);
+}
+
+static bool is_unchanged(Number stored, const Target *target) {
+    return stored.kind == target->number.kind && stored.bytes == target->number.bytes && !stored.swapped;
+}
+
+static bool is_packed(BlockAxis axis, Number stored, Number given) {
+    return axis.count == 1 || (axis.from == (ptrdiff_t)stored.bytes && axis.to == (ptrdiff_t)given.bytes);
+}
+
+bool block_is_copy(const Block *block, Number stored, const Target *target) {
+    Block simple = block_for_writing(block);
+    return is_unchanged(stored, target) && simple.rank == 1 && is_packed(simple.axes[0], stored, stored);
+}
+
+// Files align nothing.
+#define LOAD(Type, address) (*(Type *)memcpy(&(Type){0}, address, sizeof(Type)))
+#define STORE(Type, address, value) memcpy(address, &(Type){(Type)(value)}, sizeof(Type))
+
+static inline uint64_t load_bits(Number number, const char *from) {
+    uint64_t bits = number.bytes == 1   ? LOAD(uint8_t, from)
+                    : number.bytes == 2 ? LOAD(uint16_t, from)
+                    : number.bytes == 4 ? LOAD(uint32_t, from)
+                                        : LOAD(uint64_t, from);
+    return number.swapped ? __builtin_bswap64(bits) >> (64 - 8 * number.bytes) : bits;
+}
+
+// A half's exponent and fraction, moved to a float's places, are its magnitude over 2^112.
+static inline float widen_half(uint32_t bits) {
+    uint32_t moved = (bits & 0x7fff) << 13 | ((bits & 0x7c00) == 0x7c00 ? 0x7f800000 : 0);
+    return LOAD(float, &moved) * (bits & 0x8000 ? -0x1p112F : 0x1p112F);
+}
+
+static inline double value_of(Number number, uint64_t bits) {
+    size_t unused = 64 - 8 * number.bytes;
+    uint32_t low = (uint32_t)bits;
+    if (number.kind != NUMBER_FLOAT)
+        return number.kind == NUMBER_SIGNED ? (double)((int64_t)(bits << unused) >> unused) : (double)bits;
+    return number.bytes == 2 ? widen_half(low) : number.bytes == 4 ? LOAD(float, &low) : LOAD(double, &bits);
+}
+
+static inline void convert_one(Number stored, const char *from, const Target *target, char *to) {
+    uint64_t bits = load_bits(stored, from);
+    if (target->number.kind == NUMBER_FLOAT && target->number.bytes == sizeof(double))
+        STORE(double, to, value_of(stored, bits));
+    else if (target->number.kind == NUMBER_FLOAT)
+        STORE(float, to, target->table ? target->table[bits] : value_of(stored, bits));
+    else if (stored.bytes == 4)
+        STORE(uint32_t, to, bits);
+    else if (stored.bytes == 2)
+        STORE(uint16_t, to, bits);
+    else
+        STORE(uint8_t, to, bits);
+}
+
+static inline void copy_items(BlockAxis items, size_t bytes, const char *from, char *to) {
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)items.count; i++)
+        memcpy(to + i * items.to, from + i * items.from, bytes);
+}
+
+// The compiler makes single moves of the sizes that it knows.
+static void copy_rows(BlockAxis rows, size_t bytes, const char *from, char *to) {
+    switch (bytes) {
+    case 2: copy_items(rows, 2, from, to); break;
+    case 4: copy_items(rows, 4, from, to); break;
+    case 8: copy_items(rows, 8, from, to); break;
+    default: copy_items(rows, bytes, from, to);
+    }
+}
+
+WIDE_VECTORS static void narrow_rows(BlockAxis rows, size_t count, const char *from, char *to) {
+    for (size_t r = 0; r < rows.count; r++, from += rows.from, to += rows.to)
+        for (size_t i = 0; i < count; i++)
+            STORE(float, to + i * sizeof(float), LOAD(double, from + i * sizeof(double)));
+}
+
+static void convert_plane(BlockAxis rows, BlockAxis columns, Number stored, const char *from, const Target *target,
+                          char *to) {
+    bool packed = is_packed(columns, stored, target->number);
+    if (packed && is_unchanged(stored, target)) {
+        if (from != to)
+            copy_rows(rows, columns.count * stored.bytes, from, to);
+    } else if (packed && stored.kind == NUMBER_FLOAT && stored.bytes == sizeof(double) && !stored.swapped) {
+        narrow_rows(rows, columns.count, from, to);
+    } else {
+        for (ptrdiff_t r = 0; r < (ptrdiff_t)rows.count; r++)
+            for (ptrdiff_t c = 0; c < (ptrdiff_t)columns.count; c++)
+                convert_one(stored, from + r * rows.from + c * columns.from, target,
+                            to + r * rows.to + c * columns.to);
+    }
+}
+
+static void convert_axes(const BlockAxis *axes, size_t rank, Number stored, const char *from, const Target *target,
+                         char *to) {
+    const BlockAxis single = {1};
+    if (rank <= 2)
+        convert_plane(rank == 2 ? axes[0] : single, rank ? axes[rank - 1] : single, stored, from, target, to);
+    for (ptrdiff_t i = 0; rank > 2 && i < (ptrdiff_t)axes->count; i++)
+        convert_axes(axes + 1, rank - 1, stored, from + i * axes->from, target, to + i * axes->to);
+}
+
+void block_convert(const Block *block, Number stored, const char *from, const Target *target, char *to) {
+    Block simple = block_for_writing(block);
+    convert_axes(simple.axes, simple.rank, stored, from, target, to);
+}
+
+// Magnitudes order as their bits do, with infinity and then NaN above all others.
+WIDE_VECTORS static int32_t largest_along(BlockAxis axis, const char *to) {
+    size_t step = (size_t)axis.to / sizeof(float);
+    int32_t largest = 0;
+    for (size_t i = 0; i < axis.count; i++) {
+        int32_t bits = LOAD(int32_t, to + i * step * sizeof(float)) & INT32_MAX;
+        largest = bits > largest ? bits : largest;
+    }
+    return largest;
+}
+
+static int32_t largest_in(const BlockAxis *axes, size_t rank, const char *to) {
+    if (rank <= 1)
+        return largest_along(rank ? *axes : (BlockAxis){1}, to);
+    int32_t largest = 0;
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)axes->count; i++) {
+        int32_t bits = largest_in(axes + 1, rank - 1, to + i * axes->to);
+        largest = bits > largest ? bits : largest;
+    }
+    return largest;
+}
+
+float block_peak(const Block *block, const char *to) {
+    Block given = *block;
+    for (size_t d = 0; d < given.rank; d++)
+        given.axes[d].from = given.axes[d].to;
+    given = block_for_writing(&given);
+    int32_t bits = largest_in(given.axes, given.rank, to);
+    return LOAD(float, &bits);
+}

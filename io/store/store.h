@@ -1,0 +1,32 @@
+// An array of records, wherever and however its bytes are kept.
+#pragma once
+
+#include "io/store/transfer.h"
+#include "pipeline/pool.h"
+
+typedef struct Store Store;
+struct Store {
+    Shape shape;
+    Record record;
+    Error warning; // about records that the file does not really hold; usually empty
+    bool is_flat;  // the records lie end to end, last axis fastest, so that `read` can take any shape of this size
+    Status (*read)(Store *store, const Shape *shape, const Slice *slices, size_t count, const Target *target, Error *error);
+};
+
+// Reads slices of the store as it would be after reshaping to `shape`, last axis fastest.
+Status store_read(Store *store, const Shape *shape, const Slice *slices, size_t count, const Target *target, Error *error);
+
+typedef struct {
+    int descriptor;
+    size_t bytes;
+} InputFile;
+
+// Messages do not name the file.
+Status input_file_open(const char *path, Pool *pool, InputFile *file, Error *error);
+
+typedef enum { LAST_AXIS_FASTEST, FIRST_AXIS_FASTEST } AxisOrder;
+
+// Records that lie end to end, from `offset` in a file or in memory that outlives the store.
+Status store_in_file(InputFile file, size_t offset, const Shape *shape, AxisOrder order, Record record, Pool *pool,
+                     Store **store, Error *error);
+Status store_in_memory(const void *memory, const Shape *shape, Record record, Pool *pool, Store **store, Error *error);
