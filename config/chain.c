@@ -2,6 +2,7 @@
 
 #include "config/params.h"
 #include "io/capture.h"
+#include "io/inputs.h"
 #include "pipeline/version.h"
 
 #include <string.h>
@@ -10,12 +11,30 @@ enum { MAX_TYPES = 64, MAX_NAME_BYTES = 100 };
 
 const Param input_params[] = {
     {FIELD(InputSettings, dataset, TEXT), .help = "The samples: by default /iq, or the file's only complex dataset."},
-    {FIELD(Framing, axes, CHOICE), .list_max = ROLES, CHOICES("cpi", "channel", "pulse", "sample"),
+    {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, CHOICES("cpi", "channel", "pulse", "sample", "fixed"),
      .help = "The axes in the order that h5py shows them. By default (pulse, sample), (cpi, pulse, sample) or (cpi, "
              "channel, pulse, sample)."},
-    {FIELD(Framing, shape, COUNT), .list_max = ROLES, .min = -1, .max = 1e15,
+    {FIELD(Framing, fixed_at, COUNT), .list_max = MAX_RANK, .or_single = true, .max = 1e15,
+     .help = "The index to take along each axis that is \"fixed\". Not needed if they all have length 1."},
+    {FIELD(Framing, shape, COUNT), .list_max = MAX_RANK, .min = -1, .max = 1e15,
      .help = "Reshapes the samples first, as NumPy would. One length may be -1."},
     {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .help = "Cuts the pulse axis into CPIs."},
+    {FIELD(Framing, overlap_pulses, COUNT), .max = 1e9, .help = "Pulses that each of those CPIs shares with the next."},
+    {FIELD(Framing, samples_per_pri, REAL), .min = 1, .max = 1e9,
+     .help = "Cuts a continuous stream into pulses this many samples apart, which may be fractional."},
+    {FIELD(Framing, start_sample, REAL), .min = 0, .max = 1e15,
+     .help = "Where the stream's first pulse starts (default 0), which may be fractional. `init` finds it."},
+    {FIELD(Framing, alignment, CHOICE), CHOICES("interpolate", "nearest"),
+     .help = "What is done with a pulse that starts between samples (default interpolate)."},
+    {FIELD(Framing, frequency_offset_hz, REAL), .min = -1e15, .max = 1e15, .unit = "Hz",
+     .help = "Where the carrier lies in the samples, after any conjugation. It is mixed down to 0."},
+    {FIELD(Framing, scale, REAL), .min = 1e-36, .max = 1e36, .help = "Multiplies the samples."},
+    {FIELD(Framing, range_gate_m, REAL), .list_max = 2, .min = -1e15, .max = 1e15, .unit = "m",
+     .help = "Keeps the samples from the first range to the second."},
+    {FIELD(Framing, gate_samples, COUNT), .list_max = 2, .max = 1e15,
+     .help = "Or keeps each pulse's samples from the first of these to the second, inclusive."},
+    {FIELD(Framing, cpis, NUMBERS), .help = "Processes only these CPIs, which keep their numbers."},
+    {FIELD(Framing, channels, NUMBERS), .help = "Processes only these channels, which keep their numbers."},
     {FIELD(InputSettings, unsigned_codes, CHOICE), CHOICES("offset_binary", "twos_complement"),
      .help = "What unsigned integer samples mean. They are refused without it."},
     {FIELD(InputSettings, conjugate, FLAG), .fallback = "false",
@@ -90,12 +109,12 @@ static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *pla
 // Where a replay starts.
 typedef struct {
     const char *name;
-    Numbering channels;
+    const Source *source;
 } Start;
 
 static void hold_stored_channels(Plan *plan, const char *newest, const Start *start) {
     if (start && strcmp(newest, start->name) == 0)
-        plan_hold_channels(plan, start->channels.count, start->channels.numbers);
+        plan_hold_channels(plan, start->source->channels.count, start->source->channels.numbers);
 }
 
 static Status plan_stages(const cJSON *stages, const Start *start, Plan *plan, cJSON *resolved, Pool *pool,
@@ -118,10 +137,24 @@ static Status plan_stages(const cJSON *stages, const Start *start, Plan *plan, c
     return OK;
 }
 
-static Status plan_unpacking(Plan *plan, const InputSettings *input, Pool *pool, Error *error) {
+static Unpack unpacking_of(const InputSettings *input) {
+    return (Unpack){input->unsigned_codes == CODES_OFFSET_BINARY, input->conjugate, input->invert_doppler};
+}
+
+// A framing that tunes the samples does so between their unpacking and any inversion of Doppler.
+static Status unpack_on_host(const void *input, Element element, const void *in, size_t count, void *out,
+                             Error *error) {
+    Unpack unpack = unpacking_of(input);
+    unpack.invert_doppler = false;
+    Value stored = {.cube = {.element = element, .channels = 1, .rows.length = 1, .columns.length = count}};
+    Stage stage = {&unpack_stage, .settings = &unpack, .in = {&stored}};
+    return unpack_cpu.run(NULL, &(Job){&stage, 1, {{.host = (void *)in}}, {{.host = out}}}, error);
+}
+
+static Status plan_unpacking(Plan *plan, const InputSettings *input, bool unpacked, Pool *pool, Error *error) {
     Unpack *unpack;
     TRY(NEW(unpack, 1, pool, error));
-    *unpack = (Unpack){input->unsigned_codes == CODES_OFFSET_BINARY, input->conjugate, input->invert_doppler};
+    *unpack = unpacked ? (Unpack){.invert_doppler = input->invert_doppler} : unpacking_of(input);
     if (!unpack_needed(unpack, plan->values[0].cube.element))
         return OK;
     return plan_append(plan, &(Stage){&unpack_stage, INPUT_NAME, "input", NO_CHOICE, unpack}, pool, error);
@@ -144,7 +177,7 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
     TRY(plan_create(registry, radar, cube, pool, &plan, error));
-    TRY(plan_unpacking(plan, input, pool, error));
+    TRY(plan_unpacking(plan, input, chain->source && framing_tunes(&input->framing), pool, error));
     chain->plan = plan;
     chain->start = &plan->values[0];
     return plan_stages(json_get(config, "stages"), start, plan, cJSON_AddArrayToObject(chain->config, "stages"), pool,
@@ -157,7 +190,11 @@ static Status plan_shape(const cJSON *config, const Registry *registry, Element 
     InputSettings input;
     *chain = (Chain){0};
     TRY(read_head(config, &radar, &input, pool, error));
-    Cube cube = cube_recorded(&radar, element, shape[0], shape[1], shape[2]);
+    Cube cube;
+    TRY_AT(framing_check(&input.framing, &radar, error), error, "input");
+    TRY_AT(framing_cube(&input.framing, &radar, element, shape, pool, &cube, error), error, "input");
+    if (start)
+        cube.cpi_runs = start->source->cube.cpi_runs;
     return plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error);
 }
 
@@ -167,8 +204,8 @@ Status chain_plan(const cJSON *config, const Registry *registry, Element element
 }
 
 Status chain_plan_from(const cJSON *config, const Registry *registry, const size_t shape[3], const char *from,
-                       Numbering channels, Pool *pool, Chain *chain, Error *error) {
-    return plan_shape(config, registry, ELEMENT_COMPLEX64, shape, &(Start){from, channels}, pool, chain, error);
+                       const Source *source, Pool *pool, Chain *chain, Error *error) {
+    return plan_shape(config, registry, ELEMENT_COMPLEX64, shape, &(Start){from, source}, pool, chain, error);
 }
 
 static Status take_attributes(const Capture *capture, const cJSON *given, Radar *radar, Pool *pool, Error *error) {
@@ -190,22 +227,55 @@ static Status check_sign(const Array *array, const InputSettings *input, Error *
     return OK;
 }
 
-Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
-                  Chain *chain, Error *error) {
+// What the config says of every input file.
+typedef struct {
+    const char *label;
+    cJSON *given_radar;
     Radar radar;
     InputSettings settings;
+    Pool *pool;
+} Opening;
+
+static Status open_recording(void *context, const char *path, Pool *pool, Recording *recording, Error *error) {
+    Opening *self = context;
     Capture *capture;
-    Array *array;
+    recording->radar = self->radar;
+    TRY(capture_open(path, pool, &capture, error));
+    TRY(take_attributes(capture, self->given_radar, &recording->radar, pool, error));
+    TRY(capture_array(capture, self->settings.dataset, pool, &recording->array, error));
+    TRY_AT(check_sign(recording->array, &self->settings, error), error, "%s: input.unsigned_codes: ", self->label);
+    recording->truth = capture_truth(capture, pool);
+    // The resolved config names one dataset, so it is the first file's in all of them.
+    return self->settings.dataset
+               ? OK
+               : pool_printf(self->pool, &self->settings.dataset, error, "%s", recording->array->name);
+}
+
+Status chain_open_files(const cJSON *config, const char *label, const char *const *inputs, size_t count,
+                        const Registry *registry, Pool *pool, Chain *chain, Error *error) {
+    Opening *opening;
+    Inputs opened;
+    cJSON *lasting; // files are opened again as they are read
     *chain = (Chain){0};
-    TRY_AT(read_head(config, &radar, &settings, pool, error), error, "%s: ", label);
-    TRY(capture_open(input, pool, &capture, error));
-    TRY(take_attributes(capture, json_get(config, "radar"), &radar, pool, error));
-    TRY(capture_array(capture, settings.dataset, pool, &array, error));
-    settings.dataset = array->name;
-    TRY_AT(check_sign(array, &settings, error), error, "%s: input.unsigned_codes: ", label);
-    TRY_AT(framing_source(&settings.framing, array, &radar, pool, &chain->source, error), error, "%s: input", label);
-    TRY_AT(plan_chain(config, registry, &radar, &settings, &chain->source->cube, NULL, pool, chain, error), error,
-           "%s: ", label);
-    chain->truth = capture_truth(capture, pool);
+    TRY(json_hold(cJSON_Duplicate(config, true), pool, &lasting, error));
+    TRY(NEW(opening, 1, pool, error));
+    *opening = (Opening){.pool = pool, .given_radar = json_get(lasting, "radar")};
+    TRY(pool_printf(pool, &opening->label, error, "%s", label));
+    TRY_AT(read_head(lasting, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
+    InputFiles files = {inputs, count, open_recording, opening, opening->label, {unpack_on_host, &opening->settings}};
+    TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
+    chain->source = opened.source;
+    chain->truth = opened.truth;
+    TRY_AT(plan_chain(lasting, registry, &opened.radar, &opening->settings, &chain->source->cube, NULL, pool, chain,
+                      error),
+           error, "%s: ", label);
     return OK;
+}
+
+Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+                  Chain *chain, Error *error) {
+    const char **inputs;
+    TRY(NEW(inputs, 1, pool, error));
+    TRY(pool_printf(pool, inputs, error, "%s", input));
+    return chain_open_files(config, label, inputs, 1, registry, pool, chain, error);
 }

@@ -2,177 +2,115 @@
 
 #include "pipeline/numeric.h"
 
-#include <stdio.h>
-#include <string.h>
+// A gate that was copied from a range axis keeps the samples at its ends, though its digits were rounded.
+#define GATE_SLACK_SAMPLES 1e-6
 
-enum { ABSENT = -1 };
-
-typedef struct {
-    Source source;
-    Array *array;
-    Shape shape;        // after any reshaping
-    int axis_of[ROLES]; // in that shape
-    size_t cuts;        // CPIs along the pulse axis
-    void *unordered;    // one CPI in the file's order, if that is not ours
-} Frames;
-
-static size_t length_of(const Frames *self, Role role) {
-    return self->axis_of[role] == ABSENT ? 1 : self->shape.length[self->axis_of[role]];
+bool framing_is_stream(const Framing *framing) {
+    return !isnan(framing->samples_per_pri);
 }
 
-static Box cpi_box(const Frames *self, size_t index) {
-    Box box = {0};
-    memcpy(box.count, self->shape.length, sizeof box.count);
-    if (self->axis_of[ROLE_CPI] != ABSENT) {
-        box.start[self->axis_of[ROLE_CPI]] = index / self->cuts;
-        box.count[self->axis_of[ROLE_CPI]] = 1;
-    }
-    if (self->axis_of[ROLE_PULSE] != ABSENT) {
-        box.start[self->axis_of[ROLE_PULSE]] = index % self->cuts * self->source.cube.rows.length;
-        box.count[self->axis_of[ROLE_PULSE]] = self->source.cube.rows.length;
-    }
-    return box;
+bool framing_interpolates(const Framing *framing) {
+    return framing_is_stream(framing) && framing->alignment != ALIGN_NEAREST &&
+           (fmod(framing->samples_per_pri, 1) > 0 || fmod(framing->start_sample, 1) > 0);
 }
 
-static size_t stride_of(const Frames *self, const Box *box, Role role) {
-    size_t stride = element_size(self->array->element);
-    for (size_t d = (size_t)self->axis_of[role] + 1; d < self->shape.rank; d++)
-        stride *= box->count[d];
-    return stride;
+static bool mixes(const Framing *framing) {
+    return fabs(framing->frequency_offset_hz) > 0;
 }
 
-static void reorder(const Frames *self, const Box *box, char *out) {
-    const Cube *cube = &self->source.cube;
-    size_t size = element_size(cube->element), sample_stride = stride_of(self, box, ROLE_SAMPLE);
-    size_t channel_stride = stride_of(self, box, ROLE_CHANNEL), pulse_stride = stride_of(self, box, ROLE_PULSE);
-#pragma omp parallel for
-    for (size_t row = 0; row < cube->channels * cube->rows.length; row++) {
-        const char *in =
-            (char *)self->unordered + row / cube->rows.length * channel_stride + row % cube->rows.length * pulse_stride;
-        for (size_t n = 0; n < cube->columns.length; n++)
-            memcpy(out + (row * cube->columns.length + n) * size, in + n * sample_stride, size);
-    }
+bool framing_tunes(const Framing *framing) {
+    return framing_interpolates(framing) || mixes(framing) || !isnan(framing->scale);
 }
 
-// One NaN would spread through every FFT that meets it, and differently on each path.
-static void zero_non_finite(Source *source, size_t index, float *parts) {
-    const Cube *cube = &source->cube;
-    size_t cells = cube_cells(cube);
-    int any = 0;
-#pragma omp parallel for reduction(| : any)
-    for (size_t i = 0; i < 2 * cells; i++)
-        any |= !(fabsf(parts[i]) < INFINITY);
-    for (size_t cell = 0; any && cell < cells; cell++) {
-        if (isfinite(parts[2 * cell]) && isfinite(parts[2 * cell + 1]))
-            continue;
-        parts[2 * cell] = parts[2 * cell + 1] = 0;
-        if (source->non_finite_samples++ == 0)
-            snprintf(source->first_non_finite, sizeof source->first_non_finite,
-                     "CPI %zu, channel %zu, pulse %zu, sample %zu", index, cell / cube_map_cells(cube),
-                     cell / cube->columns.length % cube->rows.length, cell % cube->columns.length);
-    }
+RadarValues framing_radar_values(const Framing *framing) {
+    return (mixes(framing) ? RADAR_VALUE(sample_rate_hz) | RADAR_VALUE(prf_hz) : 0) |
+           (framing->range_gate_m.count ? RADAR_VALUE(sample_rate_hz) | RADAR_VALUE(range_start_m) : 0);
 }
 
-static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
-    Frames *self = (Frames *)source;
-    Box box = cpi_box(self, index);
-    TRY_AT(array_read_reshaped(self->array, &self->shape, &box, self->unordered ? self->unordered : data, error), error,
-           "%s: %s: CPI %zu cannot be read: ", self->array->path, self->array->name, index);
-    if (self->unordered)
-        reorder(self, &box, data);
-    if (source->cube.element == ELEMENT_COMPLEX64)
-        zero_non_finite(source, index, data);
+static Status check_stream(const Framing *framing, Radar *radar, Error *error) {
+    if (!framing_is_stream(framing) && (!isnan(framing->start_sample) || framing->alignment != NO_CHOICE))
+        return FAIL(error, ".%s: applies to a stream, which samples_per_pri cuts",
+                    isnan(framing->start_sample) ? "alignment" : "start_sample");
+    double by_radar = radar->sample_rate_hz / radar->prf_hz;
+    if (fabs(framing->samples_per_pri - by_radar) > 0.5)
+        return FAIL(
+            error,
+            ".samples_per_pri: %.10g is not the %.10g that radar.sample_rate_hz and radar.prf_hz give. If only a "
+            "part of each PRI was recorded, use input.shape",
+            framing->samples_per_pri, by_radar);
+    if (isnan(radar->prf_hz))
+        radar->prf_hz = radar->sample_rate_hz / framing->samples_per_pri;
     return OK;
 }
 
-static Status reshape(Frames *self, const List *asked, Error *error) {
-    const Array *array = self->array;
-    double stored = 1, known = 1;
-    self->shape = array->shape;
-    for (size_t d = 0; d < array->shape.rank; d++)
-        stored *= (double)array->shape.length[d];
-    if (stored == 0 || stored > 0x1p53)
-        return FAIL(error, ".dataset: %s in %s has shape %s, which is %s", array->name, array->path,
-                    shape_text(&array->shape).text, stored ? "too large" : "empty");
-    if (!asked->count)
-        return OK;
-
-    size_t open = 0;
-    for (size_t d = 0; d < asked->count; d++) {
-        open += asked->items[d] < 0;
-        known *= fabs(asked->items[d]);
-    }
-    if (open > 1 || known == 0 || (open ? fmod(stored, known) != 0 : known != stored))
-        return FAIL(error, ".shape: does not fit the %.0f samples (%s) of %s in %s", stored,
-                    shape_text(&array->shape).text, array->name, array->path);
-    self->shape = (Shape){.rank = asked->count};
-    for (size_t d = 0; d < asked->count; d++)
-        self->shape.length[d] = (size_t)(asked->items[d] < 0 ? stored / known : asked->items[d]);
+static Status check_offset(const Framing *framing, const Radar *radar, Error *error) {
+    TRY(RADAR_REQUIRE(radar, sample_rate_hz, error));
+    TRY(RADAR_REQUIRE(radar, prf_hz, error));
+    if (fabs(framing->frequency_offset_hz) > radar->sample_rate_hz)
+        return FAIL(error, "%g is beyond radar.sample_rate_hz (%g)", framing->frequency_offset_hz,
+                    radar->sample_rate_hz);
     return OK;
 }
 
-static Status name_axes(Frames *self, List *axes, Error *error) {
-    static double usual[][ROLES] = {[2] = {ROLE_PULSE, ROLE_SAMPLE},
-                                    [3] = {ROLE_CPI, ROLE_PULSE, ROLE_SAMPLE},
-                                    [4] = {ROLE_CPI, ROLE_CHANNEL, ROLE_PULSE, ROLE_SAMPLE}};
-    size_t rank = self->shape.rank;
-    if (!axes->count && (rank < 2 || rank > ROLES))
-        return FAIL(error, ".shape: needed, since %s in %s has shape %s and a capture has 2 to 4 axes",
-                    self->array->name, self->array->path, shape_text(&self->shape).text);
-    if (!axes->count)
-        *axes = (List){rank, usual[rank]};
-    if (axes->count != rank)
-        return FAIL(error, ".axes: names %zu axes, but %s in %s has shape %s", axes->count, self->array->name,
-                    self->array->path, shape_text(&self->shape).text);
-    for (Role role = 0; role < ROLES; role++)
-        self->axis_of[role] = ABSENT;
-    for (size_t d = 0; d < rank; d++) {
-        if (self->axis_of[(Role)axes->items[d]] != ABSENT)
-            return FAIL(error, ".axes[%zu]: that axis is named twice", d);
-        self->axis_of[(Role)axes->items[d]] = (int)d;
-    }
-    return self->axis_of[ROLE_SAMPLE] == ABSENT ? FAIL(error, ".axes: one must be \"sample\"") : OK;
+static Status check_ends(const List *gate, Error *error) {
+    if (gate->count && (gate->count != 2 || gate->items[0] > gate->items[1]))
+        return FAIL(error, "expected its two ends, the lower first");
+    return OK;
 }
 
-static bool in_our_order(const Frames *self) {
-    int last = ABSENT;
-    for (Role role = ROLE_CHANNEL; role < ROLES; role++) {
-        if (length_of(self, role) == 1)
-            continue;
-        if (self->axis_of[role] < last)
-            return false;
-        last = self->axis_of[role];
-    }
-    return true;
+Status framing_check(const Framing *framing, Radar *radar, Error *error) {
+    TRY(check_stream(framing, radar, error));
+    if (mixes(framing))
+        TRY_AT(check_offset(framing, radar, error), error, ".frequency_offset_hz: ");
+    TRY_AT(check_ends(&framing->gate_samples, error), error, ".gate_samples: ");
+    TRY_AT(check_ends(&framing->range_gate_m, error), error, ".range_gate_m: ");
+    if (framing->range_gate_m.count && framing->gate_samples.count)
+        return FAIL(error, ".range_gate_m: give either that or gate_samples");
+    if (framing->range_gate_m.count)
+        TRY_AT(RADAR_REQUIRE(radar, sample_rate_hz, error), error, ".range_gate_m: ");
+    return OK;
 }
 
-Status framing_source(Framing *framing, Array *array, const Radar *radar, Pool *pool, Source **source, Error *error) {
-    Frames *self;
-    TRY(NEW(self, 1, pool, error));
-    self->array = array;
-    TRY(reshape(self, &framing->shape, error));
-    TRY(name_axes(self, &framing->axes, error));
+Status framing_step(const Framing *framing, size_t pulses, size_t *step, Error *error) {
+    size_t overlap = framing->overlap_pulses == UNSET ? 0 : framing->overlap_pulses;
+    if (overlap && framing->pulses_per_cpi == UNSET)
+        return FAIL(error, ".overlap_pulses: needs pulses_per_cpi");
+    if (overlap >= pulses)
+        return FAIL(error, ".overlap_pulses: %zu is not less than the %zu pulses of a CPI", overlap, pulses);
+    *step = pulses - overlap;
+    return OK;
+}
 
-    size_t recorded = length_of(self, ROLE_PULSE), records = length_of(self, ROLE_CPI);
-    size_t pulses = framing->pulses_per_cpi == UNSET ? recorded : framing->pulses_per_cpi;
-    if (pulses > recorded)
-        return FAIL(error, ".pulses_per_cpi: %zu is more than the %zu pulses of %s in %s", pulses, recorded,
-                    array->name, array->path);
-    self->cuts = recorded / pulses;
-    self->source = (Source){
-        .path = array->path,
-        .cube =
-            cube_recorded(radar, array->element, length_of(self, ROLE_CHANNEL), pulses, length_of(self, ROLE_SAMPLE)),
-        .cpis = {records * self->cuts},
-        .channels = {length_of(self, ROLE_CHANNEL)},
-        .read = read_cpi,
-        .leftover_pulses = records * (recorded % pulses),
-    };
-    if (self->source.cpis.count > INT32_MAX)
-        return FAIL(error, ".pulses_per_cpi: %zu CPIs are more than the limit of %d", self->source.cpis.count,
-                    INT32_MAX);
-    *source = &self->source;
-    if (in_our_order(self) || cube_cells(&self->source.cube) > MAX_BATCH_CELLS) // the planner refuses the latter
-        return OK;
-    return (self->unordered = pool_alloc(pool, cube_bytes(&self->source.cube), 1, error)) ? OK : FAILED;
+// The first (0) or last (1) sample within the gate, if pulses went on for ever.
+static double gate_end(const Framing *framing, const Axis *ranges, int end) {
+    if (!framing->range_gate_m.count)
+        return framing->gate_samples.count ? framing->gate_samples.items[end] : end ? INFINITY : 0;
+    double sample = axis_index(ranges, framing->range_gate_m.items[end]);
+    return end ? floor(sample + GATE_SLACK_SAMPLES) : fmax(0, ceil(sample - GATE_SLACK_SAMPLES));
+}
+
+Status framing_gate(const Framing *framing, const Radar *radar, size_t samples, Gate *gate, Error *error) {
+    Axis ranges = cube_recorded(radar, ELEMENT_COMPLEX64, 1, 1, samples).columns;
+    double first = gate_end(framing, &ranges, 0), last = gate_end(framing, &ranges, 1), most = (double)samples - 1;
+    if (framing->gate_samples.count && last > most)
+        return FAIL(error, ".gate_samples: a pulse has samples 0 to %.0f, and no %.0f", most, last);
+    if (first > fmin(last, most))
+        return FAIL(error, ".range_gate_m: holds none of the samples, which run from %.8g to %.8g m in steps of %.6g",
+                    ranges.origin, axis_position(&ranges, most), ranges.step);
+    *gate = (Gate){(size_t)first, (size_t)(fmin(last, most) - first) + 1};
+    return OK;
+}
+
+Status framing_cube(const Framing *framing, const Radar *radar, Element element, const size_t shape[3], Pool *pool,
+                    Cube *cube, Error *error) {
+    *cube = cube_recorded(radar, element, shape[0], shape[1], shape[2]);
+    cube->columns.origin = axis_position(&cube->columns, gate_end(framing, &cube->columns, 0));
+    if (framing->channels) {
+        Numbering chosen;
+        TRY_AT(numbering_choose((Numbering){INT32_MAX}, framing->channels, pool, &chosen, error), error, ".channels: ");
+        if (chosen.count != shape[0])
+            return FAIL(error, ".channels: lists %zu, but a CPI has %zu", chosen.count, shape[0]);
+        cube->channel_set.held = chosen.numbers;
+    }
+    return framing_step(framing, shape[1], &cube->cpi_step, error);
 }
