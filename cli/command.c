@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "config/params.h"
+#include "io/capture.h"
 #include "pipeline/file.h"
 
 #include <getopt.h>
@@ -86,7 +87,7 @@ void command_print_help(const Command *command) {
 Status check_outputs(const Call *call, const char *const *outputs, size_t count, Error *error) {
     for (size_t o = 0; o < count; o++) {
         for (size_t i = 0; outputs[o] && i < call->operand_count; i++)
-            if (file_same(outputs[o], call->operands[i]))
+            if (capture_includes(call->operands[i], outputs[o]))
                 return FAIL(error, "%s: writing it would overwrite the input %s", outputs[o], call->operands[i]);
         for (size_t other = 0; outputs[o] && other < o; other++)
             if (outputs[other] && file_same(outputs[o], outputs[other]))

@@ -1,10 +1,35 @@
 #include "cli/command.h"
-#include "io/capture.h"
+#include "config/chain.h"
+#include "config/overrides.h"
+#include "config/params.h"
+#include "io/inspect.h"
+#include "io/result.h"
 
+#include <complex.h>
 #include <stdio.h>
 #include <string.h>
 
-static const Option options[] = {{0}};
+enum { MAX_INSPECTED = 16 };
+
+static Vector settings;
+
+static const Option options[] = {
+    {"set", OPTION_TEXTS, &settings, "KEY=VALUE",
+     "Say where the samples are, as in input.raw_type=int16 or input.dataset=/a."},
+    {0},
+};
+
+static Status read_settings(Pool *pool, InputSettings *input, Error *error) {
+    cJSON *config;
+    TRY(json_hold(cJSON_CreateObject(), pool, &config, error));
+    for (size_t s = 0; s < settings.count; s++) {
+        const char *setting = ((const char **)settings.items)[s];
+        TRY_AT(config_override(config, setting, error), error, "--set %s: ", setting);
+    }
+    TRY_AT(params_check_keys(config, NULL, (const char *[]){"input", NULL}, error), error, "--set");
+    TRY_AT(params_parse(json_get(config, "input"), input_params, NULL, input, pool, error), error, "--set: input");
+    return OK;
+}
 
 static Status print_attribute(const cJSON *attribute, Pool *pool, Error *error) {
     const char *text = cJSON_GetStringValue(attribute);
@@ -19,18 +44,60 @@ static Status print_attribute(const cJSON *attribute, Pool *pool, Error *error) 
     return OK;
 }
 
-static Status info(Call *call, Error *error) {
-    Capture *capture;
-    TRY(capture_open(call->operands[0], call->pool, &capture, error));
-    const DatasetInfo *dataset = capture->datasets.items;
-    printf("Datasets:\n");
-    for (size_t d = 0; d < capture->datasets.count; d++, dataset++)
-        printf("  %-30s %-24s %s\n", dataset->name, shape_text(&dataset->shape).text, dataset->type);
-    printf("Attributes:\n");
-    for (const cJSON *attribute = capture->attributes->child; attribute; attribute = attribute->next)
-        TRY(print_attribute(attribute, call->pool, error));
+static Status print_samples(const Capture *capture, SampleNames names, Error *error) {
+    SCOPED Pool scratch = {0};
+    Array *array;
+    Inspection found;
+    TRY(capture_samples(capture, &names, &scratch, &array, error));
+    TRY(array_inspect(array, &scratch, &found, error));
+    printf("Samples of %s%s%s, %s, ", names.name, names.q_name ? " and " : "", names.q_name ? names.q_name : "",
+           shape_text(&array->shape).text);
+    if (found.examined < found.samples)
+        printf("judged by %zu of the %zu, in stretches from start to end:\n", found.examined, found.samples);
+    else
+        printf("all examined:\n");
+    printf("  I and Q from %.10g to %.10g, RMS %.4g, mean %.3g%+.3gj\n", found.lowest, found.highest, found.rms,
+           creal(found.mean), cimag(found.mean));
+    for (size_t s = 0; s < found.signs.count; s++)
+        printf("  ! %s\n", ((const char **)found.signs.items)[s]);
+    if (!found.signs.count)
+        printf("  no sign of trouble\n");
     return OK;
 }
 
-const Command info_command = {"info",  "FILE", "List the datasets and attributes of a capture or a result.", 1, 1,
-                              options, info};
+// A dataset that cannot be read does not hide the others. The first such fault is the command's error.
+static Status print_all_samples(const Capture *capture, Pool *pool, Error *error) {
+    Vector found;
+    Error later;
+    bool failed = false;
+    TRY(capture_find_samples(capture, pool, &found, error));
+    for (size_t f = 0; f < found.count && f < MAX_INSPECTED; f++)
+        failed |= print_samples(capture, ((const SampleNames *)found.items)[f], failed ? &later : error) != OK;
+    if (found.count > MAX_INSPECTED)
+        printf("%zu more datasets of samples were not examined; --set input.dataset=NAME chooses one.\n",
+               found.count - MAX_INSPECTED);
+    if (!found.count)
+        printf("Nothing here looks like I/Q samples.\n");
+    return failed ? FAILED : OK;
+}
+
+static Status info(Call *call, Error *error) {
+    InputSettings input;
+    Capture *capture;
+    TRY(read_settings(call->pool, &input, error));
+    TRY(capture_open_as(call->operands[0], &input.raw, call->pool, &capture, error));
+    const DatasetInfo *dataset = capture->datasets.items;
+    printf("Format: %s\nDatasets:\n", capture->format);
+    for (size_t d = 0; d < capture->datasets.count; d++, dataset++)
+        printf("  %-30s %-24s %s\n", dataset->name, shape_text(&dataset->shape).text, dataset->type);
+    printf("Attributes:%s\n", capture->attributes->child ? "" : " none");
+    for (const cJSON *attribute = capture->attributes->child; attribute; attribute = attribute->next)
+        TRY(print_attribute(attribute, call->pool, error));
+    if (input.dataset)
+        return print_samples(capture, (SampleNames){input.dataset, input.q_dataset}, error);
+    return is_result_file(capture->path) ? OK : print_all_samples(capture, call->pool, error);
+}
+
+const Command info_command = {
+    "info",  "FILE", "List a file's datasets and attributes, and look at its samples for signs of trouble.", 1, 1,
+    options, info};

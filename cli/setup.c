@@ -115,6 +115,9 @@ static void warn_of_level(const Source *source, CpiTally tally, const char *faul
 }
 
 void warn_of_input(const Source *source) {
+    for (size_t f = 0; f < source->file_count; f++)
+        if (source->files[f].warning)
+            fprintf(stderr, "warning: %s: %s\n", source->files[f].path, source->files[f].warning);
     if (source->leftover_pulses)
         fprintf(stderr, "warning: %s: %zu pulses are left over after the last whole CPI, and are not processed\n",
                 source->path, source->leftover_pulses);

@@ -11,13 +11,17 @@ enum { MAX_TYPES = 64, MAX_NAME_BYTES = 100 };
 
 const Param input_params[] = {
     {FIELD(InputSettings, dataset, TEXT), .help = "The samples: by default /iq, or the file's only complex dataset."},
+    {FIELD(InputSettings, q_dataset, TEXT),
+     .help = "Q, where `dataset` is I alone. Pairs called I and Q, re and im, or real and imag need no naming."},
+    RAW_PARAMS(InputSettings),
     {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, CHOICES("cpi", "channel", "pulse", "sample", "fixed"),
-     .help = "The axes in the order that h5py shows them. By default (pulse, sample), (cpi, pulse, sample) or (cpi, "
+     .help = "The axes in the order that h5py, NumPy or MATLAB shows them. By default (pulse, sample), (cpi, pulse, "
+             "sample) or (cpi, "
              "channel, pulse, sample)."},
     {FIELD(Framing, fixed_at, COUNT), .list_max = MAX_RANK, .or_single = true, .max = 1e15,
      .help = "The index to take along each axis that is \"fixed\". Not needed if they all have length 1."},
     {FIELD(Framing, shape, COUNT), .list_max = MAX_RANK, .min = -1, .max = 1e15,
-     .help = "Reshapes the samples first, as NumPy would. One length may be -1."},
+     .help = "Reshapes the samples first, as NumPy would, or as MATLAB would in a .mat file. One length may be -1."},
     {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .help = "Cuts the pulse axis into CPIs."},
     {FIELD(Framing, overlap_pulses, COUNT), .max = 1e9, .help = "Pulses that each of those CPIs shares with the next."},
     {FIELD(Framing, samples_per_pri, REAL), .min = 1, .max = 1e9,
@@ -36,7 +40,13 @@ const Param input_params[] = {
     {FIELD(Framing, cpis, NUMBERS), .help = "Processes only these CPIs, which keep their numbers."},
     {FIELD(Framing, channels, NUMBERS), .help = "Processes only these channels, which keep their numbers."},
     {FIELD(InputSettings, unsigned_codes, CHOICE), CHOICES("offset_binary", "twos_complement"),
-     .help = "What unsigned integer samples mean. They are refused without it."},
+     .help = "What unsigned integer samples mean. They are refused without this or a look-up table."},
+    {FIELD(InputSettings, code_bits, COUNT), .min = 1, .max = 32,
+     .help = "The width of codes that fill only the low bits of their integers, or that were saved as floats."},
+    {FIELD(InputSettings, lookup_table, REAL), .list_max = 1 << 16, .min = -1e18, .max = 1e18,
+     .help = "The value of each 8 or 16-bit code, from code 0."},
+    {FIELD(InputSettings, lookup_dataset, TEXT), .help = "Or the dataset of the capture that holds those values."},
+    {FIELD(InputSettings, swap_iq, FLAG), .fallback = "false", .help = "Exchanges I and Q, before any conjugation."},
     {FIELD(InputSettings, conjugate, FLAG), .fallback = "false",
      .help =
          "Conjugates the samples, which reverses their sweep and their Doppler. `radar.sweep` describes the result."},
@@ -137,14 +147,10 @@ static Status plan_stages(const cJSON *stages, const Start *start, Plan *plan, c
     return OK;
 }
 
-static Unpack unpacking_of(const InputSettings *input) {
-    return (Unpack){input->unsigned_codes == CODES_OFFSET_BINARY, input->conjugate, input->invert_doppler};
-}
-
 // A framing that tunes the samples does so between their unpacking and any inversion of Doppler.
-static Status unpack_on_host(const void *input, Element element, const void *in, size_t count, void *out,
+static Status unpack_on_host(const void *unpacking, Element element, const void *in, size_t count, void *out,
                              Error *error) {
-    Unpack unpack = unpacking_of(input);
+    Unpack unpack = *(const Unpack *)unpacking;
     unpack.invert_doppler = false;
     Value stored = {.cube = {.element = element, .channels = 1, .rows.length = 1, .columns.length = count}};
     Stage stage = {&unpack_stage, .settings = &unpack, .in = {&stored}};
@@ -154,7 +160,10 @@ static Status unpack_on_host(const void *input, Element element, const void *in,
 static Status plan_unpacking(Plan *plan, const InputSettings *input, bool unpacked, Pool *pool, Error *error) {
     Unpack *unpack;
     TRY(NEW(unpack, 1, pool, error));
-    *unpack = unpacked ? (Unpack){.invert_doppler = input->invert_doppler} : unpacking_of(input);
+    if (unpacked)
+        unpack->invert_doppler = input->invert_doppler;
+    else
+        TRY_AT(input_unpacking(input, plan->values[0].cube.element, pool, unpack, error), error, "input");
     if (!unpack_needed(unpack, plan->values[0].cube.element))
         return OK;
     return plan_append(plan, &(Stage){&unpack_stage, INPUT_NAME, "input", NO_CHOICE, unpack}, pool, error);
@@ -218,21 +227,14 @@ static Status take_attributes(const Capture *capture, const cJSON *given, Radar 
     return OK;
 }
 
-static Status check_sign(const Array *array, const InputSettings *input, Error *error) {
-    if (array->is_unsigned && input->unsigned_codes == NO_CHOICE)
-        return FAIL(error, "needed, since %s in %s is unsigned: \"offset_binary\" or \"twos_complement\"", array->name,
-                    array->path);
-    if (!array->is_unsigned && input->unsigned_codes != NO_CHOICE)
-        return FAIL(error, "%s in %s is not unsigned", array->name, array->path);
-    return OK;
-}
-
 // What the config says of every input file.
 typedef struct {
     const char *label;
     cJSON *given_radar;
     Radar radar;
     InputSettings settings;
+    Unpack unpack; // for framing's own use
+    bool has_opened;
     Pool *pool;
 } Opening;
 
@@ -240,15 +242,14 @@ static Status open_recording(void *context, const char *path, Pool *pool, Record
     Opening *self = context;
     Capture *capture;
     recording->radar = self->radar;
-    TRY(capture_open(path, pool, &capture, error));
+    TRY(capture_open_as(path, &self->settings.raw, pool, &capture, error));
     TRY(take_attributes(capture, self->given_radar, &recording->radar, pool, error));
-    TRY(capture_array(capture, self->settings.dataset, pool, &recording->array, error));
-    TRY_AT(check_sign(recording->array, &self->settings, error), error, "%s: input.unsigned_codes: ", self->label);
+    TRY(input_samples(capture, &self->settings, self->label, self->pool, pool, &recording->array, error));
     recording->truth = capture_truth(capture, pool);
-    // The resolved config names one dataset, so it is the first file's in all of them.
-    return self->settings.dataset
-               ? OK
-               : pool_printf(self->pool, &self->settings.dataset, error, "%s", recording->array->name);
+    if (!self->has_opened)
+        TRY(input_unpacking(&self->settings, recording->array->element, self->pool, &self->unpack, error));
+    self->has_opened = true;
+    return OK;
 }
 
 Status chain_open_files(const cJSON *config, const char *label, const char *const *inputs, size_t count,
@@ -262,7 +263,7 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
     *opening = (Opening){.pool = pool, .given_radar = json_get(lasting, "radar")};
     TRY(pool_printf(pool, &opening->label, error, "%s", label));
     TRY_AT(read_head(lasting, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
-    InputFiles files = {inputs, count, open_recording, opening, opening->label, {unpack_on_host, &opening->settings}};
+    InputFiles files = {inputs, count, open_recording, opening, opening->label, {unpack_on_host, &opening->unpack}};
     TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
     chain->source = opened.source;
     chain->truth = opened.truth;

@@ -1,21 +1,10 @@
 // A chain's config, checked and planned for its input.
 #pragma once
 
-#include "io/framing.h"
+#include "config/input.h"
 #include "pipeline/json.h"
 #include "pipeline/plan.h"
 #include "pipeline/source.h"
-#include "stages/unpack/unpack.h"
-
-typedef enum { CODES_OFFSET_BINARY, CODES_TWOS_COMPLEMENT } UnsignedCodes;
-
-// The config's "input".
-typedef struct {
-    Framing framing;
-    const char *dataset;
-    int unsigned_codes;
-    bool conjugate, invert_doppler;
-} InputSettings;
 
 extern const Param input_params[];
 extern const Param stage_params[]; // that every stage has, besides "type"

@@ -31,8 +31,8 @@ static Status expand_table(const InputSettings *input, Element element, Pool *po
     size_t codes = input->code_bits == UNSET ? patterns : (size_t)1 << input->code_bits;
     float *expanded;
     if (values.count > codes)
-        return FAIL(error, ".%s: has %zu values for %zu codes", input->lookup_dataset ? "lookup_dataset" : "lookup_table",
-                    values.count, codes);
+        return FAIL(error, ".%s: has %zu values for %zu codes",
+                    input->lookup_dataset ? "lookup_dataset" : "lookup_table", values.count, codes);
     TRY(NEW(expanded, patterns, pool, error));
     for (size_t p = 0; p < patterns; p++)
         expanded[p] = p % codes < values.count ? (float)values.items[p % codes] : NAN;

@@ -16,25 +16,25 @@ static Slice slice_reversed(const Slice *slice, size_t rank) {
     return reversed;
 }
 
-Status dataset_read(const Dataset *dataset, const Shape *shape, const Slice *slices, size_t count, const Target *target,
-                    Error *error) {
+Status dataset_read(const Dataset *dataset, const Shape *shape, const Slice *slices, size_t count,
+                    const Conversion *conversion, Error *error) {
     SCOPED Pool scratch = {0};
     Shape stored_shape = dataset->column_major ? shape_reversed(shape) : *shape;
     Slice *stored;
     TRY(NEW(stored, count, &scratch, error));
     for (size_t s = 0; s < count; s++)
         stored[s] = dataset->column_major ? slice_reversed(&slices[s], shape->rank) : slices[s];
-    TRY(store_read(dataset->store, &stored_shape, stored, count, target, error));
+    TRY(store_read(dataset->store, &stored_shape, stored, count, conversion, error));
     if (!dataset->imaginary)
         return OK;
     for (size_t s = 0; s < count; s++)
-        stored[s].data += target->number.bytes;
-    return store_read(dataset->imaginary, &stored_shape, stored, count, target, error);
+        stored[s].data += conversion->number.bytes;
+    return store_read(dataset->imaginary, &stored_shape, stored, count, conversion, error);
 }
 
 Status array_read_slices(Array *array, const Shape *shape, const Slice *slices, size_t count, Error *error) {
     if (!array->has_pair_axis)
-        return dataset_read(&array->dataset, shape, slices, count, &array->target, error);
+        return dataset_read(&array->dataset, shape, slices, count, &array->conversion, error);
     if (shape->rank == MAX_RANK)
         return FAIL(error, "with the axis of I and Q, there are more than the limit of %d axes", MAX_RANK);
     SCOPED Pool scratch = {0};
@@ -46,9 +46,9 @@ Status array_read_slices(Array *array, const Shape *shape, const Slice *slices, 
         paired[s] = slices[s];
         paired[s].box.start[shape->rank] = 0;
         paired[s].box.count[shape->rank] = 2;
-        paired[s].stride[shape->rank] = array->target.number.bytes;
+        paired[s].stride[shape->rank] = array->conversion.number.bytes;
     }
-    return dataset_read(&array->dataset, &paired_shape, paired, count, &array->target, error);
+    return dataset_read(&array->dataset, &paired_shape, paired, count, &array->conversion, error);
 }
 
 Status array_read_reshaped(Array *array, const Shape *shape, const Box *box, void *data, Error *error) {
@@ -66,7 +66,7 @@ static Status choose_element(Array *array, Number stored, Error *error) {
     bool stays = stored.kind != NUMBER_FLOAT && stored.bytes <= 4;
     array->is_unsigned = stored.kind == NUMBER_UNSIGNED;
     array->element = stays ? integers[stored.bytes] : ELEMENT_COMPLEX64;
-    array->target.number = stays ? (Number){stored.kind, stored.bytes} : (Number){NUMBER_FLOAT, sizeof(float)};
+    array->conversion.number = stays ? (Number){stored.kind, stored.bytes} : (Number){NUMBER_FLOAT, sizeof(float)};
     if (array->is_unsigned && !stays)
         return FAIL(error, "its type is %s; unsigned samples have 8, 16 or 32 bits", number_name(stored, true).text);
     return OK;
@@ -101,5 +101,5 @@ Status array_create(const char *path, const char *name, const Dataset *dataset, 
 void array_look_up(Array *array, const float *table) {
     array->element = ELEMENT_COMPLEX64;
     array->is_unsigned = false;
-    array->target = (Target){{NUMBER_FLOAT, sizeof(float)}, table};
+    array->conversion = (Conversion){{NUMBER_FLOAT, sizeof(float)}, table};
 }

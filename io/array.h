@@ -23,14 +23,14 @@ struct Array {
 
     Dataset dataset;
     bool has_pair_axis; // the dataset has one more axis, last as shown, for I and Q
-    Target target;
+    Conversion conversion;
 };
 
 Shape dataset_shape(const Dataset *dataset);
 
 // Reads slices of the dataset as it would be after reshaping to `shape`. Imaginary parts follow their real parts.
-Status dataset_read(const Dataset *dataset, const Shape *shape, const Slice *slices, size_t count, const Target *target,
-                    Error *error);
+Status dataset_read(const Dataset *dataset, const Shape *shape, const Slice *slices, size_t count,
+                    const Conversion *conversion, Error *error);
 
 // The dataset must be complex, or have a last axis of 2.
 Status array_create(const char *path, const char *name, const Dataset *dataset, Pool *pool, Array **array,

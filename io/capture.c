@@ -51,7 +51,9 @@ static Status open_format(Capture *capture, const RawLayout *raw, Pool *pool, Er
         return matlab_open(capture, file, start, pool, error);
     if (memcmp(start, "PK\3\4", 4) == 0)
         return FAIL(error, "is a zip archive, as .npz files are; unzip it, and give one of its files");
-    return FAIL(error, "%snot an HDF5 file, nor MATLAB, .npy or SigMF; for raw I/Q, give its raw_type, as in --set input.raw_type=int16",
+    return FAIL(error,
+                "%snot an HDF5 file, nor MATLAB, .npy or SigMF; for raw I/Q, give its raw_type, as in --set "
+                "input.raw_type=int16",
                 file.bytes ? "" : "is empty: ");
 }
 
@@ -69,7 +71,7 @@ static void read_quoted_numbers(cJSON *attributes) {
 
 Status capture_open_as(const char *path, const RawLayout *raw, Pool *pool, Capture **capture, Error *error) {
     TRY(NEW(*capture, 1, pool, error));
-    **capture = (Capture){.path = path, .data_path = path, .file = H5I_INVALID_HID};
+    **capture = (Capture){.path = path, .file = H5I_INVALID_HID};
     TRY(json_hold(cJSON_CreateObject(), pool, &(*capture)->attributes, error));
     TRY_AT(open_format(*capture, raw, pool, error), error, "%s: ", path);
     read_quoted_numbers((*capture)->attributes);
@@ -78,6 +80,10 @@ Status capture_open_as(const char *path, const RawLayout *raw, Pool *pool, Captu
 
 Status capture_open(const char *path, Pool *pool, Capture **capture, Error *error) {
     return capture_open_as(path, &(RawLayout){NO_CHOICE, NO_CHOICE, UNSET}, pool, capture, error);
+}
+
+bool capture_includes(const char *path, const char *other) {
+    return file_same(path, other) || (is_sigmf(path) && sigmf_includes(path, other));
 }
 
 // The real dataset beside `real` whose name makes it the imaginary part, or NULL.

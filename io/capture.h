@@ -37,10 +37,9 @@ typedef struct {
 typedef struct Capture Capture;
 struct Capture {
     const char *path, *format;
-    const char *data_path; // of the file that holds the samples, which is `path` except in SigMF
-    cJSON *attributes;     // of an HDF5 file's root; MATLAB's scalars and strings; SigMF's metadata
-    Vector datasets;       // of DatasetInfo
-    int64_t file;          // an HDF5 identifier, or negative
+    cJSON *attributes; // of an HDF5 file's root; MATLAB's scalars and strings; SigMF's metadata
+    Vector datasets;   // of DatasetInfo
+    int64_t file;      // an HDF5 identifier, or negative
     // Leaves dataset->store NULL if there is nothing of that name.
     Status (*open)(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error);
     void *state; // the format's own
@@ -51,6 +50,9 @@ Status capture_open(const char *path, Pool *pool, Capture **capture, Error *erro
 
 // As capture_open, unless the layout has a type.
 Status capture_open_as(const char *path, const RawLayout *raw, Pool *pool, Capture **capture, Error *error);
+
+// Whether `other` is the file at `path`, or another file of the same recording.
+bool capture_includes(const char *path, const char *other);
 
 // Where samples are in a capture. `q_name` is NULL unless Q is kept apart.
 typedef struct {

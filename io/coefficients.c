@@ -37,7 +37,7 @@ static Status read_matrix(const Dataset *dataset, Pool *pool, Matrix *matrix, Er
     TRY(NEW(matrix->items, matrix->rows * matrix->columns, pool, error));
     Box whole = shape_box(&shape);
     Slice slice = slice_packed(&whole, shape.rank, sizeof *matrix->items, matrix->items);
-    return dataset_read(dataset, &shape, &slice, 1, &(Target){{NUMBER_FLOAT, sizeof(double)}}, error);
+    return dataset_read(dataset, &shape, &slice, 1, &(Conversion){{NUMBER_FLOAT, sizeof(double)}}, error);
 }
 
 Status coefficients_read(const Capture *capture, const char *name, Pool *pool, Matrix *matrix, Error *error) {

@@ -1,5 +1,5 @@
-// Picks the samples of a CPI out of an array, as rows of (channel, pulse). They go straight from the file to their
-// place where the layout allows.
+// Picks the samples of a CPI out of an array, as rows of (channel, pulse). The array's reader puts them in that
+// order, whatever the file's.
 #pragma once
 
 #include "io/layout.h"
@@ -19,9 +19,11 @@ typedef struct {
     size_t cpi; // from the first of this array
     Numbering channels;
     size_t margin; // samples added to either end of each row; those beyond the array's ends are left as they were
+    float *peak;   // NULL, or raised to the largest magnitude that is read, if the samples are floats
 } CpiRequest;
 
-Status cpi_read(const CpiRequest *request, Staging *staging, void *rows, Error *error);
+// Reads CPIs of one array end to end, in one go. The requests differ only in `cpi` and `peak`.
+Status cpi_read(const CpiRequest *requests, size_t count, void *rows, Error *error);
 
 // The part of a pulse's row, margins included, that lies within the array.
 typedef struct {

@@ -11,13 +11,12 @@ struct Framer {
     Radar radar;
     Pool pool;
     Tuning tuning; // designed at the first read, when the planner has accepted the CPI's size
-    Staging box, stored, unpacked;
+    Staging stored, unpacked;
 };
 
 static void release_staging(void *thing) {
     Framer *self = thing;
     pool_release(&self->pool);
-    pool_release(&self->box.pool);
     pool_release(&self->stored.pool);
     pool_release(&self->unpacked.pool);
 }
@@ -49,7 +48,7 @@ static Status read_tuned(Framer *self, size_t index, CpiRequest request, double 
     if (request.margin)
         TRY(staging_reserve(&self->unpacked, count * sizeof(float complex), error));
     float complex *rows = request.margin ? self->unpacked.data : data;
-    TRY(cpi_read(&request, &self->box, self->stored.data, error));
+    TRY(cpi_read(&request, 1, self->stored.data, error));
     TRY(self->unpacker.run(self->unpacker.context, request.array->element, self->stored.data, count, rows, error));
     zero_beyond_array(&request, width, rows);
     screen_cpi(self->source, index, &request, self->tuning.scale, rows);
@@ -57,15 +56,39 @@ static Status read_tuned(Framer *self, size_t index, CpiRequest request, double 
     return OK;
 }
 
-Status framer_read(Framer *framer, size_t index, const Layout *layout, Array *array, void *data, Error *error) {
-    Source *source = framer->source;
+static CpiRequest request_for(const Source *source, size_t index, const Layout *layout, Array *array) {
     int cpi = numbering_number(source->cpis, index);
-    const CpiRun *run = cube_cpi_run(&source->cube, cpi);
-    CpiRequest request = {layout, array, (size_t)(cpi - run->first_cpi), source->channels};
-    size_t record = request.cpi / layout->cuts;
-    if (framing_tunes(&framer->framing))
-        return read_tuned(framer, index, request, run->first_pulse + (double)record * run->record_pulses, data, error);
-    TRY(cpi_read(&request, &framer->box, data, error));
-    screen_cpi(source, index, &request, 1, data);
+    return (CpiRequest){layout, array, (size_t)(cpi - cube_cpi_run(&source->cube, cpi)->first_cpi), source->channels};
+}
+
+static Status read_as_stored(Source *source, size_t first, size_t count, const Layout *layout, Array *array, char *data,
+                             Error *error) {
+    SCOPED Pool scratch = {0};
+    CpiRequest *requests;
+    float *peaks;
+    TRY(NEW(requests, count, &scratch, error));
+    TRY(NEW(peaks, count, &scratch, error));
+    for (size_t c = 0; c < count; c++) {
+        requests[c] = request_for(source, first + c, layout, array);
+        requests[c].peak = &peaks[c];
+    }
+    TRY(cpi_read(requests, count, data, error));
+    for (size_t c = 0; c < count; c++)
+        screen_cpi(source, first + c, &requests[c], 1, data + c * cube_bytes(&source->cube));
+    return OK;
+}
+
+Status framer_read(Framer *framer, size_t first, size_t count, const Layout *layout, Array *array, void *data,
+                   Error *error) {
+    Source *source = framer->source;
+    if (!framing_tunes(&framer->framing))
+        return read_as_stored(source, first, count, layout, array, data, error);
+    for (size_t c = 0; c < count; c++) {
+        CpiRequest request = request_for(source, first + c, layout, array);
+        const CpiRun *run = cube_cpi_run(&source->cube, numbering_number(source->cpis, first + c));
+        size_t record = request.cpi / layout->cuts;
+        TRY(read_tuned(framer, first + c, request, run->first_pulse + (double)record * run->record_pulses,
+                       (char *)data + c * cube_bytes(&source->cube), error));
+    }
     return OK;
 }

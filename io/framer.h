@@ -15,5 +15,6 @@ typedef struct Framer Framer;
 Status framer_create(const Framing *framing, const Radar *radar, Unpacker unpacker, Source *source, Pool *pool,
                      Framer **framer, Error *error);
 
-// Gives the source's CPI at `index`, which lies in this array.
-Status framer_read(Framer *framer, size_t index, const Layout *layout, Array *array, void *data, Error *error);
+// Gives `count` of the source's CPIs from the index `first`, all of which lie in this array.
+Status framer_read(Framer *framer, size_t first, size_t count, const Layout *layout, Array *array, void *data,
+                   Error *error);

@@ -54,14 +54,34 @@ static Status return_to_file(Joined *self, size_t index, Error *error) {
     return FAIL(error, "%s: its samples have changed shape or type since the run began", self->files.paths[index]);
 }
 
+static size_t file_of(const Joined *self, size_t index) {
+    return (size_t)(cube_cpi_run(&self->source.cube, numbering_number(self->source.cpis, index)) - self->runs);
+}
+
 static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
     Joined *self = (Joined *)source;
-    int cpi = numbering_number(source->cpis, index);
-    size_t file = (size_t)(cube_cpi_run(&source->cube, cpi) - self->runs);
+    size_t file = file_of(self, index);
     TRY(return_to_file(self, file, error));
     Array *array = self->open.array;
-    TRY_AT(framer_read(self->framer, index, &self->surveyed[file].layout, array, data, error), error,
-           "%s: %s: CPI %d cannot be read: ", array->path, array->name, cpi);
+    TRY_AT(framer_read(self->framer, index, 1, &self->surveyed[file].layout, array, data, error), error,
+           "%s: %s: CPI %d cannot be read: ", array->path, array->name, numbering_number(source->cpis, index));
+    return OK;
+}
+
+static Status read_cpis(Source *source, size_t first, size_t count, void *data, Error *error) {
+    Joined *self = (Joined *)source;
+    size_t bytes = cube_bytes(&source->cube);
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        size_t file = file_of(self, first + start);
+        while (end < count && file_of(self, first + end) == file)
+            end++;
+        TRY(return_to_file(self, file, error));
+        if (framer_read(self->framer, first + start, end - start, &self->surveyed[file].layout, self->open.array,
+                        (char *)data + start * bytes, error) == OK)
+            continue;
+        for (size_t c = start; c < end; c++) // to name the one at fault
+            TRY(read_cpi(source, first + c, (char *)data + c * bytes, error));
+    }
     return OK;
 }
 
@@ -136,6 +156,7 @@ static Status describe(Joined *self, const Framing *framing, Pool *pool, Error *
     source->files = self->listed;
     source->file_count = self->files.count;
     source->read = read_cpi;
+    source->read_many = read_cpis;
     return pool_printf(pool, &source->path, error, self->files.count > 1 ? "%s and %zu more" : "%s",
                        self->files.paths[0], self->files.count - 1);
 }
@@ -151,6 +172,9 @@ Status inputs_open(const InputFiles *files, Framing *framing, Pool *pool, Inputs
     TRY(pool_hold(pool, self, close_file, error));
     for (size_t f = 0; f < files->count; f++) {
         TRY(survey_file(self, f, framing, error));
+        const Array *array = self->open.array;
+        if (*array->warning.message)
+            TRY(pool_printf(pool, &self->listed[f].warning, error, "%s: %s", array->name, array->warning.message));
         if (!framing->shape.count)
             TRY(truth_resample(self->open.truth, &self->surveyed[f].layout, &self->runs[f], self->radar.prf_hz, pool,
                                &truth, error));

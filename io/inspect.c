@@ -25,7 +25,7 @@ static Status read_stretches(Array *array, Inspection *inspection, Pool *pool, P
     size_t stretches = inspection->samples > STRETCHES * STRETCH_SAMPLES ? STRETCHES : 1;
     size_t length = stretches > 1 ? STRETCH_SAMPLES : inspection->samples;
     size_t spacing = stretches > 1 ? (inspection->samples - length) / (stretches - 1) : 0;
-    Number number = array->target.number;
+    Number number = array->conversion.number;
     char *stored;
     inspection->examined = stretches * length;
     *parts = (Parts){NULL, 2 * inspection->examined, -INFINITY, INFINITY};
@@ -34,8 +34,8 @@ static Status read_stretches(Array *array, Inspection *inspection, Pool *pool, P
     for (size_t s = 0; s < stretches; s++)
         TRY(array_read_reshaped(array, &line, &(Box){{s * spacing}, {length}}, stored + 2 * s * length * number.bytes,
                                 error));
-    Block block = {1, {{parts->count, (ptrdiff_t)number.bytes, sizeof(double)}}};
-    block_convert(&block, number, stored, &(Target){{NUMBER_FLOAT, sizeof(double)}}, (char *)parts->parts);
+    Lattice lattice = {1, {{parts->count, (ptrdiff_t)number.bytes, sizeof(double)}}};
+    lattice_convert(&lattice, number, stored, &(Conversion){{NUMBER_FLOAT, sizeof(double)}}, (char *)parts->parts);
     if (number.kind != NUMBER_FLOAT) {
         double codes = ldexp(1, 8 * (int)number.bytes);
         parts->type_lowest = number.kind == NUMBER_SIGNED ? -codes / 2 : 0;

@@ -8,7 +8,7 @@ bool is_result_file(const char *path) {
     Error ignored;
     hid_t file;
     return hdf5_open(path, &scratch, &file, &ignored) == OK && H5Aexists(file, "format_version") > 0 &&
- H5Aexists(file, "config") > 0 && H5Aexists(file, "cpi_shape") > 0;
+           H5Aexists(file, "config") > 0 && H5Aexists(file, "cpi_shape") > 0;
 }
 
 static Status read_numbering(hid_t file, const char *name, Pool *pool, Numbering *numbering, Error *error) {

@@ -76,7 +76,7 @@ void screen_cpi(Source *source, size_t index, const CpiRequest *request, double 
         return;
     }
     size_t parts = 2 * cube->channels * cube->rows.length * (cube->columns.length + 2 * request->margin);
-    double peak = peak_of(rows, parts);
+    double peak = request->peak ? *request->peak : peak_of(rows, parts); // the reader saw them while they were in cache
     if (!isfinite(peak)) {
         zero_non_finite(source, index, request, rows);
         peak = peak_of(rows, parts);

@@ -30,6 +30,7 @@ static inline Numbering cube_channels(const Cube *cube) {
 typedef struct {
     const char *path;
     int first_cpi, cpis;
+    const char *warning; // NULL, or about samples that the file does not really hold
 } SourceFile;
 
 // Power is float32. Between these it has 80 dB of room either way, for the chain's gain and for the noise below a peak.
@@ -57,6 +58,8 @@ struct Source {
     size_t file_count;
     size_t leftover_samples;      // of a stream, that are in no pulse
     CpiTally silent, faint, loud; // all zeros, or with a peak that is not safe
+    // Reads CPIs end to end, where that is faster than one by one. May be NULL. Only source_read calls it.
+    Status (*read_many)(Source *source, size_t first, size_t count, void *data, Error *error);
 };
 
 // CPIs that are already in memory, which must outlive the source.

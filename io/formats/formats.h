@@ -49,6 +49,7 @@ typedef struct {
 } SigmfHeader;
 
 bool is_sigmf(const char *path);
+bool sigmf_includes(const char *path, const char *other);
 Status sigmf_parse(const cJSON *metadata, SigmfHeader *header, cJSON *attributes, Error *error);
 Status sigmf_open(Capture *capture, Pool *pool, Error *error);
 

@@ -112,7 +112,8 @@ static Status fetch(const Chunks *self, Chunk *chunk, Stored *stored, Error *err
 
     bool shuffles = self->shuffled_bytes > 0, compresses = self->compressor != H5Z_FILTER_NONE;
     TRY(need_buffers(self, chunk, shuffles || compresses ? 2 : !self->by_address, error));
-    chunk->place = self->by_address ? (Place){NULL, self->dataset.file.descriptor, address} : (Place){chunk->buffers[0]};
+    chunk->place =
+        self->by_address ? (Place){NULL, self->dataset.file.descriptor, address} : (Place){chunk->buffers[0]};
     if (!self->by_address)
         TRY(hdf5_check(H5Dread_chunk(dataset, H5P_DEFAULT, corner, &skipped, chunk->buffers[0]), error));
     *stored = (Stored){bytes, compresses && !(skipped >> shuffles & 1), shuffles && !(skipped & 1)};

@@ -129,8 +129,8 @@ typedef struct {
     Hdf5Dataset dataset;
 } LibraryStore;
 
-static Status read_by_library(Store *store, const Shape *shape, const Slice *slices, size_t count, const Target *target,
-                              Error *error) {
+static Status read_by_library(Store *store, const Shape *shape, const Slice *slices, size_t count,
+                              const Conversion *conversion, Error *error) {
     const Hdf5Dataset *dataset = &((LibraryStore *)store)->dataset;
     for (size_t s = 0; s < count; s++) {
         SCOPED Pool scratch = {0};
@@ -142,7 +142,7 @@ static Status read_by_library(Store *store, const Shape *shape, const Slice *sli
             slice.box.start[d] = 0;
         }
         Slice stored = slice_packed(&slice.box, shape->rank, store->record.bytes, NULL);
-        Transfers transfers = {store->record, target};
+        Transfers transfers = {store->record, conversion};
         if (!(stored.data = pool_alloc(&scratch, box_size(&slice.box, shape->rank), store->record.bytes, error)))
             return FAILED;
         TRY(hdf5_read_box(dataset->id, dataset->type, start, lengths, stored.data, error));

@@ -6,8 +6,8 @@
 #include "io/store/store.h"
 
 typedef struct {
-    hid_t id, layout; // the latter is its creation property list
-    hid_t type;       // in which the library is to give a record
+    hid_t id, layout;  // the latter is its creation property list
+    hid_t type;        // in which the library is to give a record
     bool is_as_stored; // which is the type in the file
     Shape shape;
     Record record;

@@ -36,7 +36,8 @@ static bool open_source_file(const char *own_path, const char *name, Pool *pool,
     name = *name == '/' ? strrchr(name, '/') + 1 : name;
     return (prefix && pool_printf(pool, &path, &ignored, "%s/%s", prefix, name) == OK &&
             hdf5_open(path, pool, file, &ignored) == OK) ||
-           (pool_printf(pool, &path, &ignored, "%.*s%s", slash ? (int)(slash + 1 - own_path) : 0, own_path, name) == OK &&
+           (pool_printf(pool, &path, &ignored, "%.*s%s", slash ? (int)(slash + 1 - own_path) : 0, own_path, name) ==
+                OK &&
             hdf5_open(path, pool, file, &ignored) == OK) ||
            hdf5_open(name, pool, file, &ignored) == OK;
 }

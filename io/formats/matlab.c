@@ -95,8 +95,8 @@ static Status take_attribute(Capture *capture, matvar_t *variable, const Dataset
     double values[MAX_MATLAB_TEXT];
     if (number.bytes != power_of_two(number.bytes) || variable->nbytes < count * number.bytes)
         return OK;
-    Block block = {1, {{count, (ptrdiff_t)number.bytes, sizeof *values}}};
-    block_convert(&block, number, variable->data, &(Target){{NUMBER_FLOAT, sizeof *values}}, (char *)values);
+    Lattice lattice = {1, {{count, (ptrdiff_t)number.bytes, sizeof *values}}};
+    lattice_convert(&lattice, number, variable->data, &(Conversion){{NUMBER_FLOAT, sizeof *values}}, (char *)values);
     matlab_add_attribute(capture, info->name, values, count, is_text);
     return OK;
 }

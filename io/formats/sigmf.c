@@ -100,9 +100,9 @@ Status sigmf_parse(const cJSON *metadata, SigmfHeader *header, cJSON *attributes
     return OK;
 }
 
-static Status open_data(Capture *capture, const SigmfHeader *header, Pool *pool, Error *error) {
+static Status open_data(Capture *capture, const char *path, const SigmfHeader *header, Pool *pool, Error *error) {
     InputFile file;
-    TRY(input_file_open(capture->data_path, pool, &file, error));
+    TRY(input_file_open(path, pool, &file, error));
     TRY(interleaved_open(capture, file, &header->layout, pool, error));
     Store *store = capture->state;
     if (store->shape.length[0] < header->least_samples)
@@ -114,27 +114,45 @@ static Status open_data(Capture *capture, const SigmfHeader *header, Pool *pool,
     return OK;
 }
 
-// `path` may be either file of the pair. Messages name the other when the fault is there.
-Status sigmf_open(Capture *capture, Pool *pool, Error *error) {
+typedef struct {
+    const char *metadata_path, *data_path;
+    SigmfHeader header;
+} Pair;
+
+// `path` may be either file.
+static Status read_pair(const char *path, cJSON *attributes, Pool *pool, Pair *pair, Error *error) {
     SCOPED Pool scratch = {0};
-    const char *path = capture->path, *slash = strrchr(path, '/'), *metadata_path;
+    const char *slash = strrchr(path, '/');
     int stem = (int)(strrchr(path, '.') - path), folder = slash ? (int)(slash + 1 - path) : 0;
     char *text;
     size_t size;
     cJSON *metadata;
-    SigmfHeader header;
-    if (ends_with(path, ".sigmf"))
-        return FAIL(error, "is a SigMF archive; unpack it with `tar xf`, and give its .sigmf-meta file");
-    TRY(pool_printf(pool, &metadata_path, error, "%.*s.sigmf-meta", stem, path));
-    TRY(file_read(metadata_path, MAX_METADATA_BYTES, &scratch, &text, &size, error));
-    TRY_AT(json_parse(text, &scratch, &metadata, error), error, "its metadata: ");
-    TRY_AT(sigmf_parse(metadata, &header, capture->attributes, error), error, "its metadata: ");
+    TRY(pool_printf(pool, &pair->metadata_path, error, "%.*s.sigmf-meta", stem, path));
+    TRY(file_read(pair->metadata_path, MAX_METADATA_BYTES, &scratch, &text, &size, error));
+    TRY_AT(json_parse(text, pool, &metadata, error), error, "its metadata: ");
+    TRY_AT(sigmf_parse(metadata, &pair->header, attributes, error), error, "its metadata: ");
+    const char *name = pair->header.data_name;
+    return name ? pool_printf(pool, &pair->data_path, error, "%.*s%s", folder, path, name)
+                : pool_printf(pool, &pair->data_path, error, "%.*s.sigmf-data", stem, path);
+}
 
-    const char *data_path;
-    TRY(header.data_name ? pool_printf(pool, &data_path, error, "%.*s%s", folder, path, header.data_name)
-                         : pool_printf(pool, &data_path, error, "%.*s.sigmf-data", stem, path));
+bool sigmf_includes(const char *path, const char *other) {
+    SCOPED Pool scratch = {0};
+    Error ignored;
+    cJSON *attributes;
+    Pair pair;
+    return json_hold(cJSON_CreateObject(), &scratch, &attributes, &ignored) == OK &&
+           read_pair(path, attributes, &scratch, &pair, &ignored) == OK &&
+           (file_same(other, pair.metadata_path) || file_same(other, pair.data_path));
+}
+
+Status sigmf_open(Capture *capture, Pool *pool, Error *error) {
+    SCOPED Pool scratch = {0};
+    Pair pair;
+    if (ends_with(capture->path, ".sigmf"))
+        return FAIL(error, "is a SigMF archive; unpack it with `tar xf`, and give its .sigmf-meta file");
     capture->format = "SigMF";
-    capture->data_path = data_path;
-    TRY_AT(open_data(capture, &header, pool, error), error, "%s: ", data_path);
+    TRY(read_pair(capture->path, capture->attributes, &scratch, &pair, error));
+    TRY_AT(open_data(capture, pair.data_path, &pair.header, pool, error), error, "%s: ", pair.data_path);
     return OK;
 }

@@ -1,6 +1,7 @@
 #include "io/store/chunked.h"
 
 #include <omp.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 enum { CHUNK_OVERHEAD_BYTES = 2048 };
@@ -113,11 +114,11 @@ static Slice part_within(const Box *chunk, Slice slice, size_t rank) {
     return slice;
 }
 
-static Status read_chunked(Store *store, const Shape *shape, const Slice *slices, size_t count, const Target *target,
-                           Error *error) {
+static Status read_chunked(Store *store, const Shape *shape, const Slice *slices, size_t count,
+                           const Conversion *conversion, Error *error) {
     SCOPED Pool scratch = {0};
     Chunked *self = (Chunked *)store;
-    Transfers transfers = {store->record, target};
+    Transfers transfers = {store->record, conversion};
     Vector listed = {0};
     size_t stride[MAX_RANK];
     packed_strides(self->chunk.length, shape->rank, store->record.bytes, stride);

@@ -30,9 +30,9 @@ Status input_file_open(const char *path, Pool *pool, InputFile *file, Error *err
     return OK;
 }
 
-static Status read_flat(Store *store, const Shape *shape, const Slice *slices, size_t count, const Target *target,
-                        Error *error) {
-    Transfers transfers = {store->record, target};
+static Status read_flat(Store *store, const Shape *shape, const Slice *slices, size_t count,
+                        const Conversion *conversion, Error *error) {
+    Transfers transfers = {store->record, conversion};
     size_t stride[MAX_RANK];
     packed_strides(shape->length, shape->rank, store->record.bytes, stride);
     for (size_t d = 0; !store->is_flat && d < shape->rank; d++)
@@ -72,8 +72,8 @@ Status store_in_file(InputFile file, size_t offset, const Shape *shape, AxisOrde
                     shape_text(shape).text, bytes, held);
     size_t missing = bytes_in_holes(file.descriptor, (off_t)offset, (off_t)(offset + bytes));
     if (missing)
-        error_set(&(*store)->warning, "%zu of its %zu bytes seem never to have been written, and read as zeros", missing,
-                  bytes);
+        error_set(&(*store)->warning, "%zu of its %zu bytes seem never to have been written, and read as zeros",
+                  missing, bytes);
     return OK;
 }
 

@@ -16,48 +16,48 @@ NumberName number_name(Number number, bool is_complex) {
 }
 
 static int by_falling_to(const void *a, const void *b) {
-    ptrdiff_t x = ((const BlockAxis *)a)->to, y = ((const BlockAxis *)b)->to;
+    ptrdiff_t x = ((const LatticeAxis *)a)->to, y = ((const LatticeAxis *)b)->to;
     return (x < y) - (x > y);
 }
 
 static int by_falling_from(const void *a, const void *b) {
-    ptrdiff_t x = ((const BlockAxis *)a)->from, y = ((const BlockAxis *)b)->from;
+    ptrdiff_t x = ((const LatticeAxis *)a)->from, y = ((const LatticeAxis *)b)->from;
     return (x < y) - (x > y);
 }
 
-static Block simplify(Block block, int (*order)(const void *, const void *)) {
-    Block simple = {0};
-    qsort(block.axes, block.rank, sizeof *block.axes, order);
-    for (const BlockAxis *axis = block.axes; axis < block.axes + block.rank; axis++) {
-        BlockAxis *outer = simple.rank ? &simple.axes[simple.rank - 1] : NULL;
+static Lattice simplify(Lattice lattice, int (*order)(const void *, const void *)) {
+    Lattice simple = {0};
+    qsort(lattice.axes, lattice.rank, sizeof *lattice.axes, order);
+    for (const LatticeAxis *axis = lattice.axes; axis < lattice.axes + lattice.rank; axis++) {
+        LatticeAxis *outer = simple.rank ? &simple.axes[simple.rank - 1] : NULL;
         ptrdiff_t count = (ptrdiff_t)axis->count;
         if (outer && outer->from == count * axis->from && outer->to == count * axis->to)
-            *outer = (BlockAxis){outer->count * axis->count, axis->from, axis->to};
+            *outer = (LatticeAxis){outer->count * axis->count, axis->from, axis->to};
         else if (count != 1)
             simple.axes[simple.rank++] = *axis;
     }
     return simple;
 }
 
-Block block_for_writing(const Block *block) {
-    return simplify(*block, by_falling_to);
+Lattice lattice_for_writing(const Lattice *lattice) {
+    return simplify(*lattice, by_falling_to);
 }
 
-Block block_for_reading(const Block *block) {
-    return simplify(*block, by_falling_from);
+Lattice lattice_for_reading(const Lattice *lattice) {
+    return simplify(*lattice, by_falling_from);
 }
 
-static bool is_unchanged(Number stored, const Target *target) {
-    return stored.kind == target->number.kind && stored.bytes == target->number.bytes && !stored.swapped;
+static bool is_unchanged(Number stored, const Conversion *conversion) {
+    return stored.kind == conversion->number.kind && stored.bytes == conversion->number.bytes && !stored.swapped;
 }
 
-static bool is_packed(BlockAxis axis, Number stored, Number given) {
+static bool is_packed(LatticeAxis axis, Number stored, Number given) {
     return axis.count == 1 || (axis.from == (ptrdiff_t)stored.bytes && axis.to == (ptrdiff_t)given.bytes);
 }
 
-bool block_is_copy(const Block *block, Number stored, const Target *target) {
-    Block simple = block_for_writing(block);
-    return is_unchanged(stored, target) && simple.rank == 1 && is_packed(simple.axes[0], stored, stored);
+bool lattice_is_copy(const Lattice *lattice, Number stored, const Conversion *conversion) {
+    Lattice simple = lattice_for_writing(lattice);
+    return is_unchanged(stored, conversion) && simple.rank == 1 && is_packed(simple.axes[0], stored, stored);
 }
 
 // Files align nothing.
@@ -86,12 +86,12 @@ static inline double value_of(Number number, uint64_t bits) {
     return number.bytes == 2 ? widen_half(low) : number.bytes == 4 ? LOAD(float, &low) : LOAD(double, &bits);
 }
 
-static inline void convert_one(Number stored, const char *from, const Target *target, char *to) {
+static inline void convert_one(Number stored, const char *from, const Conversion *conversion, char *to) {
     uint64_t bits = load_bits(stored, from);
-    if (target->number.kind == NUMBER_FLOAT && target->number.bytes == sizeof(double))
+    if (conversion->number.kind == NUMBER_FLOAT && conversion->number.bytes == sizeof(double))
         STORE(double, to, value_of(stored, bits));
-    else if (target->number.kind == NUMBER_FLOAT)
-        STORE(float, to, target->table ? target->table[bits] : value_of(stored, bits));
+    else if (conversion->number.kind == NUMBER_FLOAT)
+        STORE(float, to, conversion->table ? conversion->table[bits] : value_of(stored, bits));
     else if (stored.bytes == 4)
         STORE(uint32_t, to, bits);
     else if (stored.bytes == 2)
@@ -100,13 +100,13 @@ static inline void convert_one(Number stored, const char *from, const Target *ta
         STORE(uint8_t, to, bits);
 }
 
-static inline void copy_items(BlockAxis items, size_t bytes, const char *from, char *to) {
+static inline void copy_items(LatticeAxis items, size_t bytes, const char *from, char *to) {
     for (ptrdiff_t i = 0; i < (ptrdiff_t)items.count; i++)
         memcpy(to + i * items.to, from + i * items.from, bytes);
 }
 
 // The compiler makes single moves of the sizes that it knows.
-static void copy_rows(BlockAxis rows, size_t bytes, const char *from, char *to) {
+static void copy_rows(LatticeAxis rows, size_t bytes, const char *from, char *to) {
     switch (bytes) {
     case 2: copy_items(rows, 2, from, to); break;
     case 4: copy_items(rows, 4, from, to); break;
@@ -115,16 +115,16 @@ static void copy_rows(BlockAxis rows, size_t bytes, const char *from, char *to) 
     }
 }
 
-WIDE_VECTORS static void narrow_rows(BlockAxis rows, size_t count, const char *from, char *to) {
+WIDE_VECTORS static void narrow_rows(LatticeAxis rows, size_t count, const char *from, char *to) {
     for (size_t r = 0; r < rows.count; r++, from += rows.from, to += rows.to)
         for (size_t i = 0; i < count; i++)
             STORE(float, to + i * sizeof(float), LOAD(double, from + i * sizeof(double)));
 }
 
-static void convert_plane(BlockAxis rows, BlockAxis columns, Number stored, const char *from, const Target *target,
-                          char *to) {
-    bool packed = is_packed(columns, stored, target->number);
-    if (packed && is_unchanged(stored, target)) {
+static void convert_plane(LatticeAxis rows, LatticeAxis columns, Number stored, const char *from,
+                          const Conversion *conversion, char *to) {
+    bool packed = is_packed(columns, stored, conversion->number);
+    if (packed && is_unchanged(stored, conversion)) {
         if (from != to)
             copy_rows(rows, columns.count * stored.bytes, from, to);
     } else if (packed && stored.kind == NUMBER_FLOAT && stored.bytes == sizeof(double) && !stored.swapped) {
@@ -132,27 +132,27 @@ static void convert_plane(BlockAxis rows, BlockAxis columns, Number stored, cons
     } else {
         for (ptrdiff_t r = 0; r < (ptrdiff_t)rows.count; r++)
             for (ptrdiff_t c = 0; c < (ptrdiff_t)columns.count; c++)
-                convert_one(stored, from + r * rows.from + c * columns.from, target,
+                convert_one(stored, from + r * rows.from + c * columns.from, conversion,
                             to + r * rows.to + c * columns.to);
     }
 }
 
-static void convert_axes(const BlockAxis *axes, size_t rank, Number stored, const char *from, const Target *target,
-                         char *to) {
-    const BlockAxis single = {1};
+static void convert_axes(const LatticeAxis *axes, size_t rank, Number stored, const char *from,
+                         const Conversion *conversion, char *to) {
+    const LatticeAxis single = {1};
     if (rank <= 2)
-        convert_plane(rank == 2 ? axes[0] : single, rank ? axes[rank - 1] : single, stored, from, target, to);
+        convert_plane(rank == 2 ? axes[0] : single, rank ? axes[rank - 1] : single, stored, from, conversion, to);
     for (ptrdiff_t i = 0; rank > 2 && i < (ptrdiff_t)axes->count; i++)
-        convert_axes(axes + 1, rank - 1, stored, from + i * axes->from, target, to + i * axes->to);
+        convert_axes(axes + 1, rank - 1, stored, from + i * axes->from, conversion, to + i * axes->to);
 }
 
-void block_convert(const Block *block, Number stored, const char *from, const Target *target, char *to) {
-    Block simple = block_for_writing(block);
-    convert_axes(simple.axes, simple.rank, stored, from, target, to);
+void lattice_convert(const Lattice *lattice, Number stored, const char *from, const Conversion *conversion, char *to) {
+    Lattice simple = lattice_for_writing(lattice);
+    convert_axes(simple.axes, simple.rank, stored, from, conversion, to);
 }
 
 // Magnitudes order as their bits do, with infinity and then NaN above all others.
-WIDE_VECTORS static int32_t largest_along(BlockAxis axis, const char *to) {
+WIDE_VECTORS static int32_t largest_along(LatticeAxis axis, const char *to) {
     size_t step = (size_t)axis.to / sizeof(float);
     int32_t largest = 0;
     for (size_t i = 0; i < axis.count; i++) {
@@ -162,9 +162,9 @@ WIDE_VECTORS static int32_t largest_along(BlockAxis axis, const char *to) {
     return largest;
 }
 
-static int32_t largest_in(const BlockAxis *axes, size_t rank, const char *to) {
+static int32_t largest_in(const LatticeAxis *axes, size_t rank, const char *to) {
     if (rank <= 1)
-        return largest_along(rank ? *axes : (BlockAxis){1}, to);
+        return largest_along(rank ? *axes : (LatticeAxis){1}, to);
     int32_t largest = 0;
     for (ptrdiff_t i = 0; i < (ptrdiff_t)axes->count; i++) {
         int32_t bits = largest_in(axes + 1, rank - 1, to + i * axes->to);
@@ -173,11 +173,11 @@ static int32_t largest_in(const BlockAxis *axes, size_t rank, const char *to) {
     return largest;
 }
 
-float block_peak(const Block *block, const char *to) {
-    Block given = *block;
+float lattice_peak(const Lattice *lattice, const char *to) {
+    Lattice given = *lattice;
     for (size_t d = 0; d < given.rank; d++)
         given.axes[d].from = given.axes[d].to;
-    given = block_for_writing(&given);
+    given = lattice_for_writing(&given);
     int32_t bits = largest_in(given.axes, given.rank, to);
     return LOAD(float, &bits);
 }

@@ -1,4 +1,4 @@
-// Numbers as files hold them, and their conversion in blocks.
+// Numbers as files hold them, and their conversion.
 #pragma once
 
 #include "io/shape.h"
@@ -24,27 +24,27 @@ NumberName number_name(Number number, bool is_complex);
 typedef struct {
     Number number;      // a float, a double, or the stored integer; in this machine's byte order
     const float *table; // if not NULL, the value of each stored code
-} Target;
+} Conversion;
 
 // Numbers on a grid, which are `from` bytes apart where they are stored and `to` bytes apart where they go.
 typedef struct {
     size_t count;
     ptrdiff_t from, to;
-} BlockAxis;
+} LatticeAxis;
 
 typedef struct {
     size_t rank;
-    BlockAxis axes[MAX_RANK + 1]; // the parts of a complex number lie along an axis too
-} Block;
+    LatticeAxis axes[MAX_RANK + 1]; // the parts of a complex number lie along an axis too
+} Lattice;
 
-// The same block with as few axes as it can have, ordered for writing or for reading: the last has the least stride.
-Block block_for_writing(const Block *block);
-Block block_for_reading(const Block *block);
+// The same lattice with as few axes as it can have, ordered for writing or for reading: the last has the least stride.
+Lattice lattice_for_writing(const Lattice *lattice);
+Lattice lattice_for_reading(const Lattice *lattice);
 
-// Whether converting would only copy one run of bytes. Such a block may be converted in place.
-bool block_is_copy(const Block *block, Number stored, const Target *target);
+// Whether converting would only copy one run of bytes. Such a lattice may be converted in place.
+bool lattice_is_copy(const Lattice *lattice, Number stored, const Conversion *conversion);
 
-void block_convert(const Block *block, Number stored, const char *from, const Target *target, char *to);
+void lattice_convert(const Lattice *lattice, Number stored, const char *from, const Conversion *conversion, char *to);
 
-// The largest magnitude among a block of floats where they have gone, or NaN if there is one.
-float block_peak(const Block *block, const char *to);
+// The largest magnitude among a lattice of floats where they have gone, or NaN if there is one.
+float lattice_peak(const Lattice *lattice, const char *to);

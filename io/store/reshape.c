@@ -8,7 +8,7 @@ enum { SHORT_RUN = 256, MAX_WIDENING = 32 };
 
 typedef struct {
     Store *store;
-    const Target *target;
+    const Conversion *conversion;
     size_t given_bytes; // of a record
     size_t count;
     Slice queued[256];
@@ -17,7 +17,8 @@ typedef struct {
 static Status finish(Runs *runs, Error *error) {
     size_t count = runs->count;
     runs->count = 0;
-    return count ? runs->store->read(runs->store, &runs->store->shape, runs->queued, count, runs->target, error) : OK;
+    return count ? runs->store->read(runs->store, &runs->store->shape, runs->queued, count, runs->conversion, error)
+                 : OK;
 }
 
 // The largest box that starts at record `first`, holds only the records that follow it, and at most `count`.
@@ -93,7 +94,7 @@ static Status add_slice(Runs *runs, const Shape *shape, Slice slice, Error *erro
         return FAILED;
     TRY(add_packed(runs, shape, &packed, error));
     TRY(finish(runs, error));
-    Target unchanged = {runs->target->number};
+    Conversion unchanged = {runs->conversion->number};
     Transfers transfers = {record_packed(unchanged.number, runs->store->record.parts), &unchanged};
     for (size_t d = 0; d < shape->rank; d++)
         slice.box.start[d] -= box.start[d];
@@ -101,10 +102,11 @@ static Status add_slice(Runs *runs, const Shape *shape, Slice slice, Error *erro
     return transfers_finish(&transfers, error);
 }
 
-Status store_read(Store *store, const Shape *shape, const Slice *slices, size_t count, const Target *target, Error *error) {
+Status store_read(Store *store, const Shape *shape, const Slice *slices, size_t count, const Conversion *conversion,
+                  Error *error) {
     if (store->is_flat || shape_equal(shape, &store->shape))
-        return store->read(store, shape, slices, count, target, error);
-    Runs runs = {store, target, store->record.parts * target->number.bytes};
+        return store->read(store, shape, slices, count, conversion, error);
+    Runs runs = {store, conversion, store->record.parts * conversion->number.bytes};
     for (size_t s = 0; s < count; s++)
         if (box_size(&slices[s].box, shape->rank) > 0)
             TRY(add_slice(&runs, shape, slices[s], error));

@@ -10,11 +10,13 @@ struct Store {
     Record record;
     Error warning; // about records that the file does not really hold; usually empty
     bool is_flat;  // the records lie end to end, last axis fastest, so that `read` can take any shape of this size
-    Status (*read)(Store *store, const Shape *shape, const Slice *slices, size_t count, const Target *target, Error *error);
+    Status (*read)(Store *store, const Shape *shape, const Slice *slices, size_t count, const Conversion *conversion,
+                   Error *error);
 };
 
 // Reads slices of the store as it would be after reshaping to `shape`, last axis fastest.
-Status store_read(Store *store, const Shape *shape, const Slice *slices, size_t count, const Target *target, Error *error);
+Status store_read(Store *store, const Shape *shape, const Slice *slices, size_t count, const Conversion *conversion,
+                  Error *error);
 
 typedef struct {
     int descriptor;

@@ -29,8 +29,8 @@ Status place_read(Place place, size_t bytes, void *data, Error *error) {
 
 // Chooses the shape of the pieces, and returns their number. A piece of a file is one read, gaps and all.
 static size_t cut_pieces(Transfer *transfer, size_t record_bytes) {
-    const BlockAxis *axes = transfer->block.axes;
-    size_t bytes = record_bytes, d = transfer->block.rank;
+    const LatticeAxis *axes = transfer->lattice.axes;
+    size_t bytes = record_bytes, d = transfer->lattice.rank;
     for (; d > 0; d--) {
         size_t step = transfer->from.memory ? bytes : (size_t)axes[d - 1].from;
         transfer->cut = step > bytes + GAP_BYTES ? 1 : (PIECE_BYTES - bytes) / step + 1;
@@ -48,7 +48,7 @@ static size_t cut_pieces(Transfer *transfer, size_t record_bytes) {
 static Transfer piece_of(const Transfer *transfer, size_t number) {
     Transfer piece = *transfer;
     for (size_t d = transfer->whole; d-- > 0;) {
-        BlockAxis *axis = &piece.block.axes[d];
+        LatticeAxis *axis = &piece.lattice.axes[d];
         size_t steps = d == transfer->whole - 1 ? transfer->cut : 1, pieces = divide_up(axis->count, steps);
         size_t start = number % pieces * steps;
         piece.from.offset += start * (size_t)axis->from;
@@ -65,25 +65,26 @@ static void raise_peak(float *peak, float found) {
         *peak = found;
 }
 
-static Status move_piece(Transfer piece, const Record *record, const Target *target, Error *error) {
+static Status move_piece(Transfer piece, const Record *record, const Conversion *conversion, Error *error) {
     char staging[PIECE_BYTES];
-    Block *block = &piece.block;
+    Lattice *lattice = &piece.lattice;
     size_t span = record->bytes;
-    for (size_t d = 0; d < block->rank; d++)
-        span += (block->axes[d].count - 1) * (size_t)block->axes[d].from;
-    block->axes[block->rank++] = (BlockAxis){
-        record->parts, (ptrdiff_t)record->offset[1] - (ptrdiff_t)record->offset[0], (ptrdiff_t)target->number.bytes};
+    for (size_t d = 0; d < lattice->rank; d++)
+        span += (lattice->axes[d].count - 1) * (size_t)lattice->axes[d].from;
+    lattice->axes[lattice->rank++] =
+        (LatticeAxis){record->parts, (ptrdiff_t)record->offset[1] - (ptrdiff_t)record->offset[0],
+                      (ptrdiff_t)conversion->number.bytes};
 
     const char *from = piece.from.memory ? piece.from.memory + piece.from.offset : NULL;
     if (!from) {
         bool padded = record->bytes > record->parts * record->number.bytes;
-        char *landing = !padded && block_is_copy(block, record->number, target) ? piece.to : staging;
+        char *landing = !padded && lattice_is_copy(lattice, record->number, conversion) ? piece.to : staging;
         TRY(place_read(piece.from, span, landing, error));
         from = landing;
     }
-    block_convert(block, record->number, from + record->offset[0], target, piece.to);
-    if (piece.peak && target->number.kind == NUMBER_FLOAT && target->number.bytes == sizeof(float))
-        raise_peak(piece.peak, block_peak(block, piece.to));
+    lattice_convert(lattice, record->number, from + record->offset[0], conversion, piece.to);
+    if (piece.peak && conversion->number.kind == NUMBER_FLOAT && conversion->number.bytes == sizeof(float))
+        raise_peak(piece.peak, lattice_peak(lattice, piece.to));
     return OK;
 }
 
@@ -99,7 +100,7 @@ Status transfers_finish(Transfers *transfers, Error *error) {
             while (transfer->pieces_end <= p)
                 transfer++;
             Transfer piece = piece_of(transfer, p - (transfer > transfers->queued ? transfer[-1].pieces_end : 0));
-            if (move_piece(piece, &transfers->record, transfers->target, &own) != OK) {
+            if (move_piece(piece, &transfers->record, transfers->conversion, &own) != OK) {
 #pragma omp critical
                 failed = true, *error = own;
             }
@@ -117,13 +118,13 @@ Status transfers_add(Transfers *transfers, Place origin, const size_t *stride, s
         return OK;
     if (transfers->count == COUNT(transfers->queued))
         TRY(transfers_finish(transfers, error));
-    Block block = {rank};
+    Lattice lattice = {rank};
     for (size_t d = 0; d < rank; d++) {
-        block.axes[d] = (BlockAxis){slice->box.count[d], (ptrdiff_t)stride[d], (ptrdiff_t)slice->stride[d]};
+        lattice.axes[d] = (LatticeAxis){slice->box.count[d], (ptrdiff_t)stride[d], (ptrdiff_t)slice->stride[d]};
         origin.offset += slice->box.start[d] * stride[d];
     }
     Transfer *transfer = &transfers->queued[transfers->count++];
-    *transfer = (Transfer){origin, slice->data, slice->peak, block_for_reading(&block)};
+    *transfer = (Transfer){origin, slice->data, slice->peak, lattice_for_reading(&lattice)};
     transfer->pieces_end =
         (transfers->count > 1 ? transfer[-1].pieces_end : 0) + cut_pieces(transfer, transfers->record.bytes);
     return OK;

@@ -26,16 +26,16 @@ typedef struct {
     Place from;
     char *to;
     float *peak;
-    Block block;     // of records
-    size_t whole;    // the axes from this one on are not cut
-    size_t cut;      // steps that a piece takes along the axis before those
+    Lattice lattice;   // of records
+    size_t whole;      // the axes from this one on are not cut
+    size_t cut;        // steps that a piece takes along the axis before those
     size_t pieces_end; // pieces in the queue, up to and with this transfer's
 } Transfer;
 
 // Transfers that wait to be done together. Set the first two members.
 typedef struct {
     Record record;
-    const Target *target;
+    const Conversion *conversion;
     size_t count;
     Transfer queued[256];
 } Transfers;

@@ -18,8 +18,8 @@ bool unpack_needed(const Unpack *unpack, Element stored);
 
 // What both twins do to a stored number.
 typedef struct {
-    uint32_t flipped_bits; // of an integer: flipping the sign bit turns offset binary into two's complement
-    uint32_t unused_bits;  // at the top of 32, over which the sign then spreads
+    uint32_t flipped_bits;          // of an integer: flipping the sign bit turns offset binary into two's complement
+    uint32_t unused_bits;           // at the top of 32, over which the sign then spreads
     float lowered_from, lowered_by; // a float that is at least the first is lessened by the second
     float q_sign;
 } Decoding;

@@ -11,7 +11,8 @@ static void unpack(const Stage *stage, const double complex *x, double complex *
 }
 
 #define VALUES_4(digits) digits "1.5, -" digits "2.5, " digits "3.5, -" digits "4.5"
-#define VALUES_16(digits) VALUES_4(digits "1") "," VALUES_4(digits "2") "," VALUES_4(digits "3") "," VALUES_4(digits "4")
+#define VALUES_16(digits)                                                                                              \
+    VALUES_4(digits "1") "," VALUES_4(digits "2") "," VALUES_4(digits "3") "," VALUES_4(digits "4")
 #define TABLE_OF_4_BITS "'code_bits': 4, 'lookup_table': [" VALUES_16("") "]"
 
 static const Case tiny[] = {
@@ -30,14 +31,26 @@ static const Case all[] = {
     {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .element = ELEMENT_INT16, .input = "'unsigned_codes': 'offset_binary'"},
     {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .element = ELEMENT_INT32, .input = "'unsigned_codes': 'offset_binary'"},
     {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .element = ELEMENT_INT16, .input = "'swap_iq': true, 'conjugate': true"},
-    {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .element = ELEMENT_INT16,
+    {MTI("'taps': [1]"),
+     2,
+     1,
+     {1, 3, 301},
+     .element = ELEMENT_INT16,
      .input = "'unsigned_codes': 'offset_binary', 'code_bits': 12"},
-    {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .element = ELEMENT_INT32,
+    {MTI("'taps': [1]"),
+     2,
+     1,
+     {1, 3, 301},
+     .element = ELEMENT_INT32,
      .input = "'unsigned_codes': 'twos_complement', 'code_bits': 14"},
     {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .element = ELEMENT_INT8, .input = TABLE_OF_4_BITS ", 'swap_iq': true"},
     {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .element = ELEMENT_INT16, .input = TABLE_OF_4_BITS},
     {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .input = "'unsigned_codes': 'twos_complement', 'code_bits': 1"},
-    {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .input = "'unsigned_codes': 'offset_binary', 'code_bits': 2, 'swap_iq': true"},
+    {MTI("'taps': [1]"),
+     2,
+     1,
+     {1, 3, 301},
+     .input = "'unsigned_codes': 'offset_binary', 'code_bits': 2, 'swap_iq': true"},
     {MTI("'taps': [1]"), 2, 1, {1, 1, 1}, .input = "'conjugate': true"},
 };
 
