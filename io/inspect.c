@@ -120,7 +120,7 @@ static void decode(Parts *parts, Inspection *inspection) {
 }
 
 // Clipping piles numbers up at an end of their range, beyond what the next value inside has. A steady tone does so
-// too, but by less than three times.
+// too, but by less than twice.
 static size_t count_clipped(const Parts *parts, double lowest, double highest) {
     double inner_lowest = highest, inner_highest = lowest;
     for (const double *x = parts->parts; x < parts->parts + parts->count; x++) {
@@ -138,7 +138,7 @@ static size_t count_clipped(const Parts *parts, double lowest, double highest) {
     }
     bool at_limit = lowest == parts->type_lowest || highest == parts->type_highest;
     bool has_levels = inner_lowest < inner_highest; // unlike a binary code
-    return has_levels && at_ends >= 4 && 2 * at_ends > (at_limit ? 3 : 6) * inside + 6 ? samples : 0;
+    return has_levels && at_ends > (at_limit ? 2 : 3) * inside + 3 ? samples : 0;
 }
 
 static void measure(const Parts *parts, Inspection *inspection) {

@@ -11,7 +11,11 @@ enum {
     V4_HEADER_BYTES = 20, // five words: type, rows, columns, whether complex, and the length of the name
     V5_ORDER_AT = 126,
     V5_TAG_BYTES = 8, // two words: type and length
+    V5_MATRIX = 14,
     V5_COMPRESSED = 15,
+    V5_FIRST_NUMERIC_CLASS = 6,
+    V5_LAST_NUMERIC_CLASS = 15,
+    MAX_DEPTH = 64,
     BUFFER_BYTES = 64 << 10,
 };
 
@@ -69,6 +73,52 @@ static Status check_compressed(Place place, size_t bytes, size_t *inflated, Erro
     return code == Z_STREAM_END ? OK : FAIL(error, "corrupt: it does not decompress");
 }
 
+typedef struct {
+    size_t type, bytes;
+    Place contents;
+} Element5;
+
+// Moves `place` past an element that must end by `end`. One of up to 4 bytes is packed into its tag.
+static Status next_element(Place *place, size_t end, bool big, Element5 *element, Error *error) {
+    unsigned char tag[V5_TAG_BYTES];
+    TRY(place_read(*place, sizeof tag, tag, error));
+    size_t first = word_at(tag, 0, big), packed_bytes = first >> 16;
+    *element = (Element5){first & 0xffff, packed_bytes ? packed_bytes : word_at(tag, 1, big), *place};
+    element->contents.offset += packed_bytes ? 4 : 8;
+    place->offset += sizeof tag + (packed_bytes ? 0 : 8 * divide_up(element->bytes, 8));
+    return element->contents.offset + element->bytes > end ? FAIL(error, "corrupt: a part of it runs past its end") : OK;
+}
+
+// A matrix is its flags, its shape, its name, and then its numbers or further matrices.
+static Status check_matrix(Place place, size_t end, bool big, int depth, Error *error) {
+    static const size_t number_bytes[V5_MATRIX] = {0, 1, 1, 2, 2, 4, 4, 4, 0, 8, 0, 0, 8, 8};
+    unsigned char word[4];
+    size_t class = 0;
+    double count = 1;
+    if (depth == MAX_DEPTH)
+        return FAIL(error, "it is nested more than %d deep", MAX_DEPTH);
+    for (size_t index = 0; place.offset < end; index++) {
+        Element5 part;
+        TRY(next_element(&place, end, big, &part, error));
+        bool is_numeric = class >= V5_FIRST_NUMERIC_CLASS && class <= V5_LAST_NUMERIC_CLASS;
+        if (index == 0) {
+            TRY(place_read(part.contents, sizeof word, word, error));
+            class = word_at(word, 0, big) & 0xff;
+        } else if (is_numeric && index == 1) {
+            for (size_t d = 0; d < part.bytes / sizeof word; d++, part.contents.offset += sizeof word) {
+                TRY(place_read(part.contents, sizeof word, word, error));
+                count *= (double)word_at(word, 0, big);
+            }
+        } else if (is_numeric && index > 2) {
+            if (part.type >= V5_MATRIX || count * (double)number_bytes[part.type] != (double)part.bytes)
+                return FAIL(error, "corrupt: its %zu bytes are not the %.0f numbers of its shape", part.bytes, count);
+        } else if (part.type == V5_MATRIX) {
+            TRY(check_matrix(part.contents, part.contents.offset + part.bytes, big, depth + 1, error));
+        }
+    }
+    return OK;
+}
+
 // Moves `place` to the next variable.
 static Status check_variable(InputFile file, const unsigned char *start, Place *place, size_t *bytes, Error *error) {
     unsigned char header[V4_HEADER_BYTES];
@@ -84,7 +134,7 @@ static Status check_variable(InputFile file, const unsigned char *start, Place *
     place->offset += *bytes = (size_t)stored;
     if (is_v5 && word_at(header, 0, big) == V5_COMPRESSED)
         return check_compressed(contents, *bytes - V5_TAG_BYTES, bytes, error);
-    return OK;
+    return is_v5 ? check_matrix(contents, place->offset, big, 0, error) : OK;
 }
 
 Status matlab_check(InputFile file, const unsigned char *start, size_t *largest_bytes, Error *error) {

@@ -1,0 +1,99 @@
+"""Files of other people's recorders, byte for byte as they were published."""
+
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from support import PATHS, radarchain, read, write_json
+
+CAPTURES = Path(os.environ["CAPTURES"])
+PUBLISHED = CAPTURES / "as-published"
+ALOS = "science/LSAR/{}/swaths/frequencyA/"
+
+
+@pytest.fixture(params=["cpu", "fused"])
+def run(request, tmp_path):
+    """Gives a stage's cube."""
+
+    def tap(name, settings, stage="input", stages=({"type": "square_law"},), radar=None):
+        chain = write_json(tmp_path / "chain.json", {"radar": radar or {}, "input": settings, "stages": stages})
+        radarchain("run", chain, PUBLISHED / name, "-o", tmp_path / "r.h5", "--tap", stage, *PATHS[request.param])
+        return read(tmp_path / "r.h5", f"stages/{stage}")
+
+    return tap
+
+
+def info(name, *options):
+    return " ".join(radarchain("info", PUBLISHED / name, *options).stdout.split())
+
+
+def test_radarsat_compressed_matlab(run):
+    samples, ships = run("radarsat-english-bay.mat", {})[0, 0], read(CAPTURES / "ships.h5", "iq")
+    assert list(samples[0, :2]) == [-1 - 7j, 3 + 3j]
+    assert np.array_equal(samples, ships["r"] + 1j * ships["i"])
+    assert "/data 1536 x 2048 complex int8" in info("radarsat-english-bay.mat")
+
+
+def test_mountaintop_big_endian_matlab_4(run):
+    samples = run("mountaintop.mat", {"shape": [403, 16, 14], "axes": ["sample", "pulse", "channel"]})
+    assert samples.shape == (1, 14, 16, 403) and samples.flat[0] == -3430 - 436j
+
+
+def test_fmcw_codes_saved_as_unsigned(run):
+    samples = run("fmcw-frame.npy", {"unsigned_codes": "twos_complement", "code_bits": 16})[0, 0]
+    codes = np.load(PUBLISHED / "fmcw-frame.npy").view("f8").astype("u2").view("i2")
+    assert np.array_equal(samples.view("f4"), codes)
+    assert '"twos_complement" with input.code_bits 16' in info("fmcw-frame.npy")
+
+
+def test_alos_codes_and_their_table(run):
+    group = ALOS.format("RRSD") + "txH/rxH/"
+    samples = run("alos-l0b.h5", {"dataset": group + "HH", "lookup_dataset": group + "BFPQLUT"})[0, 0]
+    assert list(samples[0, :2]) == [1.5 - 10.5j, -13.5 - 3.5j]
+    with h5py.File(PUBLISHED / "alos-l0b.h5") as file:
+        codes, table = file[group + "HH"][...], file[group + "BFPQLUT"][...]
+    assert np.array_equal(samples, table[codes["r"]] + 1j * table[codes["i"]])
+
+
+def test_alos_half_floats(run):
+    assert run("alos-half-float.h5", {"dataset": ALOS.format("RSLC") + "HH"})[0, 0, 50, 25] == 7356 + 20448j
+
+
+def test_acconeer_vibration(run):
+    assert run("acconeer-vibration.h5", {}).flat[0] == -25 + 130j
+    stages = [{"type": "mti", "remove_mean": True}, {"type": "mtd", "window": "hann"}, {"type": "square_law"}]
+    power = run("acconeer-vibration.h5", {}, "square_law", stages, {"prf_hz": 1e4}).sum(axis=(0, 1, 3))
+    doppler_hz = (np.arange(1024) - 512) * 1e4 / 1024
+    for side in [doppler_hz < 0, doppler_hz > 0]:
+        assert abs(doppler_hz[side][power[side].argmax()]) == pytest.approx(917.97, abs=0.01)
+
+
+def test_superdarn_five_axes(run):
+    samples = run("superdarn.hdf5", {"axes": ["cpi", "channel", "pulse", "fixed", "sample"]})
+    assert samples.flat[0] == np.complex64(-1064833.8 + 1489789j)
+    assert np.array_equal(samples, read(PUBLISHED / "superdarn.hdf5", "data")[:, :, :, 0])
+
+
+def test_digital_rf_and_its_fill_value(run):
+    samples = run("digital-rf.h5", {"axes": ["sample", "channel"]}).ravel()
+    assert list(samples[:3]) == [-32768 - 32768j, 19 + 27j, 24 + 23j]
+    assert "have -32768 for both I and Q" in info("digital-rf.h5")
+
+
+def test_matlab_7_3(run):
+    samples = run("matlab-v73.mat", {})
+    assert samples.shape == (1, 1, 1, 7)
+    assert list(samples.flat) == [1, -1, 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j, 1j]
+
+
+def test_nextrad_raw_pulse_as_a_capture_and_as_a_replica(run):
+    settings = {"raw_type": "int16", "axes": ["sample"]}
+    samples = run("nextrad-pulse.dat", settings).ravel()
+    assert len(samples) == 931 and list(samples[:2]) == [-108 + 20j, 48 + 57j]
+    stage = {"type": "pulse_compression", "window": "none"}
+    stage["replica"] = {"file": str(PUBLISHED.resolve() / "nextrad-pulse.dat"), "raw_type": "int16"}
+    compressed = run("nextrad-pulse.dat", settings, "pulse_compression", [stage]).ravel()
+    assert compressed[0] == pytest.approx(np.linalg.norm(samples), rel=1e-5)
