@@ -15,7 +15,8 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -W
            -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 LANGUAGE = -std=c11 -fopenmp -I. -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 $(PACKAGE_CFLAGS)
 # Without C's recovery of infinities and without errno, complex products and square roots are inline and vectorise.
-COMPILE = $(CC) $(LANGUAGE) -fcx-limited-range -fno-math-errno $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+# GCC's unroll-and-jam would undo the vectors of CFAR's inner loops.
+COMPILE = $(CC) $(LANGUAGE) -fcx-limited-range -fno-math-errno -fno-loop-unroll-and-jam $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) -lhdf5_hl -lm
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))

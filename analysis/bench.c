@@ -36,7 +36,7 @@ Status workload_config(const Workload *workload, Pool *pool, const char **config
 }
 
 // Targets are spread evenly in range, and over the half of the Doppler band that is farthest from the clutter notch.
-static void lay_out_scene(const Plan *plan, Target *targets, Scene *scene) {
+static void lay_out_scene(const Plan *plan, size_t cpis, Target *targets, Scene *scene) {
     const Radar *radar = &plan->radar;
     const Cube *input = &plan->values[0].cube, *map = &plan_newest(plan, QUANTITY_POWER)->cube;
     double gain_db = decibels(radar->pulse_width_s * radar->sample_rate_hz * (double)input->rows.length);
@@ -45,16 +45,17 @@ static void lay_out_scene(const Plan *plan, Target *targets, Scene *scene) {
         targets[t] = (Target){axis_position(&map->columns, (t + 0.5) / TARGETS * (double)map->whole_columns),
                               radar_range_rate_mps(radar, doppler_hz), PEAK_SNR_DB - gain_db};
     }
-    *scene = (Scene){*radar, 1, input->channels, input->rows.length, input->columns.length, 1, 1, targets, TARGETS};
+    *scene = (Scene){*radar, cpis, input->channels, input->rows.length, input->columns.length, 1, 1, targets, TARGETS};
 }
 
 static Status check_targets(const Scene *scene, const Value *value, Rows plots, Error *error) {
     const Cube *cube = &value->cube;
-    for (size_t channel = 0; channel < scene->channels; channel++) {
+    for (size_t map = 0; map < scene->cpis * scene->channels; map++) {
+        size_t cpi = map / scene->channels, channel = map % scene->channels;
         for (size_t t = 0; t < scene->target_count; t++) {
-            Truth truth = scene_truth(scene, 0, t);
+            Truth truth = scene_truth(scene, cpi, t);
             bool found = false;
-            Rows near = rows_of_map(plots, &plot_table, 0, (int)channel);
+            Rows near = rows_of_map(plots, &plot_table, (int)cpi, (int)channel);
             for (const Plot *plot = near.rows; near.count-- > 0; plot++)
                 found |= plot_near_truth(cube, plot, &truth);
             if (!found)
@@ -69,7 +70,7 @@ static Status time_runs(Executor *executor, const Source *source, Batch *batch, 
     SCOPED Pool scratch = {0};
     double *seconds;
     TRY(NEW(seconds, WARM_UPS + measurement->repeats, &scratch, error));
-    TRY(executor_submit(executor, 1, error));
+    TRY(executor_submit(executor, source->cpis.count, error));
     TRY(executor_collect(executor, batch, error));
     TRY(executor_poison(executor, error));
     for (size_t run = 0; run < WARM_UPS + measurement->repeats; run++) {
@@ -114,7 +115,7 @@ static Status check_power(const Plan *plan, Request request, Device *device, con
     TRY(runner_run(&runner, reference, error));
     difference_add_cube(&difference, power,
                         (const void *[]){runner.batch.data[power->index], reference->data[power->index]}, 0, 0,
-                        (Numbering){power->cube.channels}, DEFAULT_RMS_TOLERANCE);
+                        (Numbering){reference->cpis * power->cube.channels}, DEFAULT_RMS_TOLERANCE);
     measurement->power_error = difference.rms_error;
     return difference.failed ? FAIL(error, "power differs from the CPU twins' by %.2g", difference.rms_error) : OK;
 }
@@ -127,7 +128,7 @@ static Status measure_once(const Schedule *schedule, Device *device, bool timed,
     Executor *executor;
     Batch batch;
     TRY(executor_create(schedule, device, timed, &scratch, &executor, error));
-    memcpy(executor_input(executor, plan->values), reference->data[0], value_bytes(plan->values, 1));
+    memcpy(executor_input(executor, plan->values), reference->data[0], value_bytes(plan->values, reference->cpis));
     TRY(time_runs(executor, source, &batch, measurement, error));
     TRY(check_tables(plan, &batch, reference, error));
     measurement->detections = table_rows(batch.data[plan_newest(plan, QUANTITY_DETECTIONS)->index]).count;
@@ -135,7 +136,7 @@ static Status measure_once(const Schedule *schedule, Device *device, bool timed,
     return check_targets(scene, plots, table_rows(batch.data[plots->index]), error);
 }
 
-Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t repeats, Pool *pool,
+Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t cpis, size_t repeats, Pool *pool,
                      Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     Target targets[TARGETS];
@@ -143,20 +144,28 @@ Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t repe
     Source *source;
     Runner twins;
     Schedule *schedule;
-    Request request = {.end = plan->stage_count, .wanted = plan_results(plan, plan->stage_count), .cpis = 1};
+    if (!plan_newest(plan, QUANTITY_PLOTS))
+        return FAIL(error, "the chain must end with plots");
+    Request request = {
+        .end = plan->stage_count, .wanted = plan_results(plan, plan->stage_count), .cpis = cpis, .batch_cpis = cpis};
     Request with_power = request;
     with_power.wanted |= value_bit(plan_newest(plan, QUANTITY_POWER));
 
-    lay_out_scene(plan, targets, &scene);
+    lay_out_scene(plan, cpis, targets, &scene);
     TRY(scene_source(&scene, &scratch, &source, error));
     TRY(runner_create(plan, with_power, NULL, &scratch, &twins, error));
-    TRY(runner_read(&twins, plan->values, source, 0, error));
+    TRY(source_read(source, 0, cpis, executor_input(twins.executor, plan->values), error));
+    TRY(executor_submit(twins.executor, cpis, error));
+    TRY(executor_collect(twins.executor, &twins.batch, error));
+    batch_label(&twins.batch, twins.schedule, source, 0);
 
     request.side = device ? SIDE_DEVICE : SIDE_HOST;
     request.limits = device ? &device->info.limits : NULL;
     request.no_fuse = no_fuse;
     TRY(schedule_create(plan, &request, pool, &schedule, error));
-    *measurement = (Measurement){repeats, .timings = {schedule}, .targets = TARGETS * scene.channels};
+    if (schedule->batch_cpis < cpis)
+        return FAIL(error, "a batch of %zu CPIs does not fit the device", cpis);
+    *measurement = (Measurement){repeats, .timings = {schedule}, .targets = TARGETS * cpis * scene.channels};
     TRY(measure_once(schedule, device, false, &scene, source, &twins.batch, measurement, error));
     TRY(measure_once(schedule, device, true, &scene, source, &twins.batch, measurement, error));
     return check_power(plan, request, device, &twins.batch, measurement, error);

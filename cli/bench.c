@@ -1,32 +1,44 @@
 #include "analysis/bench.h"
 #include "cli/print.h"
 #include "cli/setup.h"
+#include "config/overrides.h"
 #include "stages/registry.h"
 
 #include <string.h>
 
 static bool as_json;
-static size_t repeats = 15;
+static size_t repeats = 15, cpis = 1, channels, pulses, samples;
 
 static const Option options[] = {
     {"json", OPTION_FLAG, &as_json, NULL, "Print a line of JSON for each workload."},
     {"repeats", OPTION_COUNT, &repeats, "N", "Timed runs, of which the median counts (15)."},
+    {"batch", OPTION_COUNT, &cpis, "CPIS", "CPIs in each run (1)."},
+    {"channels", OPTION_COUNT, &channels, "N", "Channels, in place of the workload's."},
+    {"pulses", OPTION_COUNT, &pulses, "N", "Pulses in a CPI, likewise."},
+    {"samples", OPTION_COUNT, &samples, "N", "Samples in a pulse, likewise."},
+    SET_OPTION,
     BACKEND_OPTIONS,
     {0},
 };
 
-static Status report(const Workload *workload, const char *device, const Measurement *measured, Pool *pool,
-                     Error *error) {
+// Of the cubes that a step reads and writes; tables are small beside them.
+static size_t bytes_moved(const Step *step) {
+    const Value *in = step->stages->in[0], *out = step_last_stage(step)->out[0];
+    return (in->table ? 0 : value_bytes(in, cpis)) + (out->table ? 0 : value_bytes(out, cpis));
+}
+
+static Status report(const Workload *workload, const Chain *chain, const char *device, const Measurement *measured,
+                     Pool *pool, Error *error) {
     const Schedule *schedule = measured->timings.schedule;
-    double samples_per_s = (double)cube_cells(&schedule->plan->values[0].cube) / measured->median_s;
+    double samples_per_s = (double)(cpis * cube_cells(&schedule->plan->values[0].cube)) / measured->median_s;
     const char *text;
     cJSON *json;
     TRY(json_hold(cJSON_CreateObject(), pool, &json, error));
     cJSON_AddStringToObject(json, "workload", workload->name);
     double shape[] = {(double)workload->channels, (double)workload->pulses, (double)workload->samples};
     json_set(json, "shape", cJSON_CreateDoubleArray(shape, COUNT(shape)));
-    cJSON_AddNumberToObject(json, "pulse_samples", (double)workload->pulse_samples);
-    cJSON_AddNumberToObject(json, "doppler_bins", (double)workload->doppler_bins);
+    cJSON_AddNumberToObject(json, "cpis", (double)cpis);
+    json_set(json, "config", cJSON_Duplicate(chain->config, true));
     cJSON_AddStringToObject(json, "device", device);
     cJSON_AddNumberToObject(json, "total_ms", 1e3 * measured->median_s);
     cJSON_AddNumberToObject(json, "fastest_ms", 1e3 * measured->fastest_s);
@@ -34,13 +46,15 @@ static Status report(const Workload *workload, const char *device, const Measure
     cJSON_AddNumberToObject(json, "detections", (double)measured->detections);
     cJSON_AddNumberToObject(json, "plots", (double)measured->plots);
     cJSON_AddNumberToObject(json, "power_error", measured->power_error);
-    cJSON *steps = cJSON_AddObjectToObject(json, "steps_ms");
+    cJSON *steps = cJSON_AddObjectToObject(json, "steps_ms"), *bytes = cJSON_AddObjectToObject(json, "steps_bytes");
     for (size_t s = 0; s < schedule->step_count; s++) {
         TRY(step_name(&schedule->steps[s], pool, &text, error));
         if (schedule->steps[s].kind == STEP_DOWNLOAD)
             TRY(pool_printf(pool, &text, error, "download %s", text));
         if (schedule->steps[s].kind != STEP_UPLOAD)
             cJSON_AddNumberToObject(steps, text, 1e3 * measured->timings.step_s[s] / (double)measured->repeats);
+        if (schedule->steps[s].kind == STEP_RUN)
+            cJSON_AddNumberToObject(bytes, text, (double)bytes_moved(&schedule->steps[s]));
     }
     if (as_json) {
         TRY(json_print(json, false, pool, &text, error));
@@ -56,18 +70,23 @@ static Status report(const Workload *workload, const char *device, const Measure
     return OK;
 }
 
-static Status bench_workload(const Workload *workload, Device *device, Error *error) {
+static Status bench_workload(Workload workload, Device *device, Error *error) {
     SCOPED Pool pool = {0};
     const char *text;
     cJSON *config;
     Chain chain;
     Measurement measurement;
-    TRY(workload_config(workload, &pool, &text, error));
+    workload.channels = channels ? channels : workload.channels;
+    workload.pulses = pulses ? pulses : workload.pulses;
+    workload.samples = samples ? samples : workload.samples;
+    TRY(workload_config(&workload, &pool, &text, error));
     TRY(json_parse(text, &pool, &config, error));
+    for (size_t s = 0; s < shared.settings.count; s++)
+        TRY(config_override(config, ((const char **)shared.settings.items)[s], error));
     TRY(chain_plan(config, &stage_registry, ELEMENT_COMPLEX64,
-                   (size_t[]){workload->channels, workload->pulses, workload->samples}, &pool, &chain, error));
-    TRY(bench_measure(chain.plan, device, shared.no_fuse, repeats, &pool, &measurement, error));
-    return report(workload, device ? device->info.name : "CPU twins", &measurement, &pool, error);
+                   (size_t[]){workload.channels, workload.pulses, workload.samples}, &pool, &chain, error));
+    TRY(bench_measure(chain.plan, device, shared.no_fuse, cpis, repeats, &pool, &measurement, error));
+    return report(&workload, &chain, device ? device->info.name : "CPU twins", &measurement, &pool, error);
 }
 
 static Status bench(Call *call, Error *error) {
@@ -77,8 +96,8 @@ static Status bench(Call *call, Error *error) {
             asked |= (size_t)(strcmp(call->operands[i], workload->name) == 0) << known;
     if ((size_t)__builtin_popcountl(asked) != call->operand_count)
         return FAIL(error, "bench: the workloads are small, medium, array and long; name each at most once");
-    if (repeats == 0)
-        return FAIL(error, "--repeats: at least one run is needed");
+    if (repeats == 0 || cpis == 0)
+        return FAIL(error, "--%s: at least one is needed", repeats ? "batch" : "repeats");
 
     Side side;
     DeviceInfo info;
@@ -88,7 +107,7 @@ static Status bench(Call *call, Error *error) {
         TRY(device_open(&info, call->pool, &device, error));
     for (size_t w = 0; w < known; w++)
         if (!asked || asked >> w & 1)
-            TRY_AT(bench_workload(&workloads[w], device, error), error, "%s: ", workloads[w].name);
+            TRY_AT(bench_workload(workloads[w], device, error), error, "%s: ", workloads[w].name);
     return OK;
 }
 

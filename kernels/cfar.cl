@@ -1,83 +1,30 @@
-// CFAR in three steps, each on far fewer cells than the last:
-//   cfar_screen   for OS along range, reads every cell once and keeps the runs of cells that could hold a detection;
-//   cfar_decide   tests each cell of those runs, or for other detectors every cell;
-//   cfar_measure  finds the noise of each detection.
-// A cell exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power, so OS
-// decides by counting, and sorts only to measure.
-#include "kernels/cfar_window.cl"
-#include "kernels/marks.cl"
+// CFAR in three steps: a kernel of cfar_detect.cl marks the detections, cfar_list puts them in order, and cfar_measure
+// finds the noise of each.
+#include "kernels/cfar_detect.cl"
+#include "kernels/compaction.cl"
 
-// An odd number of vectors, so that neighbouring work-items read different banks of local memory.
-#define RUN_QUADS 3
-#define RUN (4 * RUN_QUADS)
-
-// A work-item tests its run's strongest cell against all cells within reach of the run. If too few lie below that,
-// no cell of the run has enough in its own window. The batch is read as one long row, which keeps loads aligned and
-// free of edge rules; runs near the end of a real row are always kept.
-KERNEL cfar_screen(global const float4 *restrict power, uint cells, uint columns, CfarRule rule, float inverse_scale,
-                   local float4 *tile, global uint *restrict suspects, global uint *restrict suspect_count) {
-    int reach = rule.guard + rule.train, halo = divide_up(reach, 4), item = get_local_id(0);
-    int first_quad = get_group_id(0) * GROUP * RUN_QUADS, last_quad = (cells - 1) / 4;
-    UNROLL for (int q = 0; q < RUN_QUADS; q++) {
-        tile[halo + q * GROUP + item] = power[min(first_quad + q * GROUP + item, last_quad)];
-    }
-    for (int h = item; h < 2 * halo; h += GROUP) {
-        int q = h < halo ? h : h + GROUP * RUN_QUADS;
-        tile[q] = power[clamp(first_quad + q - halo, 0, last_quad)];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    local const float4 *near = tile + item * RUN_QUADS;
-    float4 strongest = 0;
-    UNROLL for (int q = 0; q < RUN_QUADS; q++) {
-        strongest = fmax(strongest, near[halo + q]);
-    }
-    float peak = fmax(fmax(strongest.x, strongest.y), fmax(strongest.z, strongest.w));
-    float bound = peak * inverse_scale; // the host rounds that factor up
-    int4 below = 0;
-    for (int q = 0; q < RUN_QUADS + 2 * halo; q++)
-        below -= near[q] <= bound; // true is -1
-
-    uint first = get_global_id(0) * RUN, column = first % columns;
-    bool at_edge = column < reach || column + RUN + reach > columns;
-    if (first < cells && (at_edge || (peak > 0 && below.x + below.y + below.z + below.w >= rule.rank)))
-        suspects[atomic_inc(suspect_count)] = first;
-}
-
-INLINE bool exceeds_order_statistic(const Window *w, float cell) {
-    CfarRule rule = w->rule;
-    int below = 0, reach = rule.guard + rule.train;
-    if (rule.doppler_guard + rule.doppler_train == 0 && w->column >= reach && w->column + reach < w->column_count) {
-        global const float *centre = w->map + w->row * w->column_count + w->column;
-        float scale = w->rows[w->row].scale;
-#pragma unroll 8
-        for (int distance = rule.guard + 1; distance <= reach; distance++)
-            below += (scale * centre[-distance] < cell) + (scale * centre[distance] < cell);
-        return below >= rule.rank;
-    }
-    // A few slots at a time, so that loads overlap, until too few are left to reach the rank.
-    for (int first = 0; first < rule.cells && first - below <= rule.cells - rule.rank; first += 8) {
-        UNROLL for (int slot = first; slot < first + 8; slot++) {
-            below += (slot < rule.cells) & (threshold_from(w, training_value(w, min(slot, rule.cells - 1))) < cell);
-        }
-    }
-    return below >= rule.rank;
-}
-
-KERNEL cfar_decide(DETECTOR_ARGUMENTS, uint cells, uint screened, global const uint *restrict suspects,
-                   global const uint *restrict suspect_count, global uint *bits, global uint *tile_counts) {
-    STRIDE(i, screened ? *suspect_count * RUN : cells) {
-        uint offset = screened ? suspects[i / RUN] + i % RUN : i;
-        Window w = WINDOW_AT(offset);
-        if (offset >= cells || ignored(&w))
-            continue;
-        float cell = power[offset];
-        if (rule.method == CFAR_OS ? exceeds_order_statistic(&w, cell) : cell > threshold_from(&w, mean_estimate(&w)))
-            mark(position_at(shape, offset / shape.columns / shape.rows, w.row, w.column), bits, tile_counts);
+// A work-group lists and clears the marks of one tile.
+KERNEL cfar_list(global uint4 *bits, global const uint *tile_counts, uint capacity, global uint *positions,
+                 global TableHeader *table) {
+    local uint2 sums[GROUP];
+    uint tile = get_group_id(0), i = get_global_id(0);
+    // An empty tile is not skipped by returning early: PoCL 3.1 miscompiles branches that follow a conditional barrier.
+    uint4 mine = tile_counts[tile] ? bits[i] : (uint4)0, counts = popcount(mine);
+    uint count = counts.x + counts.y + counts.z + counts.w;
+    Place place = find_place(count, tile, 0, 0, tile_counts, sums);
+    if (i == get_global_size(0) - 1)
+        *table = (TableHeader){place.next, min(place.next, capacity)};
+    if (count == 0)
+        return;
+    bits[i] = 0;
+    uint words[4] = {mine.x, mine.y, mine.z, mine.w};
+    UNROLL for (uint w = 0; w < 4; w++) {
+        for (uint word = words[w]; word && place.own < capacity; word &= word - 1)
+            positions[place.own++] = (4 * i + w) * 32 + popcount(~word & (word - 1));
     }
 }
 
-// The remaining kernels sort `tile_size / network` lists at a time in local memory, and take entry `rank` of each. For
+// The other kernels sort `tile_size / network` lists at a time in local memory, and take entry `rank` of each. For
 // OS a list is the window, padded to a power of two. For the other methods it is their one estimate.
 INLINE float list_entry(const Window *w, int slot) {
     if (w->rule.method != CFAR_OS)
@@ -103,9 +50,10 @@ INLINE void sort_lists(local float *tile, uint tile_size, uint network) {
 }
 
 KERNEL cfar_measure(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint network, global const uint *positions,
-                    global TableHeader *table, global uint *suspect_count) {
-    if (get_global_id(0) == 0)
-        *suspect_count = 0; // for the next batch
+                    global TableHeader *table, global uint *tile_counts, uint tiles) {
+    STRIDE(t, tiles) {
+        tile_counts[t] = 0; // for the next batch
+    }
     uint count = table->count, lists = tile_size / network;
     for (uint first = get_group_id(0) * lists; first < count; first += get_num_groups(0) * lists) {
         for (uint i = get_local_id(0); i < tile_size; i += GROUP) {

@@ -4,6 +4,10 @@
 enum { CFAR_OS, CFAR_CA, CFAR_GO, CFAR_SO };
 enum { EDGE_SHIFT, EDGE_MIRROR, EDGE_COPY, EDGE_WRAP };
 
+// What a work-item takes. The counting run is an odd number of vectors, so that neighbouring items read different banks
+// of local memory.
+enum { CFAR_COUNTING_RUN = 12, CFAR_SUMMING_RUN = 4, CFAR_ITEM_MARKS = 128 };
+
 typedef struct {
     int method, edge;
     int guard, train, doppler_guard, doppler_train; // on each side

@@ -50,27 +50,34 @@ INLINE int training_column(CfarRule rule, int columns, int column, CfarOffset of
     return c;
 }
 
-// A NaN counts as infinite.
+// Of a cell `down` rows from the window's own. A NaN counts as infinite.
+INLINE float weighted_power(const Window *w, int down, int column) {
+    int row = w->row + down;
+    row += row < 0 ? w->row_count : row >= w->row_count ? -w->row_count : 0;
+    return fmin(w->rows[row].weight * w->map[row * w->column_count + column], INFINITY);
+}
+
 INLINE float training_value(const Window *w, int slot) {
     CfarOffset offset = w->offsets[slot];
-    int row = w->row + offset.rows;
-    row += row < 0 ? w->row_count : row >= w->row_count ? -w->row_count : 0;
-    float power = w->map[row * w->column_count + training_column(w->rule, w->column_count, w->column, offset)];
-    return fmin(w->rows[row].weight * power, INFINITY);
+    return weighted_power(w, offset.rows, training_column(w->rule, w->column_count, w->column, offset));
+}
+
+INLINE float mean_of_halves(CfarRule rule, float nearer, float farther) {
+    return rule.share * (rule.method == CFAR_CA   ? nearer + farther
+                         : rule.method == CFAR_GO ? fmax(nearer, farther)
+                                                  : fmin(nearer, farther));
 }
 
 // Each cell sums its own window. A running sum would be cheaper, but keeps the rounding of every strong target that it
 // has passed.
 INLINE float mean_estimate(const Window *w) {
     float nearer = 0, farther = 0;
+#pragma unroll 4
     for (int slot = 0; slot < w->rule.cells / 2; slot++) {
         nearer += training_value(w, slot);
         farther += training_value(w, slot + w->rule.cells / 2);
     }
-    int method = w->rule.method;
-    return w->rule.share * (method == CFAR_CA   ? nearer + farther
-                            : method == CFAR_GO ? fmax(nearer, farther)
-                                                : fmin(nearer, farther));
+    return mean_of_halves(w->rule, nearer, farther);
 }
 
 INLINE float noise_from(const Window *w, float estimate) {

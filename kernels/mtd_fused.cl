@@ -38,7 +38,8 @@ doppler_fused(global const cfloat *restrict in, global float *restrict out, uint
               global const cfloat *restrict twiddles, uint square) {
     local cfloat shared[FFT_LOCAL_POINTS];
     uint lane = get_local_id(0) % FFT_LANES, item = get_local_id(0) / FFT_LANES;
-    uint line = get_group_id(0) * FFT_LANES + lane;
+    // Going backwards starts on what the last kernel left in the cache, and leaves there what the next one starts on.
+    uint line = (get_num_groups(0) - 1 - get_group_id(0)) * FFT_LANES + lane;
     bool spare = line >= lines; // such items repeat the last line, since they have to reach the barriers
     line = min(line, lines - 1);
     uint map = line / columns, column = line % columns, recorded = pulses + weight_count - 1;

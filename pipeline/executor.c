@@ -3,8 +3,9 @@
 #include <string.h>
 
 // A table's length is not known when its download is enqueued, and pinning room for the longest would be slow. So a
-// guess at its length lands in pinned memory at once, and a table that proves longer is fetched whole afterwards.
-#define LANDING_BYTES (8 * MIB)
+// guess at its length lands in pinned memory at once. A table that proves longer is fetched whole afterwards, into a
+// larger landing if need be.
+#define FIRST_LANDING_BYTES MIB
 #define LEAST_GUESS_BYTES ((size_t)16 << 10)
 
 enum { SPANS_PER_STEP = 24 };
@@ -12,7 +13,7 @@ enum { SPANS_PER_STEP = 24 };
 typedef struct {
     Buffer blocks[SIDES * MAX_VALUES];
     void *landing[MAX_VALUES];
-    size_t landed_bytes[MAX_VALUES];
+    size_t landing_bytes[MAX_VALUES], landed_bytes[MAX_VALUES];
     void *host[MAX_VALUES];       // where each value is on the host: its block, or its landing
     cl_event arrival[MAX_VALUES]; // of downloads under way
     size_t cpis;
@@ -21,6 +22,8 @@ typedef struct {
 
 struct Executor {
     const Schedule *schedule;
+    Device *device;
+    Pool landings;
     Queue upload, compute, download;
     void *states[MAX_STEPS];
     Slot slots[MAX_SLOTS];
@@ -45,6 +48,14 @@ static Status allocate_block(const Schedule *schedule, const Block *block, bool 
     return (buffer->host = pool_alloc(pool, bytes, 1, error)) ? OK : FAILED;
 }
 
+static Status make_landing(Executor *executor, Slot *slot, const Value *value, size_t bytes, Error *error) {
+    size_t v = value->index;
+    bytes = min_size(bytes, value_bytes(value, executor->schedule->batch_cpis));
+    TRY(device_pinned(executor->device, bytes, &executor->landings, &slot->landing[v], error));
+    slot->landing_bytes[v] = bytes;
+    return OK;
+}
+
 static Status allocate_slot(Executor *executor, Slot *slot, Device *device, Pool *pool, Error *error) {
     const Schedule *schedule = executor->schedule;
     bool pinned[SIDES * MAX_VALUES] = {0};
@@ -53,8 +64,7 @@ static Status allocate_slot(Executor *executor, Slot *slot, Device *device, Pool
         if (value && !value->table)
             pinned[schedule->block_of[SIDE_HOST][value->index]] = true;
         else if (value && schedule->steps[s].kind == STEP_DOWNLOAD)
-            TRY(device_pinned(device, min_size(value_bytes(value, schedule->batch_cpis), LANDING_BYTES), pool,
-                              &slot->landing[value->index], error));
+            TRY(make_landing(executor, slot, value, FIRST_LANDING_BYTES, error));
     }
     for (size_t b = 0; b < schedule->block_count; b++) {
         if (slot == executor->slots || schedule->blocks[b].per_slot)
@@ -73,12 +83,14 @@ static Status prepare_step(const Step *step, const Setup *setup, void **state, E
     return step->implementation->prepare ? step->implementation->prepare(*state, setup, error) : OK;
 }
 
+// Runs after the queues have finished.
 static void abandon_downloads(void *thing) {
     Executor *executor = thing;
     for (size_t s = 0; s < MAX_SLOTS; s++)
         for (size_t v = 0; v < MAX_VALUES; v++)
             if (executor->slots[s].arrival[v])
                 clReleaseEvent(executor->slots[s].arrival[v]);
+    pool_release(&executor->landings);
 }
 
 Status executor_create(const Schedule *schedule, Device *device, bool timed, Pool *pool, Executor **executor,
@@ -87,6 +99,7 @@ Status executor_create(const Schedule *schedule, Device *device, bool timed, Poo
     TRY(NEW(self, 1, pool, error));
     TRY(pool_hold(pool, self, abandon_downloads, error));
     self->schedule = schedule;
+    self->device = device;
     for (size_t s = 0; s < schedule->slots; s++) {
         TRY(allocate_slot(self, &self->slots[s], device, pool, error));
         if (timed)
@@ -112,6 +125,8 @@ Status executor_create(const Schedule *schedule, Device *device, bool timed, Poo
 // Makes what `later` is given from now on wait for all that `earlier` has been given.
 static Status order_queues(const Queue *earlier, const Queue *later, Error *error) {
     cl_event done;
+    if (earlier == later)
+        return OK;
     TRY(opencl_check(clEnqueueMarkerWithWaitList(earlier->handle, 0, NULL, &done), "ordering queues", error));
     cl_int code = clFlush(earlier->handle);
     if (code == CL_SUCCESS)
@@ -130,27 +145,38 @@ static Status upload(Executor *executor, Slot *slot, const Value *value, Error *
     return order_queues(&executor->upload, &executor->compute, error);
 }
 
-static Status read_back(Executor *executor, Slot *slot, const Value *value, void *host, size_t bytes, Error *error) {
+static Status read_back(const Executor *executor, const Queue *queue, Slot *slot, const Value *value, void *host,
+                        size_t bytes, Error *error) {
     size_t v = value->index;
     slot->host[v] = host;
     slot->landed_bytes[v] = bytes;
     cl_event *timed = timeline_event(slot->timeline, value->name, LANE_DOWNLOAD);
-    TRY(opencl_check(clEnqueueReadBuffer(executor->download.handle,
-                                         buffer_of(executor, slot, value, SIDE_DEVICE).device, CL_FALSE, 0, bytes, host,
-                                         0, NULL, &slot->arrival[v]),
+    TRY(opencl_check(clEnqueueReadBuffer(queue->handle, buffer_of(executor, slot, value, SIDE_DEVICE).device, CL_FALSE,
+                                         0, bytes, host, 0, NULL, &slot->arrival[v]),
                      "downloading", error));
     if (timed)
         clRetainEvent(*timed = slot->arrival[v]);
-    return opencl_check(clFlush(executor->download.handle), "downloading", error);
+    return opencl_check(clFlush(queue->handle), "downloading", error);
 }
 
-static Status download(Executor *executor, Slot *slot, const Value *value, Error *error) {
-    size_t bytes = value_bytes(value, slot->cpis);
-    TRY(order_queues(&executor->compute, &executor->download, error));
+// A queue of its own lets a download overlap later kernels. Where there are none, it would only add a wait.
+static const Queue *download_queue(const Executor *executor, const Step *step) {
+    const Schedule *schedule = executor->schedule;
+    bool overlaps = schedule->slots > 1;
+    for (; step < schedule->steps + schedule->step_count; step++)
+        overlaps |= step_lane(step) == LANE_DEVICE;
+    return overlaps ? &executor->download : &executor->compute;
+}
+
+static Status download(Executor *executor, Slot *slot, const Step *step, Error *error) {
+    const Value *value = step->value;
+    const Queue *queue = download_queue(executor, step);
+    size_t v = value->index, bytes = value_bytes(value, slot->cpis);
+    TRY(order_queues(&executor->compute, queue, error));
     if (!value->table)
-        return read_back(executor, slot, value, slot->host[value->index], bytes, error);
-    bytes = min_size(min_size(bytes, LANDING_BYTES), executor->guessed_bytes[value->index] + LEAST_GUESS_BYTES);
-    return read_back(executor, slot, value, slot->landing[value->index], bytes, error);
+        return read_back(executor, queue, slot, value, slot->host[v], bytes, error);
+    bytes = min_size(min_size(bytes, slot->landing_bytes[v]), executor->guessed_bytes[v] + LEAST_GUESS_BYTES);
+    return read_back(executor, queue, slot, value, slot->landing[v], bytes, error);
 }
 
 static Status await_arrival(Slot *slot, const Value *value, Error *error) {
@@ -173,8 +199,9 @@ static Status receive(Executor *executor, Slot *slot, const Value *value, Error 
     executor->guessed_bytes[v] = bytes + bytes / 8;
     if (bytes <= slot->landed_bytes[v])
         return OK;
-    void *host = bytes <= LANDING_BYTES ? slot->landing[v] : buffer_of(executor, slot, value, SIDE_HOST).host;
-    TRY(read_back(executor, slot, value, host, bytes, error));
+    if (bytes > slot->landing_bytes[v])
+        TRY(make_landing(executor, slot, value, 2 * bytes, error));
+    TRY(read_back(executor, &executor->download, slot, value, slot->landing[v], bytes, error));
     return await_arrival(slot, value, error);
 }
 
@@ -214,7 +241,7 @@ static Status run_steps(Executor *executor, ValueSet resident, Error *error) {
         if (step->kind == STEP_RUN)
             TRY(run_step(executor, slot, step, executor->states[s], error));
         else if (step->kind == STEP_DOWNLOAD)
-            TRY(download(executor, slot, step->value, error));
+            TRY(download(executor, slot, step, error));
         else if (!(resident & value_bit(step->value)))
             TRY(upload(executor, slot, step->value, error));
     }

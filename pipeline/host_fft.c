@@ -3,9 +3,12 @@
 #include <fftw3.h>
 #include <omp.h>
 #include <pthread.h>
+#include <stdint.h>
 
 // Measured plans give different bytes from run to run.
 #define PLANNING FFTW_ESTIMATE
+
+enum { LINE = 64 / sizeof(float complex) };
 
 // FFTW's planner is process-wide.
 static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;
@@ -29,8 +32,9 @@ Status host_fft_create(size_t length, size_t count, Pool *pool, HostFft **fft, E
     HostFft *self;
     TRY(NEW(self, 1, pool, error));
     self->threads = omp_get_max_threads();
-    self->pitch = divide_up(length * count, 8) * 8;
-    TRY(NEW(self->buffers, 2 * self->pitch * (size_t)self->threads, pool, error));
+    self->pitch = divide_up(length * count, LINE) * LINE;
+    TRY(NEW(self->buffers, 2 * self->pitch * (size_t)self->threads + LINE, pool, error));
+    self->buffers += LINE - (uintptr_t)self->buffers / sizeof *self->buffers % LINE;
     float complex *signal = self->buffers, *spectrum = signal + self->pitch;
     int n = (int)length, rows = (int)count;
     pthread_mutex_lock(&planner);

@@ -1,8 +1,10 @@
 #include "stages/cfar/cfar.h"
 
+#include <float.h>
 #include <stdlib.h>
 
-enum { CHUNK = 512 };
+// Cells that are screened together, in a few vectors.
+enum { BLOCK = 32 };
 
 // One row of one map.
 typedef struct {
@@ -27,7 +29,7 @@ static void read_window(const Row *row, int column, float *window) {
 
 // The rank-th smallest of a window, found by stepping from a guess to the next value up or down. The previous cell's
 // answer is never more than a few steps away.
-static float order_statistic(const CfarRule *rule, const float *window, float guess) {
+WIDE_VECTORS static float order_statistic(const CfarRule *rule, const float *window, float guess) {
     for (;;) {
         int below = 0, not_above = 0;
         float next_down = -INFINITY, next_up = INFINITY;
@@ -65,56 +67,99 @@ static float estimate(const Row *row, int column, float previous) {
     return mean_of_halves(rule, sums[0], sums[1]);
 }
 
-// The same test for the cells from `first` to `end`, whose windows lie inside the row, in loops that vectorise. A cell
-// exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power.
-WIDE_VECTORS static void screen_cells(const Row *row, int first, int end, bool *passed) {
-    const CfarRule *rule = &row->cfar->rule;
-    CfarRow own = row->cfar->rows[row->index];
-    int columns = (int)row->cube->columns.length, below[CHUNK] = {0};
-    const float *power = row->map + row->index * columns + first;
-    float sums[2][CHUNK] = {0};
-    for (int slot = 0; slot < rule->cells; slot++) {
-        CfarOffset offset = row->cfar->offsets[slot];
-        int r = cfar_training_row(row->cube, row->index, offset);
-        const float *training = row->map + r * columns + first + offset.columns;
-        float weight = row->cfar->rows[r].weight, *sum = sums[slot >= rule->cells / 2];
-        if (rule->method == CFAR_OS)
-            for (int c = 0; c < end - first; c++)
-                below[c] += own.scale * (own.gain * (weight * training[c])) < power[c];
-        else
-            for (int c = 0; c < end - first; c++)
-                sum[c] += weight * training[c];
+// A row's training cells as whole lines, so that a block of cells has a block of each.
+typedef struct {
+    const float *line[CFAR_MAX_CELLS]; // the slot's cell for the first column whose window lies inside the row
+    float weight[CFAR_MAX_CELLS];
+} Training;
+
+// A cell exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power. Counting
+// against a bound that is rounded up misses none, and stops once no cell of the block can reach the rank.
+WIDE_VECTORS static uint32_t screen_by_counting(const CfarRule *rule, CfarRow own, const float *power,
+                                                const Training *training, int first) {
+    float bound[BLOCK], factor = (1 + 1e-6F) / (own.scale * own.gain);
+    int below[BLOCK] = {0};
+    uint32_t passed = 0;
+    for (int c = 0; c < BLOCK; c++)
+        bound[c] = power[c] * factor + FLT_MIN;
+    for (int slot = 0, most = 0; slot < rule->cells;) {
+        int spare = most + rule->cells - slot - rule->rank; // slots that the best cell may still lose
+        if (spare < 0)
+            return 0;
+        for (int end = slot + spare + 6; slot < end && slot < rule->cells; slot++)
+#pragma omp simd
+            for (int c = 0; c < BLOCK; c++)
+                below[c] += training->weight[slot] * training->line[slot][first + c] <= bound[c];
+#pragma omp simd reduction(max : most)
+        for (int c = 0; c < BLOCK; c++)
+            most = below[c] > most ? below[c] : most;
     }
-    for (int c = 0; c < end - first; c++)
-        passed[c] = rule->method == CFAR_OS
-                        ? below[c] >= rule->rank
-                        : power[c] > own.scale * (own.gain * mean_of_halves(rule, sums[0][c], sums[1][c]));
+    for (int c = 0; c < BLOCK; c++)
+        passed |= (uint32_t)(below[c] >= rule->rank) << c;
+    return passed;
 }
 
-static void detect_row(const Row *row, TableHeader *table, size_t capacity) {
-    const Cfar *cfar = row->cfar;
-    CfarRow own = cfar->rows[row->index];
-    int columns = (int)row->cube->columns.length, reach = cfar->rule.guard + cfar->rule.train;
-    bool passed[CHUNK] = {0};
-    float level = 0;
-    for (int c = 0; c < columns; c++) {
-        bool inner = c >= reach && c < columns - reach;
-        if (inner && (c - reach) % CHUNK == 0)
-            screen_cells(row, c, c + CHUNK < columns - reach ? c + CHUNK : columns - reach, passed);
-        if ((inner && !passed[(c - reach) % CHUNK]) || cfar_ignores(cfar, row->index, c))
-            continue;
-        level = estimate(row, c, level);
-        Detection detection = {row->cell, row->map[row->index * columns + c], own.gain * level,
-                               own.scale * (own.gain * level)};
-        detection.cell.range_bin = c;
-        if (!(detection.power > detection.threshold))
-            continue;
-        unsigned place;
-#pragma omp atomic capture
-        place = table->found++;
-        if (place < capacity)
-            ((Detection *)TABLE_ROWS(table))[place] = detection;
+WIDE_VECTORS static uint32_t screen_by_summing(const CfarRule *rule, CfarRow own, const float *power,
+                                               const Training *training, int first) {
+    float nearer[BLOCK] = {0}, farther[BLOCK] = {0};
+    uint32_t passed = 0;
+    for (int slot = 0, half = rule->cells / 2; slot < half; slot++) {
+#pragma omp simd
+        for (int c = 0; c < BLOCK; c++) {
+            nearer[c] += training->weight[slot] * training->line[slot][first + c];
+            farther[c] += training->weight[slot + half] * training->line[slot + half][first + c];
+        }
     }
+    for (int c = 0; c < BLOCK; c++)
+        passed |= (uint32_t)(power[c] > own.scale * (own.gain * mean_of_halves(rule, nearer[c], farther[c]))) << c;
+    return passed;
+}
+
+typedef struct {
+    TableHeader *table;
+    size_t capacity;
+    float level; // the last estimate, as a guess at the next
+} Detections;
+
+static void test_cell(const Row *row, int column, Detections *found) {
+    CfarRow own = row->cfar->rows[row->index];
+    if (cfar_ignores(row->cfar, row->index, column))
+        return;
+    found->level = estimate(row, column, found->level);
+    Detection detection = {row->cell, row->map[row->index * (int)row->cube->columns.length + column],
+                           own.gain * found->level, own.scale * (own.gain * found->level)};
+    detection.cell.range_bin = column;
+    if (!(detection.power > detection.threshold))
+        return;
+    unsigned place;
+#pragma omp atomic capture
+    place = found->table->found++;
+    if (place < found->capacity)
+        ((Detection *)TABLE_ROWS(found->table))[place] = detection;
+}
+
+// Whole blocks of cells whose windows lie inside the row are tested only if they pass a screen.
+static void detect_row(const Row *row, Detections found) {
+    const Cfar *cfar = row->cfar;
+    const CfarRule *rule = &cfar->rule;
+    int columns = (int)row->cube->columns.length, reach = rule->guard + rule->train;
+    int screened = (columns - 2 * reach) / BLOCK * BLOCK;
+    const float *power = row->map + row->index * columns + reach;
+    Training training;
+    for (int slot = 0; slot < rule->cells; slot++) {
+        int r = cfar_training_row(row->cube, row->index, cfar->offsets[slot]);
+        training.line[slot] = row->map + r * columns + reach + cfar->offsets[slot].columns;
+        training.weight[slot] = cfar->rows[r].weight;
+    }
+    for (int first = 0; first < screened; first += BLOCK) {
+        uint32_t passed = rule->method == CFAR_OS
+                              ? screen_by_counting(rule, cfar->rows[row->index], power + first, &training, first)
+                              : screen_by_summing(rule, cfar->rows[row->index], power + first, &training, first);
+        for (; passed; passed &= passed - 1)
+            test_cell(row, reach + first + __builtin_ctz(passed), &found);
+    }
+    for (int column = 0; column < columns - screened; column++)
+        test_cell(row, column < reach ? column : column + screened, &found);
 }
 
 static void map_row(const Row *row, float *noise, float *threshold) {
@@ -146,7 +191,7 @@ static Status run(void *state, const Job *job, Error *error) {
                    power + line / rows * rows * columns,
                    {map / channels, map % channels, 0, index + cube->rows.first_bin},
                    index};
-        detect_row(&row, table, capacity);
+        detect_row(&row, (Detections){table, capacity});
         if (noise)
             map_row(&row, noise + line * columns, threshold + line * columns);
     }

@@ -1,54 +1,84 @@
-#include "pipeline/marks.h"
 #include "stages/cfar/cfar.h"
 #include "stages/map_shape.h"
 
 extern const char cfar_cl[];
 
-enum { RUN = 12 }; // as in kernels/cfar.cl
+// How a kernel of kernels/cfar_detect.cl is launched.
+typedef struct {
+    const char *name;
+    size_t item_cells, local_floats;
+    size_t arguments; // of those that `detect` lists
+} Search;
 
 typedef struct {
-    cl_mem offsets, rows, suspects, suspect_count;
-    Marks marks;
-    size_t screen_bytes;       // of local memory
+    Search search;
+    cl_mem offsets, rows, bits, tile_counts, positions;
+    size_t tile_marks, capacity;
     size_t network, sort_tile; // floats in one sorted list, and in a work-group's worth
-    Kernel screen, decide, measure, maps;
+    Kernel detect, list, measure, maps;
 } State;
 
-static size_t suspects_bytes(size_t cells) {
-    return divide_up(cells, RUN) * sizeof(cl_uint);
+static Search choose_search(const CfarRule *rule, size_t items) {
+    size_t reach = (size_t)rule->guard + (size_t)rule->train, layers = cfar_spans_doppler(rule) ? 2 : 1;
+    if (rule->method != CFAR_OS)
+        return (Search){"cfar_summing", CFAR_SUMMING_RUN, layers * (items * CFAR_SUMMING_RUN + 2 * reach), 9};
+    if (cfar_spans_doppler(rule))
+        return (Search){"cfar_direct", 1, 0, 8};
+    return (Search){"cfar_counting", CFAR_COUNTING_RUN, items * CFAR_COUNTING_RUN + divide_up(reach, 4) * 8, 11};
 }
 
 static size_t scratch_bytes(const Stage *stage) {
-    size_t cells = cube_cells(&stage->in[0]->cube);
-    return suspects_bytes(cells) + marks_bytes(cells, stage->out[CFAR_DETECTIONS]->capacity);
+    return cube_cells(&stage->in[0]->cube) / 8 + stage->out[CFAR_DETECTIONS]->capacity * sizeof(cl_uint);
 }
 
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     Device *device = setup->device;
+    Pool *pool = setup->pool;
     const Stage *stage = setup->stages;
+    const Cube *cube = &stage->in[0]->cube;
     const Cfar *cfar = stage->settings;
-    const CfarRule *rule = &cfar->rule;
-    size_t cells = setup->cpis * cube_cells(&stage->in[0]->cube), items = device->info.limits.group_items;
-    self->screen_bytes = (items * RUN + divide_up((size_t)rule->guard + (size_t)rule->train, 4) * 8) * sizeof(float);
-    self->network = rule->method == CFAR_OS ? power_of_two((size_t)rule->cells) : 1;
+    size_t items = device->info.limits.group_items;
+    self->search = choose_search(&cfar->rule, items);
+    self->network = cfar->rule.method == CFAR_OS ? power_of_two((size_t)cfar->rule.cells) : 1;
     self->sort_tile = max_size(self->network, 2 * items);
-    if (max_size(self->screen_bytes, self->sort_tile * sizeof(float)) > device->info.limits.local_bytes)
+    if (max_size(self->search.local_floats + 2 * items, self->sort_tile) * sizeof(float) >
+        device->info.limits.local_bytes)
         return FAIL(error, "the window does not fit the device's local memory");
 
+    self->tile_marks = items * CFAR_ITEM_MARKS;
+    self->capacity = setup->cpis * stage->out[CFAR_DETECTIONS]->capacity;
+    size_t tiles = divide_up(setup->cpis * cube_cells(cube), self->tile_marks);
+    TRY(device_buffer(device, (size_t)cfar->rule.cells * sizeof(CfarOffset), cfar->offsets, pool, &self->offsets,
+                      error));
+    TRY(device_buffer(device, cube->rows.length * sizeof(CfarRow), cfar->rows, pool, &self->rows, error));
+    TRY(device_zeros(device, tiles * self->tile_marks / 8, pool, &self->bits, error));
+    TRY(device_zeros(device, tiles * sizeof(cl_uint), pool, &self->tile_counts, error));
+    TRY(device_buffer(device, self->capacity * sizeof(cl_uint), NULL, pool, &self->positions, error));
+
     KernelSource source = {cfar_cl, NULL};
-    TRY(device_buffer(device, (size_t)rule->cells * sizeof(CfarOffset), cfar->offsets, setup->pool, &self->offsets,
-                      error));
-    TRY(device_buffer(device, stage->in[0]->cube.rows.length * sizeof(CfarRow), cfar->rows, setup->pool, &self->rows,
-                      error));
-    TRY(device_buffer(device, suspects_bytes(cells), NULL, setup->pool, &self->suspects, error));
-    TRY(device_zeros(device, sizeof(cl_uint), setup->pool, &self->suspect_count, error));
-    TRY(marks_create(device, cells, setup->cpis * stage->out[CFAR_DETECTIONS]->capacity, setup->pool, &self->marks,
-                     error));
-    TRY(kernel_create(device, source, "cfar_screen", setup->pool, &self->screen, error));
-    TRY(kernel_create(device, source, "cfar_decide", setup->pool, &self->decide, error));
-    TRY(kernel_create(device, source, "cfar_measure", setup->pool, &self->measure, error));
-    return kernel_create(device, source, "cfar_maps", setup->pool, &self->maps, error);
+    TRY(kernel_create(device, source, self->search.name, pool, &self->detect, error));
+    TRY(kernel_create(device, source, "cfar_list", pool, &self->list, error));
+    TRY(kernel_create(device, source, "cfar_measure", pool, &self->measure, error));
+    return kernel_create(device, source, "cfar_maps", pool, &self->maps, error);
+}
+
+#define DETECTOR BUFFER(job->in[0].device), STRUCT(shape), STRUCT(cfar->rule), BUFFER(self->offsets), BUFFER(self->rows)
+#define SORTING LOCAL(self->sort_tile * sizeof(float)), UINT(self->sort_tile), UINT(self->network)
+
+static Status detect(const State *self, const Job *job, MapShape shape, size_t cells, Error *error) {
+    const Cfar *cfar = job->stage->settings;
+    float scale = (float)cfar->nominal_scale;
+    Argument arguments[] = {DETECTOR,
+                            UINT(cells),
+                            BUFFER(self->bits),
+                            BUFFER(self->tile_counts),
+                            LOCAL(self->search.local_floats * sizeof(float)),
+                            FLOAT(scale),
+                            FLOAT(nextafterf(1 / scale, INFINITY))};
+    return queue_launch(job->queue, &self->detect,
+                        kernel_groups(&self->detect, divide_up(cells, self->search.item_cells)), arguments,
+                        self->search.arguments, error);
 }
 
 static Status run(void *state, const Job *job, Error *error) {
@@ -56,23 +86,14 @@ static Status run(void *state, const Job *job, Error *error) {
     const Cfar *cfar = job->stage->settings;
     const Cube *cube = &job->stage->in[0]->cube;
     MapShape shape = map_shape(cube);
-    size_t cells = job->cpis * cube_cells(cube), striding = kernel_striding_groups(&self->decide, cells);
-    bool screened = cfar->rule.method == CFAR_OS && !cfar_spans_doppler(&cfar->rule);
-    cl_mem power = job->in[0].device, table = job->out[CFAR_DETECTIONS].device;
-#define DETECTOR BUFFER(power), STRUCT(shape), STRUCT(cfar->rule), BUFFER(self->offsets), BUFFER(self->rows)
-#define SORTING LOCAL(self->sort_tile * sizeof(float)), UINT(self->sort_tile), UINT(self->network)
+    size_t cells = job->cpis * cube_cells(cube), tiles = divide_up(cells, self->tile_marks);
+    cl_mem table = job->out[CFAR_DETECTIONS].device;
 
-    if (screened)
-        TRY(LAUNCH(job->queue, &self->screen, kernel_groups(&self->screen, divide_up(cells, RUN)), error, BUFFER(power),
-                   UINT(cells), UINT(shape.columns), STRUCT(cfar->rule),
-                   FLOAT(nextafterf(1 / (float)cfar->nominal_scale, INFINITY)), LOCAL(self->screen_bytes),
-                   BUFFER(self->suspects), BUFFER(self->suspect_count)));
-    TRY(LAUNCH(job->queue, &self->decide, striding, error, DETECTOR, UINT(cells), UINT(screened),
-               BUFFER(self->suspects), BUFFER(self->suspect_count), BUFFER(self->marks.bits),
-               BUFFER(self->marks.tile_counts)));
-    TRY(marks_collect(&self->marks, cells, table, job->queue, error));
-    TRY(LAUNCH(job->queue, &self->measure, striding, error, DETECTOR, SORTING, BUFFER(self->marks.list), BUFFER(table),
-               BUFFER(self->suspect_count)));
+    TRY(detect(self, job, shape, cells, error));
+    TRY(LAUNCH(job->queue, &self->list, tiles, error, BUFFER(self->bits), BUFFER(self->tile_counts),
+               UINT(self->capacity), BUFFER(self->positions), BUFFER(table)));
+    TRY(LAUNCH(job->queue, &self->measure, kernel_striding_groups(&self->measure, cells), error, DETECTOR, SORTING,
+               BUFFER(self->positions), BUFFER(table), BUFFER(self->tile_counts), UINT(tiles)));
     if (!job->out[CFAR_NOISE].device)
         return OK;
     return LAUNCH(job->queue, &self->maps, divide_up(cells, self->sort_tile / self->network), error, DETECTOR, SORTING,

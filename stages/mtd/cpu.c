@@ -1,6 +1,8 @@
 #include "pipeline/host_fft.h"
 #include "stages/mtd/mtd.h"
 
+#include <string.h>
+
 // Range bins are transformed a cache line's worth at a time.
 enum { TILE = 8 };
 
@@ -13,19 +15,23 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     return host_fft_create(mtd->fft_size, TILE, setup->pool, &((State *)state)->fft, error);
 }
 
-// The zero padding is never overwritten, so it needs no filling.
-static void transform_tile(const Mtd *mtd, const HostFft *fft, const float complex *in, float complex *out,
-                           size_t columns, size_t width) {
+// The zero padding is never overwritten, so it needs no filling. No hardware prefetcher follows a walk down columns, so
+// each row asks for what the next tile will need.
+WIDE_VECTORS static void transform_tile(const Mtd *mtd, const HostFft *fft, const float complex *restrict in,
+                                        float complex *restrict out, size_t columns, size_t width) {
     float complex *signal = host_fft_signal(fft), *spectrum = host_fft_spectrum(fft);
     size_t size = mtd->fft_size;
-    for (size_t pulse = 0; pulse < mtd->pulses; pulse++)
+    for (size_t pulse = 0; pulse < mtd->pulses; pulse++, in += columns) {
+        __builtin_prefetch(in + 2 * width - 1, 0, 2);
         for (size_t c = 0; c < width; c++)
-            signal[c * size + pulse] = mtd->weights[pulse] * in[pulse * columns + c];
+            signal[c * size + pulse] = mtd->weights[pulse] * in[c];
+    }
     host_fft_forward(fft);
-    for (size_t bin = 0; bin < size; bin++) {
-        size_t row = (bin + size / 2) % size;
+    for (size_t row = 0, bin = size - size / 2; row < size; row++, bin++, out += columns) {
+        __builtin_prefetch(out + 2 * width - 1, 1, 2);
+        bin = bin == size ? 0 : bin;
         for (size_t c = 0; c < width; c++)
-            out[row * columns + c] = spectrum[c * size + bin];
+            memcpy(&out[c], &spectrum[c * size + bin], sizeof *out); // in one move
     }
 }
 

@@ -1,14 +1,13 @@
 #include "stages/mti/mti.h"
 
-#include <string.h>
-
 // Range bins whose means are taken together.
 enum { BLOCK = 64 };
 
-static void filter_pulse(const Mti *mti, const float complex *restrict in, float complex *restrict out,
-                         size_t columns) {
-    memset(out, 0, columns * sizeof *out);
-    for (size_t k = 0; k < mti->weight_count; k++)
+WIDE_VECTORS static void filter_pulse(const Mti *mti, const float complex *restrict in, float complex *restrict out,
+                                      size_t columns) {
+    for (size_t c = 0; c < columns; c++)
+        out[c] = mti->weights[0] * in[c];
+    for (size_t k = 1; k < mti->weight_count; k++)
         for (size_t c = 0; c < columns; c++)
             out[c] += mti->weights[k] * in[k * columns + c];
 }

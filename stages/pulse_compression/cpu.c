@@ -12,7 +12,7 @@ typedef struct {
 
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
-    self->blocks = blocks_choose(setup->stages, SIZE_MAX);
+    self->blocks = blocks_choose(setup->stages, SIZE_MAX, 1);
     self->lead = ((const PulseCompression *)setup->stages->settings)->lead;
     TRY(host_fft_create(self->blocks.size, 1, setup->pool, &self->fft, error));
     return blocks_spectrum(setup->stages, self->blocks, setup->pool, &self->spectrum, error);
@@ -27,7 +27,7 @@ static void cut_block(const State *self, const float complex *in, size_t samples
     memset(block + zeros + taken, 0, (size - zeros - taken) * sizeof *block);
 }
 
-static void compress_row(const State *self, const float complex *in, float complex *out, size_t samples) {
+WIDE_VECTORS static void compress_row(const State *self, const float complex *in, float complex *out, size_t samples) {
     float complex *block = host_fft_signal(self->fft), *spectrum = host_fft_spectrum(self->fft);
     size_t size = self->blocks.size, step = self->blocks.step;
     for (size_t first = 0; first < samples; first += step) {

@@ -16,14 +16,14 @@ static size_t blocks_per_cpi(const Stage *stage, Blocks blocks) {
 }
 
 static size_t scratch_bytes(const Stage *stage) {
-    Blocks blocks = blocks_choose(stage, SIZE_MAX);
+    Blocks blocks = blocks_choose(stage, SIZE_MAX, 1);
     return blocks_per_cpi(stage, blocks) * device_fft_row_bytes(blocks.size);
 }
 
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     KernelSource source = {pulse_compression_cl, NULL};
-    self->blocks = blocks_choose(setup->stages, SIZE_MAX);
+    self->blocks = blocks_choose(setup->stages, SIZE_MAX, 1);
     TRY(device_fft_create(setup->device, self->blocks.size, setup->cpis * blocks_per_cpi(setup->stages, self->blocks),
                           setup->pool, &self->fft, error));
     TRY(blocks_upload_spectrum(setup, self->blocks, &self->spectrum, error));

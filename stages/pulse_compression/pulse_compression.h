@@ -50,14 +50,15 @@ Status pulse_compression_fused_fits(const Stage *stages, size_t count, const Dev
 
 // Every implementation is overlap-save: it cuts a row into `count` blocks of `size` samples, `step` apart. The first
 // `step` outputs of a block's circular correlation are the linear ones. A block's input starts `lead` samples before
-// its output.
+// its output. The filter may be cut into `parts` of size - step + 1 taps, whose outputs add.
 typedef struct {
-    size_t size, step, count;
+    size_t size, step, count, parts;
 } Blocks;
 
-// The power of two up to `largest` that takes the least arithmetic. Its size is 0 if none holds the filter.
-Blocks blocks_choose(const Stage *stage, size_t largest);
+// The power of two up to `largest`, and the parts up to `most_parts`, that take the least arithmetic. The size is 0 if
+// they cannot hold the filter.
+Blocks blocks_choose(const Stage *stage, size_t largest, size_t most_parts);
 
-// What to multiply each block's FFT by.
+// What to multiply each block's FFT by, part after part.
 Status blocks_spectrum(const Stage *stage, Blocks blocks, Pool *pool, float complex **spectrum, Error *error);
 Status blocks_upload_spectrum(const Setup *setup, Blocks blocks, cl_mem *spectrum, Error *error);

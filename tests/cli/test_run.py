@@ -232,7 +232,7 @@ def test_plan_gives_each_path_and_its_reason(demo_capture):
     assert "general: clFFT (fft_size 67 is not a power of two from 8 to 1024)" in plan("--set", "mtd.fft_size=67")
     assert "general: clFFT (fusion is turned off)" in plan("--no-fuse")
     assert 'the tap on "mti" splits a fused group' in plan("--tap", "mti")
-    assert "a pulse of 4000 samples" in plan("--set", "radar.pulse_width_s=2e-3", "--set", "radar.prf_hz=100")
+    assert "a pulse of 20000 samples" in plan("--set", "radar.pulse_width_s=1e-2", "--set", "radar.prf_hz=50")
 
 
 def test_info_and_stages_list_what_there_is(demo_capture):

@@ -140,6 +140,8 @@ static const Case all[] = {
     {POWER(1) "," DENSE(2) "," PLOTS("'range_gap': 1"), 1, 2, {1, 1, 100}},
     {POWER(2) "," DENSE(2) "," PLOTS("'range_gap': 0"), 1, 2, {1, 1, 100}},
     {POWER(32) "," DENSE(1e-9) "," PLOTS("'min_cells': 1"), 1, 2, {1, 1, 120}}, // a full map
+    {POWER(64) "," DENSE(1.9) "," PLOTS("'min_cells': 2"), 1, 2, {1, 1, 120}},  // tiles outnumber a CPU's work-groups
+    {POWER(9) "," DENSE(1.8) "," PLOTS("'doppler_gap': 1"), 1, 2, {1, 1, 300}},
     {POWER(12) "," DENSE(1) "," PLOTS("'min_cells': 1"), 1, 1, {1, 1, 200}, .fill = FILL_TIES},
     {SQUARE "," DENSE(2) "," PLOTS("'doppler_gap': 1"), 1, 1, {2, 9, 100}}, // pulses do not wrap
     {COMPRESS("hann") "," POWER(16) "," DENSE(4) "," PLOTS("'blanking_db': 3"), 1, 2, {2, 8, 200}, .pulse_samples = 12},

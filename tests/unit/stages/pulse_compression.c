@@ -94,6 +94,7 @@ static const Case tiny[] = {
     {PULSE(BAND("hann")), 1, 1, {1, 1, 1100}, 13},
     {COMPRESS("none"), 1, 1, {1, 1, 1400}, 600, .skip_general = true},
     {COMPRESS("none"), 1, 1, {1, 1, 2049}, 2048, .skip_general = true},
+    {COMPRESS("none"), 1, 1, {1, 1, 2200}, 4100, .skip_general = true},
 };
 
 static const Case all[] = {
@@ -105,7 +106,9 @@ static const Case all[] = {
     {COMPRESS("chebyshev"), 1, 1, {1, 2, 1537}, 512, .sweep = "down", .skip_general = true},
     {COMPRESS("hann"), 1, 2, {1, 2, 9000}, 1000},
     {COMPRESS("none"), 1, 1, {1, 2, 2049}, 2048},
-    {COMPRESS("none"), 1, 1, {1, 1, 4099}, 3072}, // the longest fused pulse
+    {COMPRESS("none"), 1, 1, {1, 1, 4099}, 3072},
+    {COMPRESS("hann"), 1, 1, {1, 1, 9001}, 8191, .skip_general = true},
+    {COMPRESS("none"), 1, 1, {1, 1, 2100}, 16384, .skip_general = true}, // the longest fused pulse
     {COMPRESS("hamming"), 1, 1, {1, 2, 3001}, 5000},
     {CODE("barker", 2), 1, 1, {1, 1, 30}, 2},
     {CODE("barker", 3), 1, 1, {1, 1, 30}, 6},
