@@ -1,5 +1,5 @@
+#include "cli/backend.h"
 #include "cli/progress.h"
-#include "cli/setup.h"
 #include "config/overrides.h"
 #include "config/scene.h"
 #include "io/capture_writer.h"
@@ -9,10 +9,21 @@ static const char *output;
 static const Option options[] = {
     {"output", OPTION_TEXT, &output, "CAPTURE.h5", "The capture to write. Required.", 'o'},
     {"set", OPTION_TEXTS, &shared.settings, "KEY=VALUE", "Change the scene, as in seed=2 or targets[0].snr_db=-3."},
+    SIDE_OPTIONS,
+    {"batch", OPTION_COUNT, &shared.batch_cpis, "CPIS",
+     "At most this many CPIs in a batch. The capture does not depend on it."},
     {0},
 };
 
-static Status write_capture(const Scene *scene, Error *error) {
+static size_t count_saturated(const Scene *scene, const int16_t *codes) {
+    size_t count = 0, parts = scene->adc_bits ? 2 * scene->channels * scene->pulses * scene->samples : 0;
+    int limit = (1 << scene->adc_bits) / 2;
+    for (size_t i = 0; i < parts; i++)
+        count += codes[i] == -limit || codes[i] == limit - 1;
+    return count;
+}
+
+static Status write_capture(const Scene *scene, Device *device, size_t *saturated, Error *error) {
     SCOPED Pool pool = {0};
     Source *source;
     cJSON *attributes;
@@ -20,7 +31,7 @@ static Status write_capture(const Scene *scene, Error *error) {
     Progress *progress;
     char *samples;
     Truth *truth;
-    TRY(scene_source(scene, &pool, &source, error));
+    TRY(scene_source_on(scene, device, shared.batch_cpis, &pool, &source, error));
     TRY(scene_attributes(scene, &pool, &attributes, error));
     TRY(NEW(samples, cube_bytes(&source->cube), &pool, error));
     TRY(NEW(truth, scene->target_count, &pool, error));
@@ -30,6 +41,7 @@ static Status write_capture(const Scene *scene, Error *error) {
         for (size_t t = 0; t < scene->target_count; t++)
             truth[t] = scene_truth(scene, cpi, t);
         TRY(source_read(source, cpi, 1, samples, error));
+        *saturated += count_saturated(scene, (const int16_t *)samples);
         TRY(capture_writer_write(writer, cpi, samples, (Rows){truth, scene->target_count}, error));
         TRY(progress_update(progress, cpi + 1, error));
     }
@@ -45,22 +57,32 @@ static void warn_of_unseen_targets(const Scene *scene) {
                     scene->targets[t].range_m, cube.columns.origin, last_m);
 }
 
+static Status simulate_pulse_doppler(const cJSON *config, const char *path, Pool *pool, Error *error) {
+    Scene scene;
+    Device *device;
+    size_t saturated = 0;
+    TRY_AT(scene_parse(config, pool, &scene, error), error, "%s: ", path);
+    TRY(open_backend(pool, &device, error));
+    TRY(write_capture(&scene, device, &saturated, error));
+    if (saturated)
+        fprintf(stderr, "warning: %zu values of I or Q are at the limits of the %zu-bit ADC\n", saturated,
+                scene.adc_bits);
+    warn_of_unseen_targets(&scene);
+    fprintf(stderr, "%s: %zu CPIs of %zu x %zu x %zu samples, %zu targets, on %s\n", output, scene.cpis, scene.channels,
+            scene.pulses, scene.samples, scene.target_count, backend_name(device));
+    return OK;
+}
+
 static Status simulate(Call *call, Error *error) {
     const char *path = call->operands[0];
     cJSON *config;
-    Scene scene;
     if (!output)
         return FAIL(error, "simulate: name the capture to write with -o");
     TRY(check_outputs(call, &output, 1, error));
     TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
-    TRY_AT(scene_parse(config, call->pool, &scene, error), error, "%s: ", path);
-    TRY(write_capture(&scene, error));
-    warn_of_unseen_targets(&scene);
-    fprintf(stderr, "%s: %zu CPIs of %zu x %zu x %zu samples, %zu targets\n", output, scene.cpis, scene.channels,
-            scene.pulses, scene.samples, scene.target_count);
-    return OK;
+    return simulate_pulse_doppler(config, path, call->pool, error);
 }
 
 const Command simulate_command = {
-    "simulate", "SCENE.json -o CAPTURE.h5", "Simulate a capture of moving point targets in noise.", 1, 1, options,
+    "simulate", "SCENE.json -o CAPTURE.h5", "Simulate a capture of moving targets in clutter and noise.", 1, 1, options,
     simulate};

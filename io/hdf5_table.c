@@ -34,10 +34,15 @@ Status hdf5_append(Hdf5Table *table, Rows rows, Error *error) {
     return hdf5_write_box(table->dataset, table->row_type, &start, &count, rows.rows, error);
 }
 
+// Files from before targets had angles lack the column, and zero is right for them.
+static bool is_optional(const TableType *type, const Column *column) {
+    return type == &truth_table && column->offset == offsetof(Truth, angle_deg);
+}
+
 // HDF5 would leave a column that the file lacks as zeros, without a word.
 static Status check_columns(hid_t stored, const TableType *type, Error *error) {
     for (const Column *column = type->columns; column->name; column++)
-        if (H5Tget_class(stored) != H5T_COMPOUND || H5Tget_member_index(stored, column->name) < 0)
+        if (H5Tget_class(stored) != H5T_COMPOUND || (!is_optional(type, column) && H5Tget_member_index(stored, column->name) < 0))
             return FAIL(error, "it has no column \"%s\"", column->name);
     return OK;
 }

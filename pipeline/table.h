@@ -22,7 +22,7 @@ typedef struct {
 // One simulated target at the middle of one CPI.
 typedef struct {
     int cpi, target;
-    double time_s, range_m, doppler_hz, range_rate_mps, snr_db;
+    double time_s, range_m, doppler_hz, range_rate_mps, snr_db, angle_deg;
 } Truth;
 
 extern const TableType detection_table, plot_table, truth_table;

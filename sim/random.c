@@ -20,3 +20,15 @@ double complex gaussian(uint32_t amplitude_word, uint32_t phase_word) {
     double amplitude = sqrt(-log((amplitude_word + 0.5) * 0x1p-32)), phase = 2 * M_PI * phase_word * 0x1p-32;
     return amplitude * cos(phase) + amplitude * sin(phase) * I;
 }
+
+// Marsaglia and Tsang's rejection method, which needs a shape of 1 or more: it draws with shape + 1, and a power of a
+// uniform number takes that down.
+double unit_gamma(double shape, RandomBlock counter, uint64_t key) {
+    double d = shape + 2.0 / 3;
+    for (;; counter.word[3]++) {
+        RandomBlock random = philox(counter, key);
+        double x = M_SQRT2 * creal(gaussian(random.word[0], random.word[1])), v = pow(1 + x / sqrt(9 * d), 3);
+        if (v > 0 && log(uniform(random.word[2])) < x * x / 2 + d - d * v + d * log(v))
+            return d * v * pow(uniform(random.word[3]), 1 / shape) / shape;
+    }
+}

@@ -13,3 +13,20 @@ RandomBlock philox(RandomBlock counter, uint64_t key);
 
 // Circular Gaussian noise of unit power, from two random words.
 double complex gaussian(uint32_t amplitude_word, uint32_t phase_word);
+
+// In (0, 1).
+static inline double uniform(uint32_t word) {
+    return (word + 0.5) * 0x1p-32;
+}
+
+// A gamma variate of mean 1. It uses the counter's last word to count its attempts.
+double unit_gamma(double shape, RandomBlock counter, uint64_t key);
+
+enum { SEED_BITS = 53 };
+
+// The rest of the key keeps the uses of a seed apart; patch c of clutter has STREAM_SPECKLE + c.
+enum { STREAM_NOISE, STREAM_TARGETS, STREAM_TEXTURE, STREAM_SPECKLE, STREAMS = 2048 };
+
+static inline uint64_t stream_key(uint64_t seed, uint64_t stream) {
+    return seed | stream << SEED_BITS;
+}

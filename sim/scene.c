@@ -1,16 +1,31 @@
 #include "sim/scene.h"
 
-#include "pipeline/numeric.h"
+#include "sim/geometry.h"
+#include "sim/random.h"
+
+#define ANGLE .min = -90, .max = 90, .unit = "deg"
 
 const Param scene_params[] = {
     {FIELD(Scene, cpis, COUNT), .fallback = "1", .min = 1, .max = 1e9, .help = "CPIs, one straight after another."},
     {FIELD(Scene, channels, COUNT), .fallback = "1", .min = 1, .max = 65536,
-     .help = "Channels, each with the same echoes and its own noise."},
+     .help = "Elements of a linear array, `radar.element_spacing_m` apart. Each has its own noise."},
     {FIELD(Scene, pulses, COUNT), .required = true, .min = 1, .max = 1e9, .help = "Pulses in a CPI."},
     {FIELD(Scene, samples, COUNT), .required = true, .min = 1, .max = 1e9, .help = "Samples for each pulse."},
-    {FIELD(Scene, seed, COUNT), .fallback = "0", .max = 9007199254740991.0, .help = "Seed of the noise."},
+    {FIELD(Scene, seed, COUNT), .fallback = "0", .max = 9007199254740991.0, .help = "Seed of all that is random."},
     {FIELD(Scene, noise_power, REAL), .fallback = "1", .min = 0, .max = 1e18,
      .help = "Mean of I^2 + Q^2. With 0 there is no noise, and `snr_db` is relative to 1."},
+    {FIELD(Scene, adc_bits, COUNT), .fallback = "0", .max = 16,
+     .help = "Rounds I and Q to whole numbers, saturates them at this many bits, and stores int16. 0 keeps floats."},
+    {FIELD(Scene, restart, FLAG), .fallback = "false",
+     .help = "Targets go back to `range_m` at the start of each CPI, so that CPIs are trials of one experiment."},
+    {FIELD(Scene, peak_power_w, REAL), .min = 0, .max = 1e12, .exclusive = true, .unit = "W",
+     .help = "Transmitted power, for targets that give `rcs_m2`."},
+    {FIELD(Scene, antenna_gain_db, REAL), .fallback = "0", .min = -100, .max = 100, .unit = "dB",
+     .help = "One way, for one channel. The radar equation counts it twice."},
+    {FIELD(Scene, noise_figure_db, REAL), .fallback = "0", .min = 0, .max = 100, .unit = "dB",
+     .help = "The receiver's noise, over 290 K."},
+    {FIELD(Scene, losses_db, REAL), .fallback = "0", .min = 0, .max = 200, .unit = "dB",
+     .help = "All other losses in the radar equation."},
     {0},
 };
 
@@ -19,10 +34,57 @@ const Param target_params[] = {
      .help = "Range at the first pulse."},
     {FIELD(Target, range_rate_mps, REAL), .fallback = "0", .min = -1e6, .max = 1e6, .unit = "m/s",
      .help = "Negative approaches."},
-    {FIELD(Target, snr_db, REAL), .required = true, .min = -200, .max = 200, .unit = "dB",
-     .help = "In one sample, before any processing."},
+    {FIELD(Target, snr_db, REAL), .min = -200, .max = 200, .unit = "dB",
+     .help = "The mean in one sample, before any processing. Give this or `rcs_m2`."},
+    {FIELD(Target, rcs_m2, REAL), .min = 0, .max = 1e12, .exclusive = true, .unit = "m^2",
+     .help = "Mean radar cross-section, from which the radar equation gives the SNR."},
+    {FIELD(Target, swerling, COUNT), .fallback = "0", .max = 4,
+     .help = "0 is steady; 1 and 3 fluctuate from CPI to CPI, 2 and 4 from pulse to pulse."},
+    {FIELD(Target, angle_deg, REAL), .fallback = "0", ANGLE,
+     .help = "From the array's broadside. At positive angles, later channels lead in phase."},
     {0},
 };
+
+const Param clutter_params[] = {
+    {FIELD(Clutter, range_from_m, REAL), .fallback = "0", .min = 0, .max = 1e12, .unit = "m", .help = "Its near edge."},
+    {FIELD(Clutter, range_to_m, REAL), .fallback = "1e12", .min = 0, .max = 1e12, .unit = "m", .help = "Its far edge."},
+    {FIELD(Clutter, cnr_db, REAL), .required = true, .min = -200, .max = 200, .unit = "dB",
+     .help = "Mean power over the noise in one sample, a pulse's length or more inside the patch."},
+    {FIELD(Clutter, range_rate_mps, REAL), .fallback = "0", .min = -1e6, .max = 1e6, .unit = "m/s",
+     .help = "The middle of its spectrum: 0 for ground, the wind's for weather."},
+    {FIELD(Clutter, spread_mps, REAL), .fallback = "0", .min = 0, .max = 1e6, .unit = "m/s",
+     .help = "Standard deviation of its Gaussian spectrum."},
+    {FIELD(Clutter, shape, REAL), .min = 0.01, .max = 1e6,
+     .help = "Makes amplitudes K-distributed, the spikier the smaller it is. Without it they are Rayleigh."},
+    {FIELD(Clutter, texture_m, REAL), .fallback = "0", .min = 0, .max = 1e12, .unit = "m",
+     .help = "With `shape`, the length over which the local mean power is constant. At least one sample."},
+    {FIELD(Clutter, angle_deg, REAL), ANGLE, .help = "Where it comes from. Without it, channels are independent."},
+    {0},
+};
+
+static Status check_angle(const Scene *scene, double angle_deg, Error *error) {
+    if (scene->channels > 1 && fabs(angle_deg) > 0)
+        TRY_AT(RADAR_REQUIRE(&scene->radar, element_spacing_m, error), error, ".angle_deg: ");
+    return OK;
+}
+
+static Status check_target(const Scene *scene, const Target *target, Error *error) {
+    bool by_rcs = target->rcs_m2 > 0;
+    if (by_rcs == !isnan(target->snr_db))
+        return FAIL(error, ": give either \"snr_db\" or \"rcs_m2\"");
+    if (by_rcs && !(scene->peak_power_w > 0))
+        return FAIL(error, ".rcs_m2: needs peak_power_w, which is not given");
+    return check_angle(scene, target->angle_deg, error);
+}
+
+static Status check_clutter(const Scene *scene, const Clutter *clutter, Error *error) {
+    if (clutter->range_to_m <= clutter->range_from_m)
+        return FAIL(error, ".range_to_m: %g is not beyond range_from_m (%g)", clutter->range_to_m,
+                    clutter->range_from_m);
+    if (clutter->texture_m > 0 && isnan(clutter->shape))
+        return FAIL(error, ".texture_m: needs shape, since Rayleigh clutter has no texture");
+    return check_angle(scene, clutter->angle_deg, error);
+}
 
 Status scene_check(const Scene *scene, Error *error) {
     TRY(RADAR_REQUIRE(&scene->radar, carrier_hz, error));
@@ -31,23 +93,31 @@ Status scene_check(const Scene *scene, Error *error) {
     if ((double)scene->channels * (double)scene->pulses * (double)scene->samples > (double)MAX_BATCH_CELLS)
         return FAIL(error, "a CPI of %zu x %zu x %zu samples is more than the limit of %zu", scene->channels,
                     scene->pulses, scene->samples, MAX_BATCH_CELLS);
+    if (scene->clutter_count > STREAMS - STREAM_SPECKLE)
+        return FAIL(error, "clutter: %zu patches are more than the limit of %d", scene->clutter_count,
+                    STREAMS - STREAM_SPECKLE);
+    for (size_t t = 0; t < scene->target_count; t++)
+        TRY_AT(check_target(scene, &scene->targets[t], error), error, "targets[%zu]", t);
+    for (size_t c = 0; c < scene->clutter_count; c++)
+        TRY_AT(check_clutter(scene, &scene->clutter[c], error), error, "clutter[%zu]", c);
     return OK;
 }
 
 Cube scene_cube(const Scene *scene) {
-    return cube_recorded(&scene->radar, ELEMENT_COMPLEX64, scene->channels, scene->pulses, scene->samples);
+    return cube_recorded(&scene->radar, scene->adc_bits ? ELEMENT_INT16 : ELEMENT_COMPLEX64, scene->channels, scene->pulses, scene->samples);
 }
 
 Truth scene_truth(const Scene *scene, size_t cpi, size_t target) {
     const Target *t = &scene->targets[target];
-    double time_s = ((double)(cpi * scene->pulses) + (double)(scene->pulses - 1) / 2) / scene->radar.prf_hz;
+    double middle = (double)(scene->pulses - 1) / 2, range_m = target_range_m(scene, t, cpi, middle);
     return (Truth){
         .cpi = (int)cpi,
         .target = (int)target,
-        .time_s = time_s,
-        .range_m = t->range_m + t->range_rate_mps * time_s,
+        .time_s = ((double)(cpi * scene->pulses) + middle) / scene->radar.prf_hz,
+        .range_m = range_m,
         .doppler_hz = radar_doppler_hz(&scene->radar, t->range_rate_mps),
         .range_rate_mps = t->range_rate_mps,
-        .snr_db = t->snr_db,
+        .snr_db = target_snr_db(scene, t, range_m),
+.angle_deg = t->angle_deg,
     };
 }

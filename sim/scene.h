@@ -1,13 +1,24 @@
-// A scene: point targets at constant range rates, in white Gaussian noise.
+// A scene: point targets at constant range rates and patches of clutter, in white Gaussian noise.
 #pragma once
 
+#include "pipeline/device.h"
 #include "pipeline/source.h"
 #include "pipeline/table.h"
 
 typedef struct {
     double range_m; // at the first pulse
     double range_rate_mps, snr_db;
+    size_t swerling;
+    double rcs_m2; // if above 0, the radar equation takes the place of snr_db
+    double angle_deg;
 } Target;
+
+typedef struct {
+    double range_from_m, range_to_m, cnr_db, range_rate_mps, spread_mps;
+    double shape; // NAN: Rayleigh
+    double texture_m;
+    double angle_deg; // NAN: independent in each channel
+} Clutter;
 
 typedef struct {
     Radar radar;
@@ -15,9 +26,14 @@ typedef struct {
     double noise_power;
     const Target *targets;
     size_t target_count;
+    const Clutter *clutter;
+    size_t clutter_count;
+    size_t adc_bits;
+    bool restart;
+    double peak_power_w, antenna_gain_db, noise_figure_db, losses_db;
 } Scene;
 
-extern const Param scene_params[], target_params[];
+extern const Param scene_params[], target_params[], clutter_params[];
 
 Status scene_check(const Scene *scene, Error *error);
 
@@ -27,3 +43,7 @@ Truth scene_truth(const Scene *scene, size_t cpi, size_t target);
 
 // The scene's echoes. A sample depends on the scene and its own place alone, not on threads or the order of reading.
 Status scene_source(const Scene *scene, Pool *pool, Source **source, Error *error);
+
+// The same echoes, to rounding, made on a device at most `batch_cpis` at a time (0: choose). With no device, the above.
+Status scene_source_on(const Scene *scene, Device *device, size_t batch_cpis, Pool *pool, Source **source,
+                       Error *error);

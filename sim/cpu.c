@@ -1,0 +1,114 @@
+// Echoes from first principles, in continuous time. Nothing here is shared with the stages, so that an error in one
+// cannot cancel the same error in the other.
+#include "sim/clutter.h"
+#include "sim/random.h"
+
+#include <string.h>
+
+// Fewer take less time than waking the threads.
+enum { PARALLEL_SAMPLES = 2048 };
+
+typedef struct {
+    Source source;
+    const Scene *scene;
+    ClutterField field;
+    float complex *reflectivity; // [pulse][cell], of one channel
+    float complex *analogue;     // [pulse][sample], of one channel on its way to the ADC
+} SceneSource;
+
+// A block of random words makes two Gaussian numbers, which are used in turn.
+static double complex nth_gaussian(size_t n, RandomBlock counter, uint64_t key, RandomBlock *random) {
+    counter.word[0] = (uint32_t)(n / 2);
+    if (n % 2 == 0)
+        *random = philox(counter, key);
+    return gaussian(random->word[n % 2 * 2], random->word[n % 2 * 2 + 1]);
+}
+
+static void fill_noise(const Scene *scene, size_t cpi, size_t channel, size_t pulse, float complex *row) {
+    double rms = sqrt(scene->noise_power);
+    RandomBlock place = {{0, (uint32_t)pulse, (uint32_t)channel, (uint32_t)cpi}}, random = {0};
+    for (size_t n = 0; n < scene->samples; n++)
+        row[n] = (float complex)(rms * nth_gaussian(n, place, stream_key(scene->seed, STREAM_NOISE), &random));
+}
+
+static void add_echo(const Radar *radar, Echo echo, size_t channel, float complex *row) {
+    double turns = echo.turns + (double)channel * echo.channel_turns, sweep = sweep_hz_per_s(radar);
+    for (size_t n = echo.first; n < echo.end; n++) {
+        double t_s = echo.first_s + (double)(n - echo.first) / radar->sample_rate_hz;
+        row[n] += (float complex)(echo.amplitude * phasor(turns + echo.doppler_hz * t_s + sweep * t_s * t_s / 2));
+    }
+}
+
+static void add_reflectivity(const SceneSource *self, size_t index, size_t cpi, size_t channel) {
+    const Scene *scene = self->scene;
+    const Patch *patch = &self->field.patches[index];
+    double complex steering = phasor((double)channel * patch->channel_turns);
+    uint64_t key = stream_key(scene->seed, STREAM_SPECKLE + index);
+#pragma omp parallel for
+    for (size_t j = patch->first; j < patch->end; j++) {
+        RandomBlock place = {{0, (uint32_t)j, patch->diffuse ? (uint32_t)channel : 0, (uint32_t)cpi}}, random = {0};
+        for (size_t k = 0; k < patch->lines; k++) {
+            float complex line =
+                (float complex)(patch->amplitudes[j] * steering * nth_gaussian(k, place, key, &random));
+            for (size_t p = 0; p < scene->pulses; p++)
+                self->reflectivity[p * self->field.cells + j] += line * patch->tones[p * patch->lines + k];
+        }
+    }
+}
+
+static void add_clutter(const SceneSource *self, size_t pulse, float complex *row) {
+    const ClutterField *field = &self->field;
+    const float complex *reflectivity = self->reflectivity + pulse * field->cells;
+    for (size_t m = 0; m < field->pulse_length; m++)
+        for (size_t n = 0; n < self->scene->samples; n++)
+            row[n] += field->pulse[m] * reflectivity[n + field->pulse_length - 1 - m];
+}
+
+static void simulate_channel(const SceneSource *self, size_t cpi, size_t channel, float complex *map) {
+    const Scene *scene = self->scene;
+    memset(self->reflectivity, 0, scene->pulses * self->field.cells * sizeof *self->reflectivity);
+    for (size_t c = 0; c < scene->clutter_count; c++)
+        add_reflectivity(self, c, cpi, channel);
+#pragma omp parallel for if (scene->pulses * scene->samples >= PARALLEL_SAMPLES)
+    for (size_t pulse = 0; pulse < scene->pulses; pulse++) {
+        float complex *row = map + pulse * scene->samples;
+        fill_noise(scene, cpi, channel, pulse, row);
+        for (size_t t = 0; t < scene->target_count; t++)
+            add_echo(&scene->radar, target_echo(scene, t, cpi, pulse), channel, row);
+        add_clutter(self, pulse, row);
+    }
+}
+
+static void quantise(const float *parts, size_t count, size_t bits, int16_t *codes) {
+    float limit = (float)(1 << (bits - 1));
+    for (size_t i = 0; i < count; i++)
+        codes[i] = (int16_t)fminf(fmaxf(rintf(parts[i]), -limit), limit - 1);
+}
+
+static Status simulate_cpi(Source *source, size_t cpi, void *data, Error *error) {
+    (void)error;
+    const SceneSource *self = (SceneSource *)source;
+    size_t cells = cube_map_cells(&source->cube), bits = self->scene->adc_bits;
+    for (size_t channel = 0; channel < self->scene->channels; channel++) {
+        simulate_channel(self, cpi, channel, bits ? self->analogue : (float complex *)data + channel * cells);
+        if (bits)
+            quantise((const float *)self->analogue, 2 * cells, bits, (int16_t *)data + 2 * channel * cells);
+    }
+    return OK;
+}
+
+Status scene_source(const Scene *scene, Pool *pool, Source **source, Error *error) {
+    SceneSource *self;
+    TRY(NEW(self, 1, pool, error));
+    self->source = (Source){.path = "scene",
+                            .cube = scene_cube(scene),
+                            .cpis = {scene->cpis},
+                            .channels = {scene->channels},
+                            .read = simulate_cpi};
+    self->scene = scene;
+    TRY(clutter_design(scene, pool, &self->field, error));
+    TRY(NEW(self->reflectivity, scene->pulses * self->field.cells, pool, error));
+    TRY(NEW(self->analogue, scene->adc_bits ? scene->pulses * scene->samples : 0, pool, error));
+    *source = &self->source;
+    return OK;
+}

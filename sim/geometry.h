@@ -1,0 +1,30 @@
+// When, how strong and at what phase each echo arrives. Both twins take these from here, in double precision.
+#pragma once
+
+#include "pipeline/numeric.h"
+#include "sim/scene.h"
+
+// One target's echo of one pulse. At t seconds from its middle, its phase in channel c is
+// turns + c * channel_turns + doppler_hz * t + sweep * t^2 / 2.
+typedef struct {
+    size_t first, end; // the samples that it covers
+    double first_s;    // t at the first
+    double amplitude, turns, channel_turns, doppler_hz;
+} Echo;
+
+Echo target_echo(const Scene *scene, size_t target, size_t cpi, size_t pulse);
+
+// `pulse` counts from the CPI's first, and may lie between two.
+double target_range_m(const Scene *scene, const Target *target, size_t cpi, double pulse);
+
+// The mean over any fluctuation, in one sample.
+double target_snr_db(const Scene *scene, const Target *target, double range_m);
+
+// The power of a sample that is this far above the noise.
+double power_over_noise(const Scene *scene, double ratio_db);
+
+// The phase step from one channel to the next, of a wave from this angle.
+double channel_turns(const Radar *radar, double angle_deg);
+
+size_t pulse_samples(const Radar *radar);
+double sweep_hz_per_s(const Radar *radar);
