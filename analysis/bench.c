@@ -49,14 +49,13 @@ static void lay_out_scene(const Plan *plan, Target *targets, Scene *scene) {
 }
 
 static Status check_targets(const Scene *scene, const Value *value, Rows plots, Error *error) {
-    const Cube *cube = &value->cube;
     for (size_t channel = 0; channel < scene->channels; channel++) {
         for (size_t t = 0; t < scene->target_count; t++) {
             Truth truth = scene_truth(scene, 0, t);
             bool found = false;
             Rows near = rows_of_map(plots, &plot_table, 0, (int)channel);
             for (const Plot *plot = near.rows; near.count-- > 0; plot++)
-                found |= plot_near_truth(cube, plot, &truth);
+                found |= plot_near_truth(value, plot, &truth);
             if (!found)
                 return FAIL(error, "the target at %.0f m has no plot in channel %zu", truth.range_m, channel);
         }

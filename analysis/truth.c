@@ -2,24 +2,61 @@
 
 #include "pipeline/numeric.h"
 
-#define GATE_BINS 2.0
+#define GATE_CELLS 2.0
 
-static double bins_apart(const Cube *cube, const Plot *plot, const Truth *truth) {
-    double range = (plot->range_m - truth->range_m) / cube->columns.step, doppler = 0;
+double range_resolution_m(const Value *plots) {
+    const Radar *radar = plots->producer->radar;
+    return SPEED_OF_LIGHT_MPS / (2 * fmax(radar->bandwidth_hz, 1 / radar->pulse_width_s));
+}
+
+double doppler_resolution_hz(const Value *plots) {
+    return plots->producer->radar->prf_hz / (double)plots->cube.cpi_pulses;
+}
+
+// An echo that is shifted up in frequency matches a rising sweep sooner. A plain pulse has no such coupling.
+static double coupling_m(const Radar *radar, double doppler_hz) {
+    if (!(radar->bandwidth_hz * radar->pulse_width_s > 1))
+        return 0;
+    double early_s = doppler_hz * radar->pulse_width_s / radar->bandwidth_hz;
+    return (radar->sweep == SWEEP_UP ? -1 : 1) * early_s * SPEED_OF_LIGHT_MPS / 2;
+}
+
+PlotError plot_error(const Value *plots, const Plot *plot, const Truth *truth) {
+    const Radar *radar = plots->producer->radar;
+    return (PlotError){plot->range_m - truth->range_m - coupling_m(radar, truth->doppler_hz),
+                       fold(plot->doppler_hz - truth->doppler_hz, radar->prf_hz)};
+}
+
+double plot_distance(const Value *plots, const Plot *plot, const Truth *truth) {
+    const Cube *cube = &plots->cube;
+    PlotError error = plot_error(plots, plot, truth);
+    double range = error.range_m / fmax(cube->columns.step, range_resolution_m(plots)), doppler = 0;
     if (cube->rows.kind == AXIS_DOPPLER)
-        doppler = fold((plot->doppler_hz - truth->doppler_hz) / cube->rows.step, (double)cube->rows.length);
+        doppler = error.doppler_hz / fmax(cube->rows.step, doppler_resolution_hz(plots));
     return hypot(range, doppler);
 }
 
-bool plot_near_truth(const Cube *cube, const Plot *plot, const Truth *truth) {
-    return plot->cell.cpi == truth->cpi && bins_apart(cube, plot, truth) <= GATE_BINS;
+bool plot_near_truth(const Value *plots, const Plot *plot, const Truth *truth) {
+    return plot->cell.cpi == truth->cpi && plot_distance(plots, plot, truth) <= GATE_CELLS;
 }
 
-const Truth *truth_for_plot(const Cube *cube, const Plot *plot, Rows truth) {
+const Truth *truth_for_plot(const Value *plots, const Plot *plot, Rows truth) {
     const Truth *nearest = NULL;
     for (const Truth *target = truth.rows; truth.count-- > 0; target++)
-        if (plot_near_truth(cube, plot, target) &&
-            (!nearest || bins_apart(cube, plot, target) < bins_apart(cube, plot, nearest)))
+        if (plot_near_truth(plots, plot, target) &&
+            (!nearest || plot_distance(plots, plot, target) < plot_distance(plots, plot, nearest)))
             nearest = target;
     return nearest;
+}
+
+// A linear array's beams are of equal width in the sine of the angle.
+static double off_beam(const Cube *cube, int channel, const Truth *truth) {
+    return fabs(sin(cube_angle_deg(cube, channel) * M_PI / 180) - sin(truth->angle_deg * M_PI / 180));
+}
+
+bool truth_in_channel(const Cube *cube, int channel, const Truth *truth) {
+    for (int other = 0; cube->channel_set.angles_deg && other < (int)cube->channel_set.count; other++)
+        if (off_beam(cube, other, truth) < off_beam(cube, channel, truth))
+            return false;
+    return true;
 }

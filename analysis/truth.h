@@ -1,11 +1,27 @@
-// Matching plots with a simulation's truth.
+// Matching plots with a simulation's truth. `plots` is the value that the plots come from.
 #pragma once
 
-#include "pipeline/cube.h"
-#include "pipeline/table.h"
+#include "pipeline/stage.h"
 
-// Whether a plot lies within two bins of a target, in range and in folded Doppler.
-bool plot_near_truth(const Cube *cube, const Plot *plot, const Truth *truth);
+// Resolution cells, which windows and padding do not change: c / 2B (or a plain pulse's length), and PRF / pulses.
+double range_resolution_m(const Value *plots);
+double doppler_resolution_hz(const Value *plots);
 
-// The nearest such target of the plot's CPI, or NULL.
-const Truth *truth_for_plot(const Cube *cube, const Plot *plot, Rows truth);
+typedef struct {
+    double range_m, doppler_hz; // Doppler is NAN in a chain that does not measure it
+} PlotError;
+
+// From where a faultless chain would put the target: Doppler moves an LFM echo in range, and then folds.
+PlotError plot_error(const Value *plots, const Plot *plot, const Truth *truth);
+
+// The length of that error in resolution cells, or in bins along an axis whose bins are coarser.
+double plot_distance(const Value *plots, const Plot *plot, const Truth *truth);
+
+// Whether a plot is of the target's CPI, and at a distance of two at most.
+bool plot_near_truth(const Value *plots, const Plot *plot, const Truth *truth);
+
+// The nearest such target, or NULL.
+const Truth *truth_for_plot(const Value *plots, const Plot *plot, Rows truth);
+
+// Whether a target should show in this channel: it should, unless another beam points nearer to it.
+bool truth_in_channel(const Cube *cube, int channel, const Truth *truth);

@@ -15,7 +15,8 @@ void print_cell(const Cube *cube, Cell cell) {
            cube->rows.kind == AXIS_DOPPLER ? "Doppler bin" : "pulse", cell.doppler_bin, cell_position(cube, cell).text);
 }
 
-static void print_plots(const Cube *cube, Rows plots, Rows truth) {
+static void print_plots(const Value *table, Rows plots, Rows truth) {
+    const Cube *cube = &table->cube;
     printf("%5s %7s %12s %14s %10s %6s %5s", "cpi", "channel", "range_m", "range_rate_mps", "doppler_hz", "snr_db",
            "cells");
     if (cube->channel_set.angles_deg)
@@ -26,7 +27,7 @@ static void print_plots(const Cube *cube, Rows plots, Rows truth) {
                plot->range_rate_mps, plot->doppler_hz, plot->snr_db, plot->cells);
         if (cube->channel_set.angles_deg)
             printf(" %9.2f", plot->angle_deg);
-        const Truth *target = truth_for_plot(cube, plot, truth);
+        const Truth *target = truth_for_plot(table, plot, truth);
         if (target)
             printf("  | %12.1f %14.2f", target->range_m, target->range_rate_mps);
         else if (truth.count)
@@ -47,7 +48,7 @@ void print_rows(const Value *table, Rows rows, size_t total, Rows truth) {
     if (total == 0)
         printf("no %s\n", table->table->name);
     else if (table->table == &plot_table)
-        print_plots(&table->cube, rows, truth);
+        print_plots(table, rows, truth);
     else
         print_detections(rows);
     if (total > rows.count)
