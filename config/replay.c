@@ -71,6 +71,18 @@ static Status check_upstream(const cJSON *asked, const cJSON *stored, const char
     return OK;
 }
 
+// The targets of a CPI that is not replayed have not been missed.
+static Status truth_of_cpis(Rows truth, Numbering cpis, Pool *pool, Rows *kept, Error *error) {
+    Truth *rows;
+    size_t count = 0, index;
+    TRY(NEW(rows, truth.count, pool, error));
+    for (const Truth *row = truth.rows; truth.count-- > 0; row++)
+        if (numbering_find(cpis, row->cpi, &index))
+            rows[count++] = *row;
+    *kept = (Rows){rows, count};
+    return OK;
+}
+
 Status replay_open(const cJSON *config, const char *label, const char *input, const char *from,
                    const Registry *registry, Pool *pool, Chain *chain, Error *error) {
     Result *result;
@@ -91,6 +103,6 @@ Status replay_open(const cJSON *config, const char *label, const char *input, co
     TRY_AT(chain_plan_from(spliced, registry, shape, from, source->channels, pool, chain, error), error, "%s: ", label);
     TRY_AT(check_upstream(chain->config, stored.config, from, error), error, "%s: ", label);
     chain->source = source;
-    chain->truth = result->truth;
+    TRY(truth_of_cpis(result->truth, source->cpis, pool, &chain->truth, error));
     return plan_find(chain->plan, from, &chain->start, error);
 }

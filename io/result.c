@@ -53,6 +53,7 @@ static Status read_header(Result *self, Pool *pool, Error *error) {
         *lengths[d] = (size_t)length;
     }
     TRY(read_numbering(self->file, "cpi", pool, &self->stored_cpis, error));
+    TRY(read_numbering(self->file, "replayed_channels", pool, &self->replayed_channels, error));
     return hdf5_exists(self->file, truth_table.name)
                ? hdf5_read_table(self->file, &truth_table, pool, &self->truth, error)
                : OK;

@@ -12,6 +12,7 @@ typedef struct {
     const char *timings;              // JSON
     size_t channels, pulses, samples; // of a CPI of the capture
     Numbering stored_cpis;
+    Numbering replayed_channels; // if a replay had only these; otherwise none
     Rows truth;
     // Once planned:
     const Plan *plan;

@@ -176,6 +176,18 @@ static Status write_inputs(hid_t file, const Source *source, Error *error) {
     return hdf5_check(H5Dwrite(dataset, row, H5S_ALL, H5S_ALL, H5P_DEFAULT, &input), error);
 }
 
+// Tables alone would not tell a channel in which nothing was found from one that a replay did not have.
+static Status write_replayed_channels(hid_t file, const Plan *plan, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Cube *cube = &plan->values[plan->value_count - 1].cube;
+    hid_t dataset;
+    if (cube->channels == cube->channel_set.count)
+        return OK;
+    TRY(hdf5_create_array(file, "replayed_channels", H5T_NATIVE_INT, &(hsize_t){cube->channels}, 1, &scratch, &dataset,
+                          error));
+    return hdf5_check(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, cube->channel_set.held), error);
+}
+
 static Status write_provenance(const ResultWriter *self, Pool *pool, Error *error) {
     const ResultContents *contents = &self->contents;
     const Cube *input = &contents->plan->values[0].cube;
@@ -187,6 +199,7 @@ static Status write_provenance(const ResultWriter *self, Pool *pool, Error *erro
     TRY(hdf5_write_text(file, "device", contents->device, error));
     TRY(hdf5_write_attribute(file, "cpi_shape", H5T_NATIVE_INT, shape, COUNT(shape), error));
     TRY(write_inputs(file, contents->source, error));
+    TRY(write_replayed_channels(file, contents->plan, error));
     if (!contents->truth.count)
         return OK;
     Hdf5Table truth;
