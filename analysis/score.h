@@ -1,0 +1,44 @@
+// Plots against the truth. A map is one channel of one CPI, and a target has a trial in each map that should show it.
+#pragma once
+
+#include "pipeline/source.h"
+#include "pipeline/stage.h"
+
+typedef struct {
+    double sum, squares;
+} Errors;
+
+typedef struct {
+    size_t trials, detected;
+    Errors range_m, range_rate_mps; // of the nearest plot, in each trial that has one
+} TargetScore;
+
+typedef struct {
+    const Value *plots;
+    Numbering channels;
+    bool any_beam; // targets have trials even in beams that point away from them
+    size_t target_count;
+    TargetScore *targets, all;
+    size_t maps;
+    size_t false_plots; // near no target
+    size_t extra_plots; // near a target that has a nearer one, or that belongs to another beam
+    // For the map in hand:
+    Truth *tried;
+    const Plot **nearest;
+} Score;
+
+// An empty score of all channels.
+Status score_create(const Value *plots, size_t target_count, Pool *pool, Score *score, Error *error);
+
+// Adds one CPI, which has a row of truth for each target. `plots` may hold other CPIs as well.
+void score_cpi(Score *score, Rows plots, const Truth *truth);
+
+// Checks that a table of truth has the same targets in each CPI, in order.
+Status truth_count_targets(Rows truth, size_t *count, Error *error);
+
+// NAN for a target that had no trial.
+double score_pd(const TargetScore *target);
+
+// Both are NAN for a target that was never detected.
+double errors_bias(Errors errors, const TargetScore *target);
+double errors_rms(Errors errors, const TargetScore *target);
