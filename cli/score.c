@@ -85,8 +85,7 @@ static void print_table(const Score *score) {
 static Status choose_channels(const Result *result, Pool *pool, Score *score, Error *error) {
     size_t index;
     int *chosen;
-    if (result->replayed_channels.count)
-        score->channels = result->replayed_channels;
+    score->channels = result->processed_channels;
     if (channel == UNSET)
         return OK;
     if (channel > INT32_MAX || !numbering_find(score->channels, (int)channel, &index))
@@ -104,7 +103,7 @@ static Status score_result(const char *path, Pool *pool, Error *error) {
     Result *result;
     Rows plots;
     Score score;
-    size_t targets;
+    size_t targets, index;
     TRY(replay_open_result(path, &stage_registry, pool, &result, error));
     const Value *value = plan_newest(result->plan, QUANTITY_PLOTS);
     if (!value || !result_has(result, value))
@@ -113,8 +112,10 @@ static Status score_result(const char *path, Pool *pool, Error *error) {
     TRY_AT(truth_count_targets(result->truth, &targets, error), error, "%s: ", path);
     TRY(score_create(value, targets, pool, &score, error));
     TRY(choose_channels(result, pool, &score, error));
+    const Truth *truth = result->truth.rows;
     for (size_t row = 0; row < result->truth.count; row += targets)
-        score_cpi(&score, plots, (const Truth *)result->truth.rows + row);
+        if (numbering_find(result->processed_cpis, truth[row].cpi, &index))
+            score_cpi(&score, plots, &truth[row]);
     if (sweep.json)
         return print_as_json(&score, pool, error);
     print_table(&score);
