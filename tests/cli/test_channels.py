@@ -200,7 +200,7 @@ def test_probe_names_the_plot_that_blanks_a_sidelobe(tmp_path):
     radarchain("simulate", EXAMPLE_SCENE, "-o", capture, "--set", "cpis=1", "--set", f"targets={json.dumps([target])}")
     hamming = [EXAMPLE_CHAIN, capture, "--set", "mtd.window=hamming", "--set", "mtd.sidelobe_db=null"]
     blanking = [*hamming, "--set", "plots.blanking_db=25"]
-    radarchain("run", *hamming, "-o", tmp_path / "split.h5")
+    radarchain("run", *hamming, "--set", "plots.blanking_db=null", "-o", tmp_path / "split.h5")
     radarchain("run", *blanking, "-o", tmp_path / "one.h5")
     (plot,) = read(tmp_path / "one.h5", "plots")
     sidelobe = min(read(tmp_path / "split.h5", "plots"), key=lambda row: row["snr_db"])
