@@ -49,7 +49,6 @@ static void lay_out_scene(const Plan *plan, size_t cpis, Target *targets, Scene 
 }
 
 static Status check_targets(const Scene *scene, const Value *value, Rows plots, Error *error) {
-    const Cube *cube = &value->cube;
     for (size_t map = 0; map < scene->cpis * scene->channels; map++) {
         size_t cpi = map / scene->channels, channel = map % scene->channels;
         for (size_t t = 0; t < scene->target_count; t++) {
@@ -57,7 +56,7 @@ static Status check_targets(const Scene *scene, const Value *value, Rows plots, 
             bool found = false;
             Rows near = rows_of_map(plots, &plot_table, (int)cpi, (int)channel);
             for (const Plot *plot = near.rows; near.count-- > 0; plot++)
-                found |= plot_near_truth(cube, plot, &truth);
+                found |= plot_near_truth(value, plot, &truth);
             if (!found)
                 return FAIL(error, "the target at %.0f m has no plot in channel %zu", truth.range_m, channel);
         }
