@@ -11,9 +11,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-import scipy.io
 
-from support import PATHS, ROOT, radarchain, read, relative_rms, write_capture, write_json
+from support import PATHS, RADAR, ROOT, radarchain, read, relative_rms, write_json
 
 CAPTURES = Path(os.environ["CAPTURES"])
 REFERENCE = Path(os.environ.get("REFERENCE", CAPTURES.parent / "reference" / "chain.py"))
@@ -53,11 +52,13 @@ def test_mountaintop_target(path, tmp_path):
 
 @pytest.mark.parametrize("path", PATHS)
 def test_mountaintop_target_from_its_14_channels(path, tmp_path):
-    published = scipy.io.loadmat(CAPTURES / "as-published" / "mountaintop.mat")["cpi1"]
     with h5py.File(CAPTURES / "mountaintop-beam.h5") as file:
-        radar, beam = dict(file.attrs) | {"element_spacing_m": 0.333}, file["iq"][...]
-    capture = write_capture(tmp_path / "c.h5", published.T.reshape(1, 14, 16, 403).astype("c8"), attributes=radar)
+        radar = {name: np.asarray(value).item() for name, value in file.attrs.items() if name in RADAR}
+        beam = file["iq"][...]
+    capture = CAPTURES / "as-published" / "mountaintop.mat"
     config = json.loads((CAPTURES / "mountaintop-beam.json").read_text())
+    config["radar"] = radar | {"element_spacing_m": 0.333}
+    config["input"] = {"shape": [403, 16, 14], "axes": ["sample", "pulse", "channel"]}
     config["stages"].insert(0, {"type": "beamform", "angles_deg": 14, "window": "chebyshev", "sidelobe_db": 50})
     chain, result = write_json(tmp_path / "chain.json", config), tmp_path / "result.h5"
     radarchain("run", chain, capture, "-o", result, "--tap", "beamform", *PATHS[path])
@@ -119,11 +120,10 @@ def test_cubes_against_float64(name, tmp_path):
 
 @pytest.mark.parametrize("path", PATHS)
 def test_a_mover_before_an_fmcw_radar(path, tmp_path):
-    codes = np.load(CAPTURES / "as-published" / "fmcw-frame.npy")
-    signed = np.stack([codes.real, codes.imag], -1).astype("u2").view([("r", "i2"), ("i", "i2")])[..., 0]
-    capture, result = write_capture(tmp_path / "c.h5", signed, attributes={}), tmp_path / "result.h5"
+    capture, result = CAPTURES / "as-published" / "fmcw-frame.npy", tmp_path / "result.h5"
+    codes = ["--set", "input.unsigned_codes=twos_complement", "--set", "input.code_bits=16"]
     radar = ["--set", "radar.carrier_hz=77.4201e9", "--set", f"radar.prf_hz={1 / 184e-6}"]
-    radarchain("run", ROOT / "config" / "examples" / "fmcw.json", capture, "-o", result, *radar, *PATHS[path])
+    radarchain("run", ROOT / "config" / "examples" / "fmcw.json", capture, "-o", result, *radar, *codes, *PATHS[path])
     plots = {(int(plot["range_bin"]), int(plot["doppler_bin"])): plot for plot in read(result, "plots")}
     assert plots[41, 8]["range_m"] == pytest.approx(2.0, abs=0.05)
     assert plots[41, 8]["range_rate_mps"] == pytest.approx(-0.66, abs=0.04)
