@@ -6,7 +6,7 @@ CFLAGS ?= -O3 -g
 PYTHON ?= /usr/bin/python3
 
 # Packages are probed when a recipe first needs them, so that `make deps all` works in one go.
-PACKAGES = OpenCL clFFT fftw3 fftw3f hdf5 libcjson cairo gsl
+PACKAGES = OpenCL clFFT fftw3 fftw3f hdf5 libcjson cairo gsl matio libdeflate liblzf zlib
 once = $(eval $1 := $$(shell $2))$($1)
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,pkg-config --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,pkg-config --libs $(PACKAGES))
@@ -15,8 +15,9 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -W
            -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 LANGUAGE = -std=c11 -fopenmp -I. -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 $(PACKAGE_CFLAGS)
 # Without C's recovery of infinities and without errno, complex products and square roots are inline and vectorise.
-PLAIN_COMPLEX = -fcx-limited-range
-COMPILE = $(CC) $(LANGUAGE) $(PLAIN_COMPLEX) -fno-math-errno $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+# GCC's unroll-and-jam would undo the vectors of CFAR's inner loops.
+VECTORISING = -fcx-limited-range -fno-math-errno -fno-loop-unroll-and-jam
+COMPILE = $(CC) $(LANGUAGE) $(VECTORISING) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) -lhdf5_hl -lm
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
@@ -103,7 +104,7 @@ FUZZ_S ?= 60
 .PHONY: fuzz
 fuzz:
 	@tools/install-packages fuzz
-	@$(MAKE) --no-print-directory $(FUZZ:%=run-fuzz-%) BUILD=$(BUILD)/fuzz CC=clang PLAIN_COMPLEX= WERROR= \
+	@$(MAKE) --no-print-directory $(FUZZ:%=run-fuzz-%) BUILD=$(BUILD)/fuzz CC=clang VECTORISING= WERROR= \
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
 $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(LIBRARY)

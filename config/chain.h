@@ -1,21 +1,11 @@
 // A chain's config, checked and planned for its input.
 #pragma once
 
+#include "config/input.h"
 #include "io/inputs.h"
 #include "pipeline/json.h"
 #include "pipeline/plan.h"
 #include "pipeline/source.h"
-#include "stages/unpack/unpack.h"
-
-typedef enum { CODES_OFFSET_BINARY, CODES_TWOS_COMPLEMENT } UnsignedCodes;
-
-// The config's "input".
-typedef struct {
-    Framing framing;
-    const char *dataset;
-    int unsigned_codes;
-    bool conjugate, invert_doppler;
-} InputSettings;
 
 extern const Param input_params[];
 extern const Param stage_params[]; // that every stage has, besides "type"
