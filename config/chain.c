@@ -84,7 +84,7 @@ static Status check_name(const Plan *plan, const char *name, Error *error) {
     for (const char *c = name; *c; c++)
         printable &= (unsigned char)*c >= ' ' && *c != '/';
     if (!*name || strlen(name) > MAX_NAME_BYTES || !printable)
-        return FAIL(error, ".name: expected 1 to %d bytes of text without \"/\"", MAX_NAME_BYTES);
+        return FAIL(error, ".name: expected 1 to %d bytes of text without \"/\" or control characters", MAX_NAME_BYTES);
     if (strcmp(name, ".") == 0 || strcmp(name, "all") == 0 || strcmp(name, INPUT_NAME) == 0)
         return FAIL(error, ".name: \"%s\" is reserved", name);
     return plan_find(plan, name, &taken, error) == OK ? FAIL(error, ".name: an earlier stage is called \"%s\"", name)

@@ -63,15 +63,17 @@ static void count_cpi(CpiTally *tally, int cpi, double peak) {
         *tally = (CpiTally){1, cpi, peak};
 }
 
-static bool all_zero(const char *bytes, size_t count) {
-    return !bytes[0] && memcmp(bytes, bytes + 1, count - 1) == 0;
+// Which code means zero is for unpacking to know, and a CPI of any one code is as empty.
+static bool is_one_code(const Cube *cube, const char *codes) {
+    size_t size = element_size(cube->element);
+    return memcmp(codes, codes + size, cube_bytes(cube) - size) == 0;
 }
 
 void screen_cpi(Source *source, size_t index, const CpiRequest *request, double scale, void *rows) {
     const Cube *cube = &source->cube;
     int cpi = numbering_number(source->cpis, index);
     if (cube->element != ELEMENT_COMPLEX64) {
-        if (all_zero(rows, cube_bytes(cube)))
+        if (is_one_code(cube, rows))
             count_cpi(&source->silent, cpi, 0);
         return;
     }

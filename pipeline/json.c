@@ -36,7 +36,9 @@ static const char *find_slip(const char *text, const char **place) {
             slip = *c == '\\' ? "a backslash in text is written twice" : NULL;
         else if (*c == '/' || *c == '#')
             slip = "comments are not allowed";
-        else if (*c == '\'' || *c == '`' || strncmp(c, "\u201C", 3) == 0)
+        else if (*c == '`')
+            slip = "Markdown's backticks are no part of it";
+        else if (*c == '\'' || strncmp(c, "\u201C", 3) == 0)
             slip = "the only quotation mark is the plain \"";
         else if (*c == ',' && strspn(c + 1 + strspn(c + 1, " \t\r\n"), "]}"))
             slip = "no comma follows the last item";

@@ -88,6 +88,8 @@ def test_mutated_configs_are_planned_or_refused(tmp_path):
         ("\ufeff{'stages': []}", "line 1, column 2: not valid JSON: the only quotation mark"),
         ('{"é/#\\"": NaN}', "line 1, column 11: not valid JSON: numbers must be finite"),
         ('{"file": "C:\\data"}', "line 1, column 13: not valid JSON: a backslash in text is written twice"),
+        ("```json\n{}\n```", "line 1, column 1: not valid JSON: Markdown's backticks"),
+        ('{"stages": [{"type": "mti", "name": "a\\tb"}]}', "or control characters"),
         ('{"version": "1"}', "version: this release reads version 1, written as a number"),
     ],
 )

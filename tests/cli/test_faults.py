@@ -36,12 +36,13 @@ def test_a_level_that_is_not_reported_is_harmless(demo_capture, demo_result, tmp
     assert cells(tmp_path / "r.h5") == cells(demo_result)
 
 
-@pytest.mark.parametrize("number", ["i2", "f4"])
-def test_silent_cpis_are_reported(tmp_path, number):
-    samples = np.zeros((3, 66, 100), [("r", number), ("i", number)])
+@pytest.mark.parametrize(("number", "zero"), [("i2", 0), ("f4", 0), ("u1", 128)])
+def test_silent_cpis_are_reported(tmp_path, number, zero):
+    samples = np.full((3, 66, 100), zero, [("r", number), ("i", number)])
     samples["i"][0, -1, -1] = 1
-    warnings = run(write_capture(tmp_path / "c.h5", samples), tmp_path / "r.h5")
-    assert "2 CPIs are all zeros; the first is CPI 1" in warnings
+    options = ["--set", "input.unsigned_codes=offset_binary"] if zero else []
+    warnings = run(write_capture(tmp_path / "c.h5", samples), tmp_path / "r.h5", *options)
+    assert "2 CPIs are all zeros" in warnings and "the first is CPI 1" in warnings
 
 
 def test_a_killed_run_leaves_the_earlier_result(demo_capture, tmp_path):
@@ -131,7 +132,7 @@ def test_a_config_of_over_64_mib_is_refused(demo_capture, tmp_path):
 def test_a_replay_must_agree_with_the_stored_radar(demo_result, tmp_path, key):
     def replay(value):
         chain = write_json(tmp_path / "chain.json", {"radar": {key: value}, "stages": [{"type": "square_law"}]})
-        return "run", chain, demo_result, "--from", "mtd", "--backend", "cpu"
+        return "run", chain, demo_result, "--from", "mtd", "-o", tmp_path / "r.h5", "--backend", "cpu"
 
     radarchain(*replay(RADAR[key]))
     other = "down" if key == "sweep" else RADAR[key] * 1.001
