@@ -86,7 +86,8 @@ static Status next_element(Place *place, size_t end, bool big, Element5 *element
     *element = (Element5){first & 0xffff, packed_bytes ? packed_bytes : word_at(tag, 1, big), *place};
     element->contents.offset += packed_bytes ? 4 : 8;
     place->offset += sizeof tag + (packed_bytes ? 0 : 8 * divide_up(element->bytes, 8));
-    return element->contents.offset + element->bytes > end ? FAIL(error, "corrupt: a part of it runs past its end") : OK;
+    return element->contents.offset + element->bytes > end ? FAIL(error, "corrupt: a part of it runs past its end")
+                                                           : OK;
 }
 
 // A matrix is its flags, its shape, its name, and then its numbers or further matrices.

@@ -54,7 +54,7 @@ def earlier(tmp_path):
         ('input.axes=["pulse","sample"]', "input.axes: names 2 axes, but /iq"),
         ('input.axes=["cpi","pulse","pulse","sample"]', "input.axes[2]: that axis is named twice"),
         ("input.shape=[7,-1]", "input.shape: does not fit"),
-        ("input.dataset=truth", "its type is table"),
+        ("input.dataset=truth", "truth: holds neither real nor complex numbers"),
         ("input.dataset=/nope", "has no dataset /nope; input.dataset can be /iq"),
         ("version=2", "version: this release reads version 1"),
         ("stages=[]", "stages: expected a list"),

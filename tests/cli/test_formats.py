@@ -278,18 +278,20 @@ def test_bytes_beyond_the_samples_are_reported(tmp_path):
         assert message in run(written, *CPU)[1]
 
 
-def first_chunk(path):
+def middle_of_first_chunk(path):
     with h5py.File(path) as file:
-        return file["iq"].id.get_chunk_info(0).byte_offset
+        chunk = file["iq"].id.get_chunk_info(0)
+    return chunk.byte_offset + chunk.size // 2
 
 
 @pytest.mark.parametrize("form", ["mat 7", "hdf5 large gzip and shuffle", "hdf5 lzf and checksum"])
 def test_a_flipped_bit_in_checked_data_is_found(tmp_path, form):
     written = FORMS[form](tmp_path / "c", SMALL)
     spoilt = bytearray(written[0].read_bytes())
-    spoilt[-100 if "mat" in form else first_chunk(written[0]) + 100] ^= 4
+    spoilt[-100 if "mat" in form else middle_of_first_chunk(written[0])] ^= 4
     written[0].write_bytes(spoilt)
-    assert any(word in refused(written) for word in ["corrupt", "checksum"])
+    message = refused(written)
+    assert "corrupt" in message or "checksum" in message
 
 
 @pytest.mark.parametrize(

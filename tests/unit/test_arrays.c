@@ -168,8 +168,9 @@ static void a_damaged_npy_header_is_refused_or_sound(void **state) {
 
 static void damaged_sigmf_metadata_are_refused_or_sound(void **state) {
     (void)state;
-    static const char text[] = "{\"global\":{\"core:datatype\":\"ci16_le\",\"core:num_channels\":1024,\"core:offset\":7},"
-                               "\"captures\":[{\"core:header_bytes\":1e15,\"core:frequency\":-1},{}]}";
+    static const char text[] =
+        "{\"global\":{\"core:datatype\":\"ci16_le\",\"core:num_channels\":1024,\"core:offset\":7},"
+        "\"captures\":[{\"core:header_bytes\":1e15,\"core:frequency\":-1},{}]}";
     size_t accepted = 0;
     random_seed(2);
     for (int round = 0; round < 20000; round++, pool_release(&pool)) {
@@ -179,7 +180,8 @@ static void damaged_sigmf_metadata_are_refused_or_sound(void **state) {
         SigmfHeader header;
         MUST(pool_printf(&pool, &ended, &error, "%.*s", (int)length, copy));
         MUST(json_hold(cJSON_CreateObject(), &pool, &attributes, &error));
-        if (json_parse(ended, &pool, &metadata, &error) != OK || sigmf_parse(metadata, &header, attributes, &error) != OK)
+        if (json_parse(ended, &pool, &metadata, &error) != OK ||
+            sigmf_parse(metadata, &header, attributes, &error) != OK)
             continue;
         accepted++;
         CHECK(header.layout.number.bytes > 0 && header.layout.channels > 0 && header.layout.channels <= 1 << 16 &&
