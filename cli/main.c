@@ -11,8 +11,8 @@
 enum { EXIT_OK, EXIT_MISMATCH, EXIT_ERROR };
 
 static const Command *const commands[] = {
-    &simulate_command, &init_command, &run_command,  &compare_command, &probe_command,  &plot_command,  &report_command, &score_command,
-    &plan_command,     &info_command, &devices_command, &stages_command, &bench_command,
+    &simulate_command, &init_command, &run_command,  &compare_command, &probe_command,  &plot_command,  &report_command,
+    &score_command,    &plan_command, &info_command, &devices_command, &stages_command, &bench_command,
 };
 
 static void print_usage(FILE *stream) {

@@ -128,8 +128,8 @@ void warn_of_input(const Source *source) {
             "warning: %s: %zu samples come before the first pulse or after the last whole one, and are not processed\n",
             source->path, source->leftover_samples);
     if (source->silent.count)
-        fprintf(stderr, "warning: %s: %zu CPIs are all zeros, or one code throughout; the first is CPI %d\n", source->path,
-                source->silent.count, source->silent.first);
+        fprintf(stderr, "warning: %s: %zu CPIs are all zeros, or one code throughout; the first is CPI %d\n",
+                source->path, source->silent.count, source->silent.first);
     warn_of_level(source, source->loud, "large that power may overflow");
     warn_of_level(source, source->faint, "small that power may underflow");
     if (source->non_finite_samples)

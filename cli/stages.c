@@ -84,9 +84,11 @@ static Status stages(Call *call, Error *error) {
                   stage_params);
     TRY(print_stages(NULL, error));
     print_section("Scenes",
-                  "A scene, for `simulate`, has `version`, `radar` as above, lists of `targets` and `clutter`, and:", scene_params);
+                  "A scene, for `simulate`, has `version`, `radar` as above, lists of `targets` and `clutter`, and:",
+                  scene_params);
     print_section("Targets", "A target moves at a constant range rate through all pulses and CPIs.", target_params);
-    print_section("Clutter", "A patch of ground or weather. [Simulation](simulation.md) has the model.", clutter_params);
+    print_section("Clutter", "A patch of ground or weather. [Simulation](simulation.md) has the model.",
+                  clutter_params);
     return OK;
 }
 

@@ -3,8 +3,8 @@
 #include "config/params.h"
 
 // A list of objects, as an array of structs of `size` bytes.
-static Status parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool,
-                         Rows *rows, Error *error) {
+static Status parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool, Rows *rows,
+                         Error *error) {
     const cJSON *list = json_get(config, key);
     if (list && !cJSON_IsArray(list))
         return FAIL(error, "%s: expected a list in [ ]", key);

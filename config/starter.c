@@ -91,8 +91,11 @@ static Status propose_cpis(Starter *self, cJSON *input, Error *error) {
             error_append(&self->notes, "input.axes is the usual order for that many axes. Check it.\n");
         json_set(input, "axes", cJSON_Duplicate(json_get(json_get(chain.config, "input"), "axes"), true));
     }
-    if (!json_get(input, "pulses_per_cpi") && pulses > LONGEST_UNCUT_PULSES && (self->is_stream || pulses != SIZE_MAX))
+    if (!json_get(input, "pulses_per_cpi") && pulses > LONGEST_UNCUT_PULSES &&
+        (self->is_stream || pulses != SIZE_MAX)) {
         cJSON_AddNumberToObject(input, "pulses_per_cpi", USUAL_CPI_PULSES);
+        error_append(&self->notes, "input.pulses_per_cpi is only a usual number.\n");
+    }
     return OK;
 }
 

@@ -105,7 +105,8 @@ Status scene_check(const Scene *scene, Error *error) {
 }
 
 Cube scene_cube(const Scene *scene) {
-    return cube_recorded(&scene->radar, scene->adc_bits ? ELEMENT_INT16 : ELEMENT_COMPLEX64, scene->channels, scene->pulses, scene->samples);
+    return cube_recorded(&scene->radar, scene->adc_bits ? ELEMENT_INT16 : ELEMENT_COMPLEX64, scene->channels,
+                         scene->pulses, scene->samples);
 }
 
 Truth scene_truth(const Scene *scene, size_t cpi, size_t target) {
@@ -119,6 +120,6 @@ Truth scene_truth(const Scene *scene, size_t cpi, size_t target) {
         .doppler_hz = radar_doppler_hz(&scene->radar, t->range_rate_mps),
         .range_rate_mps = t->range_rate_mps,
         .snr_db = target_snr_db(scene, t, range_m),
-.angle_deg = t->angle_deg,
+        .angle_deg = t->angle_deg,
     };
 }

@@ -106,7 +106,7 @@ def stages(*settings):
         (stages({"type": "range_fft"}), (1, 1 << 30), "a sweep of 1073741824 samples is more than the limit"),
         (stages({"type": "square_law"}, {"type": "cfar", "train": 1 << 40}), (4, 50), "train: expected a whole"),
         (stages({"type": "square_law"}), (1 << 40, 1, 1), "CPIs are more than the limit of 2147483647"),
-        (stages({"type": "square_law"}), (1 << 30, 1 << 30, 4), "which is too large"),
+        (stages({"type": "square_law"}), (1 << 30, 1 << 30, 4), "is too large"),
         ('{"input": {"cpis": "0-2000000000"}}', ((1 << 31) - 1, 1, 1), "more than the limit of 4194304 numbers"),
         ('{"input": {"samples_per_pri": 1333, "gate_samples": [0, 0]}}', (1 << 32,), "spans"),
     ],

@@ -91,3 +91,11 @@ def test_false_alarms_are_calibrated_for_the_window_and_padding(tmp_path, sweep)
 )
 def test_misuse(tmp_path, setting, message):
     assert message in refusal("run", CHAIN, dechirped(tmp_path / "c.h5"), "--set", setting)
+
+
+def test_a_mixer_that_forms_the_opposite_product(tmp_path):
+    samples = read(dechirped(tmp_path / "c.h5"), "iq").conj()
+    options = ["-o", tmp_path / "r.h5", "--set", "input.conjugate=true", "--backend", "cpu"]
+    radarchain("run", CHAIN, write_capture(tmp_path / "c.h5", samples, attributes={}), *options)
+    plots = read(tmp_path / "r.h5", "plots")[["range_m", "range_rate_mps"]]
+    assert np.allclose(plots.tolist(), TARGETS, atol=0.05)

@@ -39,7 +39,7 @@ def test_a_complete_capture_is_ready_to_run(demo_capture, tmp_path):
 @pytest.mark.parametrize(("period", "start"), [(1000, 0), (1000, 317), (1000, 985), (4000 / 3, 700.4)])
 def test_leakage_gives_the_start_and_so_the_range(tmp_path, period, start):
     settings = ["--set", "input.pulses_per_cpi=64"]
-    config, text = init(tmp_path, stream(period, start), *settings, attributes=KNOWN | {"prf_hz": 2e6 / period})
+    config, text = init(tmp_path, stream(period, start), *settings, attributes=RADAR | {"prf_hz": 2e6 / period})
     assert config["input"]["start_sample"] == pytest.approx(start, abs=0.05)
     assert config["input"]["samples_per_pri"] == pytest.approx(period, rel=1e-15)
     assert "ready for" in text
@@ -60,6 +60,13 @@ def test_a_start_is_not_guessed(tmp_path, leakage, change, reason):
     config, text = init(tmp_path, stream(1000, 317, leakage), attributes=KNOWN | change)
     assert config["input"]["start_sample"] is None
     assert reason in text
+
+
+def test_leakage_in_recorded_pulses_gives_the_range_start(tmp_path):
+    config, text = init(tmp_path, stream(1000, 117).reshape(-1, 1000)[:, :600], attributes=KNOWN | {"prf_hz": 2000})
+    suggested_m = float(text.split("radar.range_start_m to ")[1].split(".\n")[0])
+    assert suggested_m == pytest.approx(-117 * LIGHT_MPS / 4e6, abs=2)
+    assert config["radar"] == {}
 
 
 def test_missing_values_are_named_and_stop_a_run(tmp_path):
