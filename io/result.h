@@ -13,7 +13,7 @@ typedef struct {
     size_t channels, pulses, samples; // of a CPI of the capture
     Numbering stored_cpis;
     Numbering processed_cpis, processed_channels; // that the tables cover
-    Rows truth;
+    Rows truth, cpi_runs;
     // Once planned:
     const Plan *plan;
     Numbering stored_channels[MAX_VALUES]; // by value; none if it is not a stored cube
