@@ -10,14 +10,22 @@ PACKAGES = OpenCL clFFT fftw3 fftw3f hdf5 libcjson cairo gsl
 once = $(eval $1 := $$(shell $2))$($1)
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,pkg-config --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,pkg-config --libs $(PACKAGES))
+# The program uses Open MPI if it is there; MPI=no builds without. The library never does.
+MPI_PACKAGE ?= ompi-c
+MPI ?= $(call once,MPI,pkg-config --exists $(MPI_PACKAGE) && echo yes)
+MPI_CFLAGS = $(if $(filter yes,$(MPI)),-DHAVE_MPI $(shell pkg-config --cflags $(MPI_PACKAGE) | sed 's/-I/-isystem /g'))
+MPI_LIBS = $(if $(filter yes,$(MPI)),$(shell pkg-config --libs $(MPI_PACKAGE)))
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
            -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 LANGUAGE = -std=c11 -fopenmp -I. -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 $(PACKAGE_CFLAGS)
 # Without C's recovery of infinities and without errno, complex products and square roots are inline and vectorise.
 # GCC's unroll-and-jam would undo the vectors of CFAR's inner loops.
-COMPILE = $(CC) $(LANGUAGE) -fcx-limited-range -fno-math-errno -fno-loop-unroll-and-jam $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) -lhdf5_hl -lm
+VECTORISING = -fcx-limited-range -fno-math-errno -fno-loop-unroll-and-jam
+# One set of objects serves the program and both libraries.
+COMPILE = $(CC) $(LANGUAGE) $(VECTORISING) -fPIC -fno-semantic-interposition $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+LIBS = $(PACKAGE_LIBS) -lhdf5_hl -lm
+LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBS)
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 LIBRARY_SOURCES = $(wildcard pipeline/*.c stages/*.c stages/*/*.c sim/*.c io/*.c io/*/*.c config/*.c analysis/*.c)
@@ -31,13 +39,21 @@ LIBRARY = $(BUILD)/libinternal.a
 DEPS = $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench bench-pfa docs clean
+.PHONY: always test-package bench-mpi
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/radarchain
 
 $(BUILD)/radarchain: $(call objects,$(CLI_SOURCES)) $(LIBRARY)
-	$(LINK)
+	$(LINK) $(MPI_LIBS)
+
+# The flags are kept in a file that changes only when they do.
+$(BUILD)/cli/network.o: private LANGUAGE += $(MPI_CFLAGS)
+$(BUILD)/cli/network.o: $(BUILD)/mpi.flags
+$(BUILD)/mpi.flags: always | $(DEPS)
+	@mkdir -p $(@D)
+	@echo '$(MPI_CFLAGS)' | cmp -s - $@ || echo '$(MPI_CFLAGS)' >$@
 
 $(BUILD)/unit-tests: $(call objects,$(TEST_SOURCES)) $(LIBRARY)
 	$(LINK) -lcmocka
@@ -60,7 +76,7 @@ $(BUILD)/%.text.o: % tools/embed.awk $(EMBEDDED) $(wildcard kernels/*.h) | $(DEP
 	@$(CC) -c -o $@ $(@:.o=.c)
 
 deps:
-	@tools/install-packages build test
+	@tools/install-packages build mpi test
 
 DEMO = $(BUILD)/demo
 demo: $(BUILD)/radarchain
@@ -97,18 +113,21 @@ test-sanitized:
 	$(MAKE) --no-print-directory test SUITE_NAME=$@ BUILD=$(BUILD)/sanitized REPORTS=$(REPORTS) TEST_CACHE=$(TEST_CACHE) \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
-C_SOURCES = $(LIBRARY_SOURCES) $(CLI_SOURCES) $(TEST_SOURCES) $(wildcard tests/bench/*.c)
+C_SOURCES = $(LIBRARY_SOURCES) $(wildcard api/*.c) $(CLI_SOURCES) $(TEST_SOURCES) $(wildcard tests/bench/*.c)
 RUFF ?= ruff
 lint:
 	@echo clang-format, clang-tidy
 	@clang-format --dry-run --Werror $(C_SOURCES) $(wildcard */*.h */*/*.h */*/*/*.h kernels/*.cl)
-	@printf '%s\n' $(C_SOURCES) | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(LANGUAGE)
+	@printf '%s\n' $(C_SOURCES) | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_CFLAGS) -Iapi
 	$(RUFF) check .
 	$(RUFF) format --check .
 	$(PYTHON) -m mypy tools tests/bench
 
 bench: $(BUILD)/radarchain
 	python3 tests/bench/versus_cupy.py $<
+
+bench-mpi: $(BUILD)/radarchain
+	$(PYTHON) tests/bench/mpi_scaling.py $<
 
 bench-pfa: $(BUILD)/pfa-matrix
 	$<

@@ -3,6 +3,8 @@
 void timings_add(Timings *timings, const Batch *batch) {
     const Timeline *timeline = batch->timeline;
     timings->cpis += batch->cpis;
+    if (timings->roster)
+        timings->worker_cpis[batch->worker] += batch->cpis;
     for (const Span *span = timeline->spans; span < timeline->spans + timeline->count; span++)
         if (span->lane == LANE_READ || span->lane == LANE_WRITE)
             timings->lane_s[span->lane] += span->end_s - span->start_s;
@@ -13,10 +15,20 @@ void timings_add(Timings *timings, const Batch *batch) {
     }
 }
 
+static double mean_busy_s(const Timings *timings, Lane lane) {
+    const Roster *roster = timings->roster;
+    size_t copies = !roster || lane == LANE_WRITE ? 1 : lane == LANE_READ ? roster->processes : roster->count;
+    return timings->lane_s[lane] / (double)copies;
+}
+
+double timings_busy_share(const Timings *timings, Lane lane) {
+    return mean_busy_s(timings, lane) / timings->wall_s;
+}
+
 Lane timings_bound(const Timings *timings) {
     Lane busiest = 0;
     for (Lane lane = 0; lane < LANES; lane++)
-        busiest = timings->lane_s[lane] > timings->lane_s[busiest] ? lane : busiest;
+        busiest = mean_busy_s(timings, lane) > mean_busy_s(timings, busiest) ? lane : busiest;
     return busiest;
 }
 
@@ -50,6 +62,12 @@ Status timings_json(const Timings *timings, Pool *pool, cJSON **json, Error *err
         cJSON_AddStringToObject(entry, "name", name);
         cJSON_AddStringToObject(entry, "lane", lane_name(step_lane(step)));
         cJSON_AddNumberToObject(entry, "seconds", timings->step_s[s]);
+    }
+    cJSON *workers = timings->roster ? cJSON_AddArrayToObject(*json, "workers") : NULL;
+    for (size_t w = 0; workers && w < timings->roster->count; w++) {
+        cJSON *entry = json_append_object(workers);
+        cJSON_AddStringToObject(entry, "name", timings->roster->workers[w]);
+        cJSON_AddNumberToObject(entry, "cpis", (double)timings->worker_cpis[w]);
     }
     return OK;
 }

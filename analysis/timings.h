@@ -3,17 +3,24 @@
 
 #include "pipeline/executor.h"
 #include "pipeline/json.h"
+#include "pipeline/placement.h"
 
 typedef struct {
     const Schedule *schedule;
     size_t cpis;
     double wall_s;
-    double lane_s[LANES], step_s[MAX_STEPS];
+    double lane_s[LANES], step_s[MAX_STEPS]; // summed over workers
+    const Roster *roster;                    // NULL for one nameless worker
+    size_t *worker_cpis;
 } Timings;
 
 void timings_add(Timings *timings, const Batch *batch);
 
-// The lane that was busy longest. Lanes overlap, so this is what bounds the run.
+// How much of the run a lane was busy, on average over those who have one: each worker has its own, but each process
+// reads one batch at a time, and only one writes.
+double timings_busy_share(const Timings *timings, Lane lane);
+
+// The busiest lane. Lanes overlap, so this is what bounds the run.
 Lane timings_bound(const Timings *timings);
 
 double timings_samples_per_s(const Timings *timings);

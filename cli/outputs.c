@@ -12,10 +12,10 @@ static Numbering widest_channels(const Chain *chain, ValueSet stored) {
     return cube_channels(widest ? widest : &chain->start->cube);
 }
 
-Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const char *device,
+Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const Roster *roster,
                       Pool *pool, Outputs *outputs, Error *error) {
     const Source *source = chain->source;
-    ResultContents contents = {chain->plan, source, schedule->wanted, .device = device, .truth = chain->truth};
+    ResultContents contents = {chain->plan, source, schedule->wanted, .device = roster->name, .truth = chain->truth};
     *outputs = (Outputs){source};
     for (const Value *value = chain->plan->values; value < chain->plan->values + chain->plan->value_count; value++)
         outputs->last_table = value->table && schedule->wanted & value_bit(value) ? value : outputs->last_table;
@@ -32,7 +32,7 @@ Status outputs_create(const OutputOptions *options, const Chain *chain, const Sc
         TRY(result_writer_create(options->result, &contents, pool, &outputs->result, error));
     if (options->csv)
         TRY(csv_create(options->csv, outputs->last_table->table, pool, &outputs->csv, error));
-    return options->trace ? trace_create(options->trace, schedule, pool, &outputs->trace, error) : OK;
+    return options->trace ? trace_create(options->trace, schedule, roster, pool, &outputs->trace, error) : OK;
 }
 
 Status outputs_write(Outputs *outputs, size_t first, const Batch *batch, Error *error) {

@@ -20,7 +20,7 @@ typedef struct {
     Trace trace;
 } Outputs;
 
-Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const char *device,
+Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const Roster *roster,
                       Pool *pool, Outputs *outputs, Error *error);
 
 Status outputs_write(Outputs *outputs, size_t first, const Batch *batch, Error *error);

@@ -53,8 +53,8 @@ static Status plan(Call *call, Error *error) {
     Placement placement;
     Schedule *schedule;
     TRY(setup_chain(call, &chain, error));
-    TRY(setup_placement(&chain, call->pool, &placement, error));
-    TRY(schedule_create(chain.plan, &placement.request, call->pool, &schedule, error));
+    TRY(setup_placement(&chain, NULL, call->pool, &placement, error));
+    TRY(placement_schedule(chain.plan, &placement, placement.device_count, call->pool, &schedule, error));
     print_stages(&chain, &placement.request);
     printf("\nEach batch of %zu CPIs, on %s%s:\n", schedule->batch_cpis, placement.request.limits ? "" : "the ",
            placement.name);

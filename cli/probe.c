@@ -63,7 +63,7 @@ static Status probe(Call *call, Error *error) {
     cJSON *json;
     TRY(setup_chain(call, &chain, error));
     TRY_AT(complete_question(&chain, error), error, "probe: ");
-    TRY(setup_placement(&chain, call->pool, &placement, error));
+    TRY(setup_placement(&chain, NULL, call->pool, &placement, error));
     TRY(setup_device(&placement, call->pool, &device, error));
     TRY_AT(probe_chain(chain.plan, chain.start, chain.source, placement.request, device, &question, &found, error),
            error, "probe: ");

@@ -3,6 +3,7 @@
 #include "pipeline/timeline.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,11 +11,11 @@
 #define WIPE_LINE "\r\033[K"
 enum { BAR_WIDTH = 30 };
 
-static volatile sig_atomic_t interrupted;
+static atomic_bool interrupted;
 
 static void note_interruption(int number) {
     (void)number;
-    interrupted = 1;
+    interrupted = true;
 }
 
 static void wipe(void *progress) {
@@ -32,9 +33,12 @@ Status progress_start(size_t total_cpis, Pool *pool, Progress **progress, Error 
     return progress_update(*progress, 0, error);
 }
 
+Status progress_check(Error *error) {
+    return interrupted ? FAIL(error, "interrupted; no file was changed") : OK;
+}
+
 Status progress_update(Progress *progress, size_t done_cpis, Error *error) {
-    if (interrupted)
-        return FAIL(error, "interrupted; no file was changed");
+    TRY(progress_check(error));
     double now_s = clock_s(), share = (double)done_cpis / (double)progress->total;
     if (!progress->on_terminal || now_s - progress->drawn_s < REDRAW_S)
         return OK;

@@ -15,4 +15,7 @@ typedef struct {
 // The pool wipes the bar if the work fails.
 Status progress_start(size_t total_cpis, Pool *pool, Progress **progress, Error *error);
 
+// Fails after an interruption.
+Status progress_check(Error *error);
+
 Status progress_update(Progress *progress, size_t done_cpis, Error *error);

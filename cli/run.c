@@ -1,10 +1,13 @@
 #include "cli/outputs.h"
 #include "cli/print.h"
 #include "cli/progress.h"
+#include "cli/ranks.h"
 #include "cli/setup.h"
+#include "io/hdf5.h"
 
 static OutputOptions paths;
 static size_t shown_rows = 20;
+static bool no_mpi;
 
 static const Option options[] = {
     {"output", OPTION_TEXT, &paths.result, "RESULT.h5", "The result file.", 'o'},
@@ -16,16 +19,22 @@ static const Option options[] = {
     SCHEDULE_OPTIONS,
     {"tap-cpis", OPTION_TEXT, &paths.tap_cpis, "LIST", "Store cubes of these CPIs only, as in 0,4-7."},
     {"tap-channels", OPTION_TEXT, &paths.tap_channels, "LIST", "Store cubes of these channels or beams only."},
+    {"no-mpi", OPTION_FLAG, &no_mpi, NULL, "Run on its own, although mpirun or srun started it with others."},
     {0},
 };
 
 typedef struct {
+    Ranks ranks;
+    Chain chain;
+    Placement placement;
+    Roster roster;
+    Crew crew;
     Outputs outputs;
     Timings timings;
     Progress *progress;
     Vector shown;
     size_t rows;
-    Pool *pool;
+    Pool *pool; // not the source's, which one thread may be adding to while another writes
 } Run;
 
 static Status write_batch(void *context, size_t first, const Batch *batch, Error *error) {
@@ -47,48 +56,89 @@ static Status note_batch(void *context, size_t first, const Batch *batch, Error 
     return progress_update(run->progress, first + batch->cpis, error);
 }
 
-static Status process(Run *run, const Chain *chain, const Placement *placement, Error *error) {
-    SCOPED Pool pool = {0};
-    const Schedule *schedule = run->timings.schedule;
-    Device *device;
-    Executor *executor;
-    TRY(setup_device(placement, &pool, &device, error));
-    TRY(executor_create(schedule, device, true, &pool, &executor, error));
-    TRY(progress_start(chain->source->cpis.count, &pool, &run->progress, error));
-    TRY(outputs_create(&paths, chain, schedule, placement->name, &pool, &run->outputs, error));
-    double start_s = clock_s();
-    TRY(stream_run(executor, chain->start, chain->source, &(Sink){write_batch, note_batch, run}, error));
-    run->timings.wall_s = clock_s() - start_s;
-    return outputs_commit(&run->outputs, &run->timings, error);
+static Status place(Run *run, const Call *call, Error *error) {
+    const Network *network = run->ranks.network;
+    TRY(check_outputs(call, (const char *[]){paths.result, paths.csv, paths.trace}, 3, error));
+    TRY(setup_chain(call, &run->chain, error));
+    return setup_placement(&run->chain, network->size > 1 ? &network->seat : NULL, call->pool, &run->placement, error);
 }
 
-static void print_summary(const Run *run, const Placement *placement) {
+// All that ranks must have in common, or else they are doing different jobs.
+static Status digest_job(const Run *run, const Call *call, CacheKey *digest, Error *error) {
+    const Source *source = run->chain.source;
+    const Request *request = &run->placement.request;
+    const uint64_t numbers[] = {source->cpis.count, cube_bytes(&source->cube), request->first, request->wanted};
+    const char *texts[] = {NULL, paths.result, paths.csv};
+    TRY(json_print(run->chain.config, false, call->pool, &texts[0], error));
+    *digest = cache_key((CacheKey){0}, numbers, sizeof numbers);
+    for (size_t t = 0; t < COUNT(texts); t++)
+        *digest = texts[t] ? cache_key(*digest, texts[t], strlen(texts[t])) : *digest;
+    for (size_t i = 1; i < call->operand_count; i++)
+        *digest = cache_key(*digest, call->operands[i], strlen(call->operands[i]));
+    return OK;
+}
+
+static Status prepare(Run *run, Pool *pool, Error *error) {
+    const Network *network = run->ranks.network;
+    Schedule *schedule;
+    TRY(placement_schedule(run->chain.plan, &run->placement, max_size(network->size, run->placement.device_count),
+                           run->pool, &schedule, error));
+    TRY(ranks_roster(&run->ranks, &run->placement, schedule, run->pool, &run->roster, error));
+    run->timings = (Timings){schedule, .roster = &run->roster};
+    TRY(NEW(run->timings.worker_cpis, run->roster.count, run->pool, error));
+    TRY(crew_create(&run->placement, schedule, true, pool, &run->crew, error));
+    run->crew.enter_thread = hdf5_enter_thread;
+    if (network->rank > 0)
+        return OK;
+    TRY(progress_start(run->chain.source->cpis.count, pool, &run->progress, error));
+    return outputs_create(&paths, &run->chain, schedule, &run->roster, pool, &run->outputs, error);
+}
+
+static Status process(Run *run, Error *error) {
+    SCOPED Pool pool = {0};
+    const Ranks *ranks = &run->ranks;
+    TRY(ranks_agree(ranks, prepare(run, &pool, error), error));
+    const size_t layout[] = {run->timings.schedule->batch_cpis, run->timings.schedule->step_count};
+    TRY(ranks_match(ranks, "its batches or steps", cache_key((CacheKey){0}, layout, sizeof layout), error));
+    double start_s = clock_s();
+    TRY(ranks_run(ranks, run->crew, run->chain.start, run->chain.source, &(Sink){write_batch, note_batch, run}, error));
+    run->timings.wall_s = clock_s() - start_s;
+    return ranks->network->rank == 0 ? outputs_commit(&run->outputs, &run->timings, error) : OK;
+}
+
+static void print_summary(const Run *run) {
     const Timings *timings = &run->timings;
     Lane bound = timings_bound(timings);
-    fprintf(stderr, "%zu CPIs on %s%s in %.3g s: %.1f Msample/s", timings->cpis,
-            placement->request.limits ? "OpenCL device " : "the ", placement->name, timings->wall_s,
-            timings_samples_per_s(timings) / 1e6);
+    const char *kind = run->roster.count > 1 ? "" : run->placement.device_count ? "OpenCL device " : "the ";
+    fprintf(stderr, "%zu CPIs on %s%s in %.3g s: %.1f Msample/s", timings->cpis, kind, run->roster.name,
+            timings->wall_s, timings_samples_per_s(timings) / 1e6);
     if (!isnan(timings_real_time_multiple(timings)))
         fprintf(stderr, ", %.3g times real time", timings_real_time_multiple(timings));
-    fprintf(stderr, ", bound by %s (%.0f%% of the time)\n", lane_name(bound),
-            100 * timings->lane_s[bound] / timings->wall_s);
+    fprintf(stderr, ", bound by %s (%.0f%% of the time)\n", lane_name(bound), 100 * timings_busy_share(timings, bound));
+}
+
+static Status run_together(Run *run, const Call *call, Error *error) {
+    CacheKey job = {0};
+    Status status = place(run, call, error);
+    TRY(ranks_agree(&run->ranks, status == OK ? digest_job(run, call, &job, error) : status, error));
+    TRY(ranks_match(&run->ranks, "its config, inputs or outputs", job, error));
+    TRY(ranks_share_limits(&run->ranks, &run->placement, error));
+    return process(run, error);
 }
 
 static Status run_chain(Call *call, Error *error) {
-    Chain chain;
-    Placement placement;
-    Schedule *schedule;
-    TRY(check_outputs(call, (const char *[]){paths.result, paths.csv, paths.trace}, 3, error));
-    TRY(setup_chain(call, &chain, error));
-    TRY(setup_placement(&chain, call->pool, &placement, error));
-    TRY(schedule_create(chain.plan, &placement.request, call->pool, &schedule, error));
-    Run run = {.timings = {schedule}, .pool = call->pool};
-    TRY(process(&run, &chain, &placement, error));
+    SCOPED Pool pool = {0};
+    Run run = {.pool = &pool};
+    TRY(ranks_join(no_mpi, call->pool, &run.ranks, error));
+    Status status = run_together(&run, call, error);
+    if (run.ranks.network->rank > 0)
+        return OK; // the launcher would end rank 0 at the first other status, perhaps before it had tidied up
+    TRY(status);
     if (run.outputs.last_table)
-        print_rows(run.outputs.last_table, (Rows){run.shown.items, run.shown.count}, run.rows, chain.truth);
+        print_rows(run.outputs.last_table, (Rows){run.shown.items, run.shown.count}, run.rows, run.chain.truth);
     fflush(stdout);
-    warn_of_input(chain.source);
-    print_summary(&run, &placement);
+    warn_of_input(run.chain.source);
+    print_summary(&run);
     return OK;
 }
 

@@ -31,21 +31,23 @@ Status setup_chain(const Call *call, Chain *chain, Error *error) {
     return chain_open_files(config, path, inputs, count, &stage_registry, call->pool, chain, error);
 }
 
-Status setup_backend(Pool *pool, Side *side, DeviceInfo *device, Error *error) {
-    static const char *const backends[] = {"auto", "opencl", "cpu", NULL};
-    const char *backend = shared.backend ? shared.backend : "auto";
-    bool automatic = strcmp(backend, "auto") == 0, opencl = strcmp(backend, "opencl") == 0;
-    if (!automatic && !opencl && strcmp(backend, "cpu") != 0) {
-        error_set(error, "--backend: unknown value \"%s\"", backend);
-        suggest(backend, backends, error);
-        return FAILED;
+static Status read_preference(const Seat *seat, Preference *preference, Error *error) {
+    *preference = (Preference){BACKEND_AUTO, shared.device, seat};
+    while (shared.backend && strcmp(shared.backend, backend_names[preference->backend]) != 0) {
+        if (!backend_names[++preference->backend]) {
+            error_set(error, "--backend: unknown value \"%s\"", shared.backend);
+            suggest(shared.backend, backend_names, error);
+            return FAILED;
+        }
     }
-    *side = opencl || (automatic && shared.device) ? SIDE_DEVICE : SIDE_HOST;
-    if (*side == SIDE_DEVICE)
-        return device_select(shared.device, pool, device, error);
-    if (automatic && device_select("gpu", pool, device, error) == OK)
-        *side = SIDE_DEVICE;
     return OK;
+}
+
+Status setup_backend(Pool *pool, Side *side, DeviceInfo *device, Error *error) {
+    Preference preference;
+    TRY(read_preference(NULL, &preference, error));
+    *side = preferred_side(&preference);
+    return *side == SIDE_DEVICE ? device_select(shared.device, pool, device, error) : OK;
 }
 
 static Status find_in_run(const Chain *chain, const char *name, size_t end, const Value **value, Error *error) {
@@ -79,26 +81,23 @@ static Status request_outputs(const Chain *chain, Request *request, Error *error
     return OK;
 }
 
-Status setup_placement(const Chain *chain, Pool *pool, Placement *placement, Error *error) {
+Status setup_placement(const Chain *chain, const Seat *seat, Pool *pool, Placement *placement, Error *error) {
     Request *request = &placement->request;
     *request = (Request){.no_fuse = shared.no_fuse, .cpis = chain->source->cpis.count, .batch_cpis = shared.batch_cpis};
-    placement->name = "CPU twins";
+    Preference preference;
     TRY(request_outputs(chain, request, error));
-    TRY(setup_backend(pool, &request->side, &placement->device, error));
-    if (!request_needs_device(chain->plan, request))
-        return shared.device && request->side == SIDE_HOST
-                   ? FAIL(error, "--device: --backend cpu uses no OpenCL device")
-                   : OK;
-    if (request->side == SIDE_HOST)
-        TRY(device_select(shared.device, pool, &placement->device, error));
-    request->limits = &placement->device.limits;
-    placement->name = placement->device.name;
+    TRY(read_preference(seat, &preference, error));
+    TRY(placement_choose(chain->plan, &preference, pool, placement, error));
+    if (shared.device && !placement->device_count && request->side == SIDE_HOST)
+        return FAIL(error, "--device: --backend cpu uses no OpenCL device");
     return OK;
 }
 
 Status setup_device(const Placement *placement, Pool *pool, Device **device, Error *error) {
     *device = NULL;
-    return placement->request.limits ? device_open(&placement->device, pool, device, error) : OK;
+    if (placement->device_count > 1)
+        return FAIL(error, "--device: only `run` and `plan` take several devices");
+    return placement->device_count ? device_open(placement->devices, pool, device, error) : OK;
 }
 
 static Status mark_span(const char *span, char **end, Numbering available, bool *marked, Error *error) {

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "config/chain.h"
-#include "pipeline/schedule.h"
+#include "pipeline/placement.h"
 
 typedef struct {
     Vector settings, taps;
@@ -21,7 +21,7 @@ extern SharedOptions shared;
     SET_OPTION,                                                                                                        \
     {"from", OPTION_TEXT, &shared.from, "STAGE", "Replay: INPUT is a result file, and this stage's stored cube is the start."}
 #define DEVICE_OPTIONS                                                                                                 \
-    {"device", OPTION_TEXT, &shared.device, "SELECTOR", "An OpenCL device: its number in `devices`, gpu, cpu, or part of its name."}, \
+    {"device", OPTION_TEXT, &shared.device, "SELECTOR", "An OpenCL device: its number in `devices`, gpu, cpu, or part of its name. `run` takes a list, or all."}, \
     {"no-fuse", OPTION_FLAG, &shared.no_fuse, NULL, "Take the general path on the device: clFFT, and a kernel for each stage."}
 #define BACKEND_OPTIONS                                                                                                \
     {"backend", OPTION_TEXT, &shared.backend, "NAME", "auto (the best GPU, else cpu), opencl (the best OpenCL device) or cpu."}, \
@@ -35,18 +35,13 @@ extern SharedOptions shared;
 // The chain that the operands CHAIN.json and INPUT... name.
 Status setup_chain(const Call *call, Chain *chain, Error *error);
 
-typedef struct {
-    Request request;
-    DeviceInfo device; // if request.limits is set
-    const char *name;  // of what does the work
-} Placement;
-
 // The side that --backend and --device choose, and the device if that is the side.
 Status setup_backend(Pool *pool, Side *side, DeviceInfo *device, Error *error);
 
-Status setup_placement(const Chain *chain, Pool *pool, Placement *placement, Error *error);
+// `seat` is NULL unless ranks share the run.
+Status setup_placement(const Chain *chain, const Seat *seat, Pool *pool, Placement *placement, Error *error);
 
-// NULL if the placement needs none.
+// For commands that work on one device. NULL if the placement needs none.
 Status setup_device(const Placement *placement, Pool *pool, Device **device, Error *error);
 
 // Reads a list such as "0,4-7", all of which `available` must have. NULL is all of them.

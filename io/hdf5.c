@@ -11,6 +11,13 @@ static void start_library(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
+Status hdf5_enter_thread(Error *error) {
+    hbool_t safe = false;
+    start_library();
+    H5is_library_threadsafe(&safe);
+    return safe ? OK : FAIL(error, "several devices or ranks need an HDF5 library that was built thread-safe");
+}
+
 // A failed system call's account is long, and quotes strerror somewhere in it.
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *record, void *error) {
     static const char marker[] = "error message = '";

@@ -8,6 +8,9 @@
 
 #include <hdf5.h>
 
+// For a new thread that will use files which another has opened. Each thread has its own setting for printing errors.
+Status hdf5_enter_thread(Error *error);
+
 // Fails with the library's own account of what went wrong.
 Status hdf5_check(herr_t code, Error *error);
 

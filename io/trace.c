@@ -2,28 +2,41 @@
 
 #include "pipeline/json.h"
 
-// Each lane is shown as a thread.
-Status trace_create(const char *path, const Schedule *schedule, Pool *pool, Trace *trace, Error *error) {
-    *trace = (Trace){.schedule = schedule, .origin_s = clock_s()};
-    TRY(output_create(path, pool, &trace->file, error));
-    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
-          "{\"ph\":\"M\",\"pid\":1,\"tid\":0,\"name\":\"process_name\",\"args\":{\"name\":\"radarchain\"}}",
-          trace->file->stream);
+// Each worker is shown as a process, and each of its lanes as a thread. All writing is shown in the first.
+static Status name_worker(const Trace *trace, size_t worker, const char *name, Error *error) {
+    SCOPED Pool scratch = {0};
+    cJSON *json;
+    const char *quoted;
+    TRY(json_hold(cJSON_CreateString(name), &scratch, &json, error));
+    TRY(json_print(json, false, &scratch, &quoted, error));
+    fprintf(trace->file->stream,
+            "%s\n{\"ph\":\"M\",\"pid\":%zu,\"tid\":0,\"name\":\"process_name\",\"args\":{\"name\":%s}}",
+            worker ? "," : "", worker + 1, quoted);
     for (Lane lane = 0; lane < LANES; lane++)
         fprintf(trace->file->stream,
-                ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}", lane + 1,
-                lane_name(lane));
+                ",\n{\"ph\":\"M\",\"pid\":%zu,\"tid\":%d,\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}",
+                worker + 1, lane + 1, lane_name(lane));
     return OK;
 }
 
-static Status write_span(const Trace *trace, const Span *span, int first_cpi, size_t cpis, Error *error) {
+Status trace_create(const char *path, const Schedule *schedule, const Roster *roster, Pool *pool, Trace *trace,
+                    Error *error) {
+    *trace = (Trace){.schedule = schedule, .origin_s = clock_s()};
+    TRY(output_create(path, pool, &trace->file, error));
+    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", trace->file->stream);
+    for (size_t w = 0; w < roster->count; w++)
+        TRY(name_worker(trace, w, roster->workers[w], error));
+    return OK;
+}
+
+static Status write_span(const Trace *trace, const Span *span, int first_cpi, const Batch *batch, Error *error) {
     static const char *const categories[LANES] = {"read", "upload", "kernel", "download", "cpu", "write"};
     SCOPED Pool scratch = {0};
     cJSON *event;
     const char *text;
     TRY(json_hold(cJSON_CreateObject(), &scratch, &event, error));
     cJSON_AddStringToObject(event, "ph", "X");
-    cJSON_AddNumberToObject(event, "pid", 1);
+    cJSON_AddNumberToObject(event, "pid", span->lane == LANE_WRITE ? 1 : (double)batch->worker + 1);
     cJSON_AddNumberToObject(event, "tid", span->lane + 1);
     cJSON_AddStringToObject(event, "name", span->name);
     cJSON_AddStringToObject(event, "cat", categories[span->lane]);
@@ -31,7 +44,7 @@ static Status write_span(const Trace *trace, const Span *span, int first_cpi, si
     cJSON_AddNumberToObject(event, "dur", floor((span->end_s - span->start_s) * 1e9) / 1e3);
     cJSON *arguments = cJSON_AddObjectToObject(event, "args");
     cJSON_AddNumberToObject(arguments, "first_cpi", first_cpi);
-    cJSON_AddNumberToObject(arguments, "cpis", (double)cpis);
+    cJSON_AddNumberToObject(arguments, "cpis", (double)batch->cpis);
     if (span->lane != LANE_READ && span->lane != LANE_WRITE) {
         TRY(step_name(&trace->schedule->steps[span->step], &scratch, &text, error));
         cJSON_AddStringToObject(arguments, "stage", text);
@@ -43,7 +56,7 @@ static Status write_span(const Trace *trace, const Span *span, int first_cpi, si
 
 Status trace_append(Trace *trace, int first_cpi, const Batch *batch, Error *error) {
     for (size_t s = 0; s < batch->timeline->count; s++)
-        TRY(write_span(trace, &batch->timeline->spans[s], first_cpi, batch->cpis, error));
+        TRY(write_span(trace, &batch->timeline->spans[s], first_cpi, batch, error));
     return output_check(trace->file, error);
 }
 

@@ -3,6 +3,7 @@
 
 #include "pipeline/executor.h"
 #include "pipeline/file.h"
+#include "pipeline/placement.h"
 
 typedef struct {
     OutputFile *file;
@@ -10,7 +11,8 @@ typedef struct {
     double origin_s;
 } Trace;
 
-Status trace_create(const char *path, const Schedule *schedule, Pool *pool, Trace *trace, Error *error);
+Status trace_create(const char *path, const Schedule *schedule, const Roster *roster, Pool *pool, Trace *trace,
+                    Error *error);
 Status trace_append(Trace *trace, int first_cpi, const Batch *batch, Error *error);
 
 // Leaves the file ready for output_commit.

@@ -68,8 +68,10 @@ Status device_list(Pool *pool, DeviceInfo **devices, size_t *count, Error *error
         // A driver that is installed without its hardware must not hide the others.
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &found) != CL_SUCCESS)
             continue;
-        for (size_t d = 0; d < found && *count < MAX_DEVICES; d++)
+        for (size_t d = 0; d < found && *count < MAX_DEVICES; d++) {
+            (*devices)[*count].number = *count;
             TRY(describe(platforms[p], ids[d], &(*devices)[(*count)++], error));
+        }
     }
     return OK;
 }
@@ -78,13 +80,13 @@ const char *device_kind(const DeviceInfo *device) {
     return device->type & CL_DEVICE_TYPE_GPU ? "gpu" : device->type & CL_DEVICE_TYPE_CPU ? "cpu" : "other";
 }
 
-static bool matches(const DeviceInfo *device, size_t number, const char *selector) {
+bool device_matches(const DeviceInfo *device, const char *selector) {
     if (!selector)
         return true;
     char *end;
     unsigned long asked = strtoul(selector, &end, 10);
     if (end != selector && !*end)
-        return asked == number;
+        return asked == device->number;
     if (strcasecmp(selector, "gpu") == 0 || strcasecmp(selector, "cpu") == 0)
         return strcasecmp(selector, device_kind(device)) == 0;
     return strcasestr(device->name, selector) || strcasestr(device->platform, selector);
@@ -104,7 +106,7 @@ Status device_select(const char *selector, Pool *pool, DeviceInfo *device, Error
         return FAIL(error, "no OpenCL device: install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU");
     const DeviceInfo *best = NULL;
     for (size_t d = 0; d < count; d++)
-        if (matches(&devices[d], d, selector) && (!best || better(&devices[d], best)))
+        if (device_matches(&devices[d], selector) && (!best || better(&devices[d], best)))
             best = &devices[d];
     if (!best)
         return FAIL(error, "no OpenCL device matches \"%s\"; `radarchain devices` lists them", selector);

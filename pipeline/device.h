@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     cl_device_id id;
+    size_t number; // in the list
     char name[256], platform[256], driver[256];
     cl_device_type type;
     size_t clock_mhz;
@@ -38,6 +39,8 @@ Status device_list(Pool *pool, DeviceInfo **devices, size_t *count, Error *error
 // The best device that `selector` matches: its number in the list, "gpu", "cpu", or part of its own or its platform's
 // name. NULL matches all.
 Status device_select(const char *selector, Pool *pool, DeviceInfo *device, Error *error);
+
+bool device_matches(const DeviceInfo *device, const char *selector);
 
 const char *device_kind(const DeviceInfo *device);
 

@@ -294,9 +294,11 @@ Status executor_collect(Executor *executor, Batch *batch, Error *error) {
     const Schedule *schedule = executor->schedule;
     Slot *slot = &executor->slots[executor->collected++ % schedule->slots];
     *batch = (Batch){.cpis = slot->cpis, .timeline = slot->timeline};
+    // All of it arrives before any is judged, so that the slot can be used again after a table has overflowed.
+    for (size_t v = 0; v < schedule->plan->value_count; v++)
+        TRY(receive(executor, slot, &schedule->plan->values[v], error));
     for (size_t v = 0; v < schedule->plan->value_count; v++) {
         const Value *value = &schedule->plan->values[v];
-        TRY(receive(executor, slot, value, error));
         if (!((schedule->inputs | schedule->wanted) & value_bit(value)))
             continue;
         batch->data[v] = slot->host[v];

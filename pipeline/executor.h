@@ -11,6 +11,7 @@ typedef struct {
     size_t cpis;
     void *data[MAX_VALUES]; // the inputs and the wanted values; tables count CPIs and channels from the batch's first
     Timeline *timeline;     // NULL unless the executor is timed
+    size_t worker;          // that made it, where several share a run
 } Batch;
 
 // `device` may be NULL if no stage runs on one.

@@ -50,6 +50,15 @@ Status source_in_memory(const Cube *cube, size_t cpis, const void *data, Pool *p
     return OK;
 }
 
+void source_add_findings(Source *source, const Source *other) {
+    if (other->non_finite_samples &&
+        (!source->non_finite_samples || other->first_non_finite_batch < source->first_non_finite_batch)) {
+        memcpy(source->first_non_finite, other->first_non_finite, sizeof source->first_non_finite);
+        source->first_non_finite_batch = other->first_non_finite_batch;
+    }
+    source->non_finite_samples += other->non_finite_samples;
+}
+
 Status source_read(Source *source, size_t first, size_t count, void *data, Error *error) {
     for (size_t c = 0; c < count; c++)
         TRY(source->read(source, first + c, (char *)data + c * cube_bytes(&source->cube), error));

@@ -41,10 +41,14 @@ struct Source {
     char first_non_finite[128]; // where
     const SourceFile *files;    // NULL if there is only `path`
     size_t file_count;
+    size_t first_non_finite_batch; // noted by a stream, so that processes which share a run can tell whose came first
 };
 
 // CPIs that are already in memory, which must outlive the source.
 Status source_in_memory(const Cube *cube, size_t cpis, const void *data, Pool *pool, Source **source, Error *error);
+
+// Adds what another process has noted of the samples that it read from its copy of a source.
+void source_add_findings(Source *source, const Source *other);
 
 // Reads `count` CPIs end to end.
 Status source_read(Source *source, size_t first, size_t count, void *data, Error *error);

@@ -1,5 +1,9 @@
 #include "pipeline/stream.h"
 
+#include <time.h>
+
+enum { PAUSE_NS = 200000 };
+
 void batch_label(const Batch *batch, const Schedule *schedule, const Source *source, size_t first) {
     for (size_t v = 0; v < schedule->plan->value_count; v++) {
         const Value *value = &schedule->plan->values[v];
@@ -16,35 +20,71 @@ void batch_label(const Batch *batch, const Schedule *schedule, const Source *sou
     }
 }
 
-static Status feed(Executor *executor, const Value *input, Source *source, size_t *submitted, Error *error) {
-    size_t cpis = min_size(executor_schedule(executor)->batch_cpis, source->cpis.count - *submitted);
+// The first CPI of each batch in flight, by slot.
+typedef struct {
+    size_t firsts[MAX_SLOTS];
+    size_t submitted, collected;
+} Flight;
+
+static Status read_batch(Worker *worker, size_t first, size_t cpis, Error *error) {
+    size_t non_finite = worker->source->non_finite_samples;
     double start_s = clock_s();
-    TRY(source_read(source, *submitted, cpis, executor_input(executor, input), error));
-    timeline_add(executor_next_timeline(executor), "read", LANE_READ, start_s);
-    *submitted += cpis;
-    return executor_submit(executor, cpis, error);
+    TRY(source_read(worker->source, first, cpis, executor_input(worker->executor, worker->input), error));
+    timeline_add(executor_next_timeline(worker->executor), "read", LANE_READ, start_s);
+    if (!non_finite && worker->source->non_finite_samples)
+        worker->source->first_non_finite_batch = first;
+    return OK;
 }
 
-static Status drain(Executor *executor, const Source *source, const Sink *sink, size_t *collected, Error *error) {
+// A batch is taken and read under one lock, so that a source that threads share is still read from start to end.
+static Status feed(Worker *worker, Dealer *dealer, Flight *flight, size_t *first, Error *error) {
+    pthread_mutex_lock(worker->reading);
+    *first = dealer->take(dealer, worker->number);
+    size_t total = worker->source->cpis.count;
+    size_t cpis = *first < total ? min_size(executor_schedule(worker->executor)->batch_cpis, total - *first) : 0;
+    Status status = cpis ? read_batch(worker, *first, cpis, error) : OK;
+    pthread_mutex_unlock(worker->reading);
+    if (status != OK || !cpis)
+        return status;
+    flight->firsts[flight->submitted++ % MAX_SLOTS] = *first;
+    return executor_submit(worker->executor, cpis, error);
+}
+
+static Status drain(Worker *worker, Dealer *dealer, Flight *flight, Error *error) {
+    const Source *source = worker->source;
+    size_t first = flight->firsts[flight->collected++ % MAX_SLOTS];
     Batch batch;
-    size_t first = *collected;
-    TRY_AT(executor_collect(executor, &batch, error), error, "%s, CPIs %d to %d: ", source->path,
+    TRY_AT(executor_collect(worker->executor, &batch, error), error, "%s, CPIs %d to %d: ", source->path,
            numbering_number(source->cpis, first), numbering_number(source->cpis, first + batch.cpis - 1));
-    *collected += batch.cpis;
-    double start_s = clock_s();
-    batch_label(&batch, executor_schedule(executor), source, first);
-    TRY(sink->write(sink->context, first, &batch, error));
-    timeline_add(batch.timeline, "write", LANE_WRITE, start_s);
-    return sink->done ? sink->done(sink->context, first, &batch, error) : OK;
+    batch.worker = worker->number;
+    batch_label(&batch, executor_schedule(worker->executor), source, first);
+    return dealer->give(dealer, first, &batch, error);
 }
 
-Status stream_run(Executor *executor, const Value *input, Source *source, const Sink *sink, Error *error) {
-    size_t submitted = 0, collected = 0;
-    while (collected < source->cpis.count) {
-        if (submitted < source->cpis.count && executor_in_flight(executor) < executor_schedule(executor)->slots)
-            TRY(feed(executor, input, source, &submitted, error));
-        else
-            TRY(drain(executor, source, sink, &collected, error));
+static Status work(Worker *worker, Dealer *dealer, Error *error) {
+    size_t slots = executor_schedule(worker->executor)->slots, dealt = 0;
+    Flight flight = {0};
+    while (dealt != DEAL_NO_MORE || executor_in_flight(worker->executor)) {
+        if (dealt != DEAL_NO_MORE && executor_in_flight(worker->executor) < slots) {
+            TRY(feed(worker, dealer, &flight, &dealt, error));
+            if (dealt < DEAL_LATER)
+                continue;
+        }
+        if (executor_in_flight(worker->executor))
+            TRY(drain(worker, dealer, &flight, error));
+        else if (dealt == DEAL_LATER)
+            stream_pause();
     }
     return OK;
+}
+
+Status stream_work(Worker *worker, Dealer *dealer, Error *error) {
+    Status status = work(worker, dealer, error);
+    while (executor_in_flight(worker->executor))
+        (void)executor_collect(worker->executor, &(Batch){0}, &(Error){0});
+    return status;
+}
+
+void stream_pause(void) {
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
 }

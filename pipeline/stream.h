@@ -1,19 +1,37 @@
-// Takes a source through an executor to a sink, reading the next batch while the last is processed.
+// A worker streams batches of a source through its executor, reading the next while the last is processed. It takes
+// them from a dealer and gives the results back, and does not know whether that is in this process or in another.
 #pragma once
 
 #include "pipeline/executor.h"
 #include "pipeline/source.h"
 
-typedef struct {
-    // `first` is the index in the source of the batch's first CPI. Tables have been through batch_label.
-    Status (*write)(void *context, size_t first, const Batch *batch, Error *error);
-    // Called once the batch's timeline is complete. May be NULL.
-    Status (*done)(void *context, size_t first, const Batch *batch, Error *error);
-    void *context;
-} Sink;
+#include <pthread.h>
 
-// The source gives `input`, which must be the schedule's only one.
-Status stream_run(Executor *executor, const Value *input, Source *source, const Sink *sink, Error *error);
+#define DEAL_LATER (SIZE_MAX - 1)
+#define DEAL_NO_MORE SIZE_MAX
+
+// A batch is known by `first`, the index in the source of its first CPI.
+typedef struct Dealer Dealer;
+struct Dealer {
+    // A batch, or one of the two answers above. It never waits for another worker.
+    size_t (*take)(Dealer *dealer, size_t worker);
+    // Tables have been through batch_label.
+    Status (*give)(Dealer *dealer, size_t first, const Batch *batch, Error *error);
+};
+
+typedef struct {
+    size_t number;
+    Executor *executor;
+    const Value *input; // what the source gives, which must be the schedule's only input
+    Source *source;
+    pthread_mutex_t *reading; // shared by all who share the source
+} Worker;
+
+// Works until the dealer has no more. Nothing is left in flight, even after a failure.
+Status stream_work(Worker *worker, Dealer *dealer, Error *error);
+
+// The wait before asking again.
+void stream_pause(void);
 
 // Gives the rows of a batch's tables their CPI and channel numbers in the source, and their physical columns.
 void batch_label(const Batch *batch, const Schedule *schedule, const Source *source, size_t first);

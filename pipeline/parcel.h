@@ -1,0 +1,21 @@
+// A copy of a finished batch in one block without pointers, which can wait for its turn or go to another process.
+#pragma once
+
+#include "pipeline/executor.h"
+
+// A parcel's size, and the place of each of its parts, is a multiple of this.
+enum { PARCEL_UNIT = 64 };
+
+typedef struct {
+    size_t bytes;
+    size_t first, cpis, worker;
+    size_t value_at[MAX_VALUES]; // offsets; 0 for a value that is not wanted
+    size_t span_count, spans_at, names_at;
+} Parcel;
+
+// The caller frees the parcel. `shift_s` takes the batch's times to the clock of whoever opens it.
+Status parcel_pack(const Schedule *schedule, size_t first, const Batch *batch, double shift_s, Parcel **parcel,
+                   Error *error);
+
+// The batch points into the parcel, and to `timeline`, which has room for one more span.
+Batch parcel_open(Parcel *parcel, Timeline *timeline);
