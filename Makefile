@@ -29,6 +29,7 @@ LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-need
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 LIBRARY_SOURCES = $(wildcard pipeline/*.c stages/*.c stages/*/*.c sim/*.c io/*.c io/*/*.c config/*.c analysis/*.c)
+API_SOURCES = $(filter-out api/example.c,$(wildcard api/*.c))
 CLI_SOURCES = $(wildcard cli/*.c)
 TEST_SOURCES = $(wildcard tests/unit/*.c tests/unit/*/*.c)
 # Each becomes a string named after it: mti.cl is mti_cl.
@@ -43,7 +44,7 @@ DEPS = $(filter deps,$(MAKECMDGOALS))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/radarchain
+all: $(BUILD)/radarchain libraries
 
 $(BUILD)/radarchain: $(call objects,$(CLI_SOURCES)) $(LIBRARY)
 	$(LINK) $(MPI_LIBS)
@@ -55,7 +56,9 @@ $(BUILD)/mpi.flags: always | $(DEPS)
 	@mkdir -p $(@D)
 	@echo '$(MPI_CFLAGS)' | cmp -s - $@ || echo '$(MPI_CFLAGS)' >$@
 
-$(BUILD)/unit-tests: $(call objects,$(TEST_SOURCES)) $(LIBRARY)
+include packaging/rules.mk
+
+$(BUILD)/unit-tests: $(call objects,$(TEST_SOURCES) $(API_SOURCES)) $(LIBRARY)
 	$(LINK) -lcmocka
 
 $(BUILD)/pfa-matrix: $(call objects,tests/bench/pfa_matrix.c tests/unit/false_alarms.c tests/unit/support.c) $(LIBRARY)
@@ -105,6 +108,10 @@ test-report: $(BUILD)/radarchain
 test-races: $(BUILD)/unit-tests
 	@tools/install-packages races
 	@$(SUITE) tests/races $(TALLY)
+
+test-package: all
+	@tools/install-packages package
+	@BUILD=$(BUILD) $(SUITE) tests/package $(TALLY)
 
 # clFFT deletes objects through the wrong type.
 test-sanitized:

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/manual.h"
 #include "config/params.h"
 #include "pipeline/numeric.h"
 #include "pipeline/version.h"
@@ -20,7 +21,8 @@ static void print_usage(FILE *stream) {
     for (size_t c = 0; c < COUNT(commands); c++)
         fprintf(stream, "  %-10s%.*s\n", commands[c]->name, (int)strcspn(commands[c]->summary, "\n"),
                 commands[c]->summary);
-    fprintf(stream, "\n`radarchain COMMAND --help` lists a command's options.\n"
+    fprintf(stream, "\n`radarchain COMMAND --help` lists a command's options. --man prints the manual page, and "
+                    "--completion a script for bash.\n"
                     "Exit status: 0 success, 1 compare found a mismatch, 2 any error.\n");
 }
 
@@ -39,6 +41,10 @@ static Status dispatch(int argc, char **argv, Call *call, Error *error) {
     }
     if (strcmp(argv[0], "--version") == 0) {
         puts("radarchain " RADARCHAIN_VERSION);
+    } else if (strcmp(argv[0], "--man") == 0) {
+        print_man_page(commands, COUNT(commands));
+    } else if (strcmp(argv[0], "--completion") == 0) {
+        print_completion(commands, COUNT(commands));
     } else if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
         print_usage(stdout);
     } else {

@@ -1,0 +1,44 @@
+// What lies behind the public header.
+#pragma once
+
+#include "api/radarchain.h"
+#include "config/chain.h"
+#include "pipeline/crew.h"
+
+// What the latest push has made of one value, and the caller's views of it.
+typedef struct {
+    const Value *value;
+    const char *name;
+    Vector bytes;
+    rc_column *columns; // of a table; ends with one that has no name
+    rc_cube cube;
+    rc_axis axes[2];
+} Output;
+
+typedef struct {
+    Output items[MAX_VALUES];
+    size_t count;
+    Vector plots; // of rc_plot
+    Pool *pool;
+} Results;
+
+struct rc_chain {
+    Pool pool;
+    Chain chain;
+    Placement placement;
+    Crew crew;
+    Results results;
+    Error warnings;
+    size_t lasting_warnings; // the length of those that are not about a push
+};
+
+// The calling thread's, for rc_error.
+Error *api_error(void);
+
+Status results_create(const Schedule *schedule, Pool *pool, Results *results, Error *error);
+
+// Empties the results, and keeps their memory for the next push.
+void results_clear(Results *results);
+
+// A sink's `write`.
+Status results_append(void *results, size_t first, const Batch *batch, Error *error);

@@ -1,0 +1,172 @@
+// From JSON to a chain that is ready for its first push.
+#include "api/chain.h"
+#include "api/manners.h"
+#include "config/matrix_files.h"
+#include "config/params.h"
+#include "pipeline/version.h"
+#include "stages/registry.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Backend backend;
+    const char *device;
+    size_t batch;
+    bool no_fuse;
+    const cJSON *taps;
+} Options;
+
+static const Param option_params[] = {
+    {FIELD(Options, backend, CHOICE), .fallback = "\"auto\"", .choices = backend_names},
+    {FIELD(Options, device, TEXT)},
+    {FIELD(Options, batch, COUNT), .fallback = "1", .min = 1, .max = 1e9},
+    {FIELD(Options, no_fuse, FLAG), .fallback = "false"},
+    {0},
+};
+
+Error *api_error(void) {
+    static _Thread_local Error error;
+    return &error;
+}
+
+const char *rc_error(void) {
+    return api_error()->message;
+}
+
+const char *rc_version(void) {
+    return RADARCHAIN_VERSION;
+}
+
+static Status read_options(const char *text, Pool *pool, Options *options, Error *error) {
+    cJSON *json;
+    TRY_AT(json_parse(text ? text : "{}", pool, &json, error), error, ": ");
+    TRY(params_parse(json, option_params, (const char *[]){"taps", NULL}, options, pool, error));
+    options->taps = json_get(json, "taps");
+    if (options->device && options->backend == BACKEND_CPU)
+        return FAIL(error, ".device: the cpu back end uses no OpenCL device");
+    return OK;
+}
+
+static Status add_taps(const Plan *plan, const cJSON *taps, ValueSet *wanted, Error *error) {
+    if (taps && !cJSON_IsArray(taps))
+        return FAIL(error, "expected a list of stages' names");
+    for (const cJSON *tap = taps ? taps->child : NULL; tap; tap = tap->next) {
+        const Value *value;
+        if (!cJSON_IsString(tap))
+            return FAIL(error, "expected a list of stages' names");
+        TRY(plan_find(plan, tap->valuestring, &value, error));
+        *wanted |= value_tap(value);
+    }
+    return OK;
+}
+
+// To pass over a key that says how to cut up a file would be to misread the caller's samples.
+static Status check_input(const cJSON *input, Error *error) {
+    static const char *const keys[] = {"conjugate", "invert_doppler", "unsigned_codes", NULL};
+    for (const cJSON *item = cJSON_IsObject(input) ? input->child : NULL; item; item = item->next) {
+        const char *const *key = keys;
+        while (*key && strcmp(*key, item->string) != 0)
+            key++;
+        if (!*key)
+            return FAIL(error,
+                        "input.%.100s: pushed samples are already cut into CPIs, so \"input\" may have only "
+                        "conjugate, invert_doppler and unsigned_codes",
+                        item->string);
+    }
+    return OK;
+}
+
+static Status element_of(rc_type type, Element *element, Error *error) {
+    switch (type) {
+    case RC_COMPLEX_FLOAT32: *element = ELEMENT_COMPLEX64; return OK;
+    case RC_COMPLEX_INT8: *element = ELEMENT_INT8; return OK;
+    case RC_COMPLEX_INT16: *element = ELEMENT_INT16; return OK;
+    case RC_COMPLEX_INT32: *element = ELEMENT_INT32; return OK;
+    default: return FAIL(error, "type: %d is none of the RC_COMPLEX_ types", (int)type);
+    }
+}
+
+static Status plan_config(const char *text, Element element, const size_t shape[3], Pool *pool, Chain *chain,
+                          Error *error) {
+    cJSON *config;
+    if (!text)
+        return FAIL(error, "is NULL");
+    TRY(json_parse(text, pool, &config, error));
+    if (!cJSON_IsObject(config))
+        return FAIL(error, "expected an object in { }");
+    TRY(check_input(json_get(config, "input"), error));
+    if (element == ELEMENT_COMPLEX64 && json_get(json_get(config, "input"), "unsigned_codes"))
+        return FAIL(error, "input.unsigned_codes: the samples are not integers");
+    TRY(matrix_files_load(config, "", &stage_registry, error));
+    return chain_plan(config, &stage_registry, element, shape, pool, chain, error);
+}
+
+static Status plan(rc_chain *self, const char *config, const char *option_text, rc_type type, const size_t shape[3],
+                   Options *options, Error *error) {
+    SCOPED Pool manners = {0};
+    Element element;
+    TRY(element_of(type, &element, error));
+    if (!shape[0] || !shape[1] || !shape[2])
+        return FAIL(error, "a CPI of %zu x %zu x %zu samples is empty", shape[0], shape[1], shape[2]);
+    TRY(manners_planning(&manners, error));
+    TRY_AT(read_options(option_text, &self->pool, options, error), error, "options");
+    TRY_AT(plan_config(config, element, shape, &self->pool, &self->chain, error), error, "config: ");
+    return OK;
+}
+
+static Status prepare(rc_chain *self, const Options *options, Error *error) {
+    SCOPED Pool manners = {0};
+    const Plan *plan = self->chain.plan;
+    Request *request = &self->placement.request;
+    Schedule *schedule;
+    *request = (Request){.end = plan->stage_count,
+                         .wanted = plan_results(plan, plan->stage_count),
+                         .no_fuse = options->no_fuse,
+                         .cpis = INT32_MAX,
+                         .batch_cpis = options->batch};
+    TRY_AT(add_taps(plan, options->taps, &request->wanted, error), error, "options.taps: ");
+    TRY(manners_keep_signals(&manners, error));
+    TRY(placement_choose(plan, &(Preference){options->backend, options->device}, &self->pool, &self->placement, error));
+    TRY(schedule_create(plan, request, &self->pool, &schedule, error));
+    TRY(crew_create(&self->placement, schedule, false, &self->pool, &self->crew, error));
+    return results_create(schedule, &self->pool, &self->results, error);
+}
+
+static void note_warnings(rc_chain *self) {
+    const Plan *plan = self->chain.plan;
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
+        if (*stage->warning)
+            error_append(&self->warnings, "%s: %s\n", stage->name, stage->warning);
+    self->lasting_warnings = strlen(self->warnings.message);
+}
+
+rc_chain *rc_chain_create(const char *config, const char *options, rc_type type, size_t channels, size_t pulses,
+                          size_t samples) {
+    SCOPED Pool manners = {0};
+    Options chosen;
+    Error error = {"out of memory"};
+    rc_chain *chain = calloc(1, sizeof *chain);
+    if (!chain || manners_plain_locale(&manners, &error) != OK ||
+        plan(chain, config, options, type, (size_t[]){channels, pulses, samples}, &chosen, &error) != OK ||
+        prepare(chain, &chosen, &error) != OK) {
+        *api_error() = error;
+        rc_chain_destroy(chain);
+        return NULL;
+    }
+    note_warnings(chain);
+    return chain;
+}
+
+void rc_chain_destroy(rc_chain *chain) {
+    if (chain)
+        pool_release(&chain->pool);
+    free(chain);
+}
+
+const char *rc_chain_device(const rc_chain *chain) {
+    return chain ? chain->placement.name : "";
+}
+
+const char *rc_chain_warnings(const rc_chain *chain) {
+    return chain ? chain->warnings.message : "";
+}

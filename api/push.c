@@ -1,0 +1,73 @@
+// A push is a run whose source is the caller's memory.
+#include "api/chain.h"
+#include "api/manners.h"
+
+typedef struct {
+    Source source;
+    const char *data;
+} Pushed;
+
+static void zero_non_finite(Source *source, size_t index, float *parts) {
+    const Cube *cube = &source->cube;
+    size_t cells = cube_cells(cube);
+    int any = 0;
+    for (size_t i = 0; i < 2 * cells; i++)
+        any |= !(fabsf(parts[i]) < INFINITY);
+    for (size_t cell = 0; any && cell < cells; cell++) {
+        if (isfinite(parts[2 * cell]) && isfinite(parts[2 * cell + 1]))
+            continue;
+        parts[2 * cell] = parts[2 * cell + 1] = 0;
+        if (source->non_finite_samples++ == 0)
+            snprintf(source->first_non_finite, sizeof source->first_non_finite,
+                     "CPI %d, channel %zu, pulse %zu, sample %zu", numbering_number(source->cpis, index),
+                     cell / cube_map_cells(cube), cell / cube->columns.length % cube->rows.length,
+                     cell % cube->columns.length);
+    }
+}
+
+static Status read_pushed(Source *source, size_t index, void *data, Error *error) {
+    (void)error;
+    size_t bytes = cube_bytes(&source->cube);
+    memcpy(data, ((Pushed *)source)->data + index * bytes, bytes);
+    if (source->cube.element == ELEMENT_COMPLEX64)
+        zero_non_finite(source, index, data);
+    return OK;
+}
+
+static Status push(rc_chain *chain, const void *data, size_t cpis, size_t first_cpi, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Value *input = chain->chain.start;
+    int *numbers;
+    TRY(manners_plain_locale(&scratch, error));
+    if (cpis && !data)
+        return FAIL(error, "the data is NULL");
+    if (cpis > INT32_MAX || first_cpi > INT32_MAX - cpis)
+        return FAIL(error, "CPIs must be numbered below %d", INT32_MAX);
+    TRY(NEW(numbers, cpis, &scratch, error));
+    for (size_t c = 0; c < cpis; c++)
+        numbers[c] = (int)(first_cpi + c);
+    Pushed pushed = {{.path = "the push",
+                      .cube = input->cube,
+                      .cpis = {cpis, numbers},
+                      .channels = cube_channels(&input->cube),
+                      .read = read_pushed},
+                     data};
+    TRY(crew_run(&chain->crew, input, &pushed.source, &(Sink){results_append, NULL, &chain->results}, error));
+    if (pushed.source.non_finite_samples)
+        error_append(&chain->warnings, "%zu samples are not finite and were read as zero; the first is at %s\n",
+                     pushed.source.non_finite_samples, pushed.source.first_non_finite);
+    return OK;
+}
+
+int rc_chain_push(rc_chain *chain, const void *data, size_t cpis, size_t first_cpi) {
+    if (!chain) {
+        error_set(api_error(), "the chain is NULL");
+        return -1;
+    }
+    results_clear(&chain->results);
+    chain->warnings.message[chain->lasting_warnings] = '\0';
+    if (push(chain, data, cpis, first_cpi, api_error()) == OK)
+        return 0;
+    results_clear(&chain->results);
+    return -1;
+}

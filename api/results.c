@@ -1,0 +1,153 @@
+// The results of a push, and the ways in which the caller sees them.
+#include "api/chain.h"
+
+#include "config/params.h"
+
+_Static_assert((int)RC_PLOT_PARTIAL_PULSE == PLOT_PARTIAL_PULSE && (int)RC_PLOT_EDGE_WINDOW == PLOT_EDGE_WINDOW,
+               "flags are passed on as they are");
+
+static Status describe_table(Output *output, Pool *pool, Error *error) {
+    static const rc_type types[] = {
+        [COLUMN_INT32] = RC_INT32, [COLUMN_FLOAT32] = RC_FLOAT32, [COLUMN_FLOAT64] = RC_FLOAT64};
+    const TableType *table = output->value->table;
+    size_t count = 0;
+    while (table->columns[count].name)
+        count++;
+    TRY(NEW(output->columns, count + 1, pool, error));
+    for (size_t c = 0; c < count; c++)
+        output->columns[c] = (rc_column){table->columns[c].name, types[table->columns[c].type], 0, table->row_size};
+    output->name = table->name;
+    return OK;
+}
+
+static rc_axis describe_axis(const Axis *axis) {
+    return (rc_axis){axis_name(axis), axis->unit, axis->length, axis->origin, axis->step};
+}
+
+static Status describe_cube(Output *output, Pool *pool, Error *error) {
+    const Cube *cube = &output->value->cube;
+    output->axes[0] = describe_axis(&cube->rows);
+    output->axes[1] = describe_axis(&cube->columns);
+    output->cube = (rc_cube){cube->element == ELEMENT_FLOAT32 ? RC_FLOAT32 : RC_COMPLEX_FLOAT32, 0, cube->channels,
+                             &output->axes[0], &output->axes[1]};
+    return value_name(output->value, pool, &output->name, error);
+}
+
+Status results_create(const Schedule *schedule, Pool *pool, Results *results, Error *error) {
+    const Plan *plan = schedule->plan;
+    results->pool = pool;
+    for (const Value *value = plan->values; value < plan->values + plan->value_count; value++) {
+        if (!(schedule->wanted & value_bit(value)))
+            continue;
+        Output *output = &results->items[results->count++];
+        output->value = value;
+        TRY((value->table ? describe_table : describe_cube)(output, pool, error));
+    }
+    return OK;
+}
+
+static void update_views(Output *output) {
+    const TableType *table = output->value->table;
+    const char *data = output->bytes.items;
+    if (!table) {
+        output->cube.cpis = output->bytes.count / cube_bytes(&output->value->cube);
+        output->cube.data = data;
+        return;
+    }
+    for (size_t c = 0; output->columns[c].name; c++) {
+        output->columns[c].rows = output->bytes.count / table->row_size;
+        output->columns[c].data = data ? data + table->columns[c].offset : NULL;
+    }
+}
+
+void results_clear(Results *results) {
+    results->plots.count = 0;
+    for (Output *output = results->items; output < results->items + results->count; output++) {
+        output->bytes.count = 0;
+        update_views(output);
+    }
+}
+
+static Status append_plots(Results *results, Rows rows, Error *error) {
+    for (const Plot *row = rows.rows; rows.count-- > 0; row++) {
+        rc_plot plot = {.cpi = row->cell.cpi,
+                        .channel = row->cell.channel,
+                        .range_bin = row->cell.range_bin,
+                        .doppler_bin = row->cell.doppler_bin,
+                        .cells = row->cells,
+                        .flags = row->flags,
+                        .time_s = row->time_s,
+                        .range_m = row->range_m,
+                        .doppler_hz = row->doppler_hz,
+                        .range_rate_mps = row->range_rate_mps,
+                        .snr_db = row->snr_db,
+                        .angle_deg = row->angle_deg};
+        TRY(vector_append(&results->plots, &plot, 1, sizeof plot, results->pool, error));
+    }
+    return OK;
+}
+
+Status results_append(void *results, size_t first, const Batch *batch, Error *error) {
+    (void)first;
+    Results *self = results;
+    for (Output *output = self->items; output < self->items + self->count; output++) {
+        const Value *value = output->value;
+        const char *data = batch->data[value->index];
+        size_t header = value->table ? sizeof(TableHeader) : 0;
+        TRY(vector_append(&output->bytes, data + header, value_used_bytes(value, data, batch->cpis) - header, 1,
+                          self->pool, error));
+        update_views(output);
+        if (value->table == &plot_table)
+            TRY(append_plots(self, table_rows(batch->data[value->index]), error));
+    }
+    return OK;
+}
+
+static const Output *find_output(const rc_chain *chain, bool table, const char *name) {
+    const char *names[MAX_VALUES + 1] = {0};
+    size_t count = 0;
+    if (!chain || !name) {
+        error_set(api_error(), "the chain or the name is NULL");
+        return NULL;
+    }
+    for (const Output *output = chain->results.items; output < chain->results.items + chain->results.count; output++) {
+        if (table != (output->value->table != NULL))
+            continue;
+        if (strcmp(output->name, name) == 0)
+            return output;
+        names[count++] = output->name;
+    }
+    error_set(api_error(), table ? "the chain makes no table \"%.100s\"" : "the chain has no tap \"%.100s\"", name);
+    suggest(name, names, api_error());
+    return NULL;
+}
+
+const rc_plot *rc_chain_plot(const rc_chain *chain, size_t index) {
+    return chain && index < chain->results.plots.count ? (const rc_plot *)chain->results.plots.items + index : NULL;
+}
+
+const rc_column *rc_chain_column(const rc_chain *chain, const char *table, const char *column) {
+    const Output *output = find_output(chain, true, table);
+    if (!output)
+        return NULL;
+    for (const rc_column *view = output->columns; column && view->name; view++)
+        if (strcmp(view->name, column) == 0)
+            return view;
+    error_set(api_error(), "\"%s\" has no column \"%.100s\"; it has ", table, column ? column : "");
+    for (const rc_column *view = output->columns; view->name; view++)
+        error_append(api_error(), view == output->columns ? "%s" : ", %s", view->name);
+    return NULL;
+}
+
+const char *rc_chain_column_name(const rc_chain *chain, const char *table, size_t index) {
+    const Output *output = find_output(chain, true, table);
+    for (size_t c = 0; output && output->columns[c].name; c++)
+        if (c == index)
+            return output->columns[c].name;
+    return NULL;
+}
+
+const rc_cube *rc_chain_cube(const rc_chain *chain, const char *name) {
+    const Output *output = find_output(chain, false, name);
+    return output ? &output->cube : NULL;
+}

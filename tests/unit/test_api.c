@@ -1,0 +1,190 @@
+// The public API, from inside a process whose settings it must leave alone. tests/package holds it against the program.
+#include "api/radarchain.h"
+#include "pipeline/cache.h"
+#include "tests/unit/support.h"
+
+#include <gsl/gsl_errno.h>
+#include <hdf5.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { CPIS = 5, PULSES = 18, SAMPLES = 300, CELLS = PULSES * SAMPLES };
+
+#define CONFIG(input, cfar)                                                                                            \
+    "{\"radar\": {\"carrier_hz\": 1e10, \"sample_rate_hz\": 1e6, \"prf_hz\": 100.5, \"bandwidth_hz\": 1e6, "           \
+    "\"pulse_width_s\": 5e-5}, \"input\": {" input "}, \"stages\": [{\"type\": \"pulse_compression\"}, "               \
+    "{\"type\": \"mti\"}, {\"type\": \"mtd\"}, {\"type\": \"square_law\"}, {\"type\": \"cfar\", " cfar "}, "           \
+    "{\"type\": \"plots\"}]}"
+#define USUAL CONFIG("", "\"pfa\": 0.01")
+
+static const float complex *noise(void) {
+    float complex *samples = allocate(CPIS * CELLS, sizeof *samples);
+    random_seed(8);
+    for (size_t i = 0; i < CPIS * CELLS; i++)
+        samples[i] = (float complex)random_gaussian();
+    return samples;
+}
+
+static void destroy(void *chain) {
+    rc_chain_destroy(chain);
+}
+
+static rc_chain *create(const char *config, const char *options) {
+    rc_chain *chain = rc_chain_create(config, options, RC_COMPLEX_FLOAT32, 1, PULSES, SAMPLES);
+    CHECK(chain, "%s", rc_error());
+    MUST(pool_hold(&pool, chain, destroy, &error));
+    return chain;
+}
+
+// Options for `copies` contexts on the device under test.
+static const char *on_device(size_t copies, const char *more) {
+    const char *options;
+    size_t number = device->info.number;
+    MUST(copies == 1 ? pool_printf(&pool, &options, &error, "{\"device\": \"%zu\" %s}", number, more)
+                     : pool_printf(&pool, &options, &error, "{\"device\": \"%zu,%zu\" %s}", number, number, more));
+    return options;
+}
+
+static CacheKey add_results(CacheKey digest, const rc_chain *chain) {
+    const rc_plot *plot;
+    for (size_t i = 0; (plot = rc_chain_plot(chain, i)); i++)
+        digest = cache_key(digest, plot, sizeof *plot);
+    return digest;
+}
+
+typedef struct {
+    const char *options;
+    const float complex *samples;
+    size_t per_push;
+    CacheKey digest; // of all plots; zero after a failure
+} Errand;
+
+static void *run_errand(void *thing) {
+    Errand *errand = thing;
+    rc_chain *chain = rc_chain_create(USUAL, errand->options, RC_COMPLEX_FLOAT32, 1, PULSES, SAMPLES);
+    bool failed = !chain;
+    errand->digest = (CacheKey){0};
+    for (size_t cpi = 0; cpi < CPIS && !failed; cpi += errand->per_push) {
+        failed = rc_chain_push(chain, errand->samples + cpi * CELLS, min_size(errand->per_push, CPIS - cpi), cpi) != 0;
+        errand->digest = failed ? (CacheKey){0} : add_results(errand->digest, chain);
+    }
+    rc_chain_destroy(chain);
+    return NULL;
+}
+
+static uint64_t digest_of(const char *options, const float complex *samples, size_t per_push) {
+    Errand errand = {options, samples, per_push};
+    run_errand(&errand);
+    CHECK(errand.digest.hash, "no plots: %s", rc_error());
+    return errand.digest.hash;
+}
+
+static void api_results_do_not_depend_on_pushes_batches_or_devices(void **state) {
+    (void)state;
+    const float complex *samples = noise();
+    uint64_t expected = digest_of(on_device(1, ""), samples, 1);
+    assert_int_equal(digest_of(on_device(1, ", \"batch\": 2"), samples, CPIS), expected);
+    assert_int_equal(digest_of(on_device(2, ""), samples, 4), expected);
+}
+
+// Each thread makes, uses and destroys chains while the other is doing any of those.
+static void race(const char *options) {
+    const float complex *samples = noise();
+    uint64_t expected = digest_of(options, samples, 1);
+    for (int round = 0; round < 3; round++) {
+        Errand errands[] = {{options, samples, 1}, {options, samples, 2}};
+        pthread_t other;
+        assert_int_equal(pthread_create(&other, NULL, run_errand, &errands[0]), 0);
+        run_errand(&errands[1]);
+        pthread_join(other, NULL);
+        assert_int_equal(errands[0].digest.hash, expected);
+        assert_int_equal(errands[1].digest.hash, expected);
+    }
+}
+
+static void api_chains_run_in_two_threads_on_the_cpu(void **state) {
+    (void)state;
+    race("{\"backend\": \"cpu\"}");
+}
+
+static void api_chains_run_in_two_threads_on_a_device(void **state) {
+    (void)state;
+    race(on_device(1, ""));
+    race(on_device(1, ", \"no_fuse\": true"));
+}
+
+static void ignore_gsl_error(const char *reason, const char *file, int line, int code) {
+    (void)reason, (void)file, (void)line, (void)code;
+}
+
+static herr_t ignore_hdf5_error(hid_t stack, void *context) {
+    (void)stack, (void)context;
+    return 0;
+}
+
+static void api_keeps_the_callers_error_handlers(void **state) {
+    (void)state;
+    H5E_auto2_t handler;
+    void *context;
+    gsl_set_error_handler(ignore_gsl_error);
+    H5Eset_auto2(H5E_DEFAULT, ignore_hdf5_error, NULL);
+    create(USUAL, "{\"backend\": \"cpu\"}");
+    assert_null(
+        rc_chain_create("{\"stages\": [{\"type\": \"pulse_compression\", \"replica\": {\"file\": \"none.h5\"}}]}", NULL,
+                        RC_COMPLEX_FLOAT32, 1, PULSES, SAMPLES));
+    assert_non_null(strstr(rc_error(), "none.h5"));
+    H5Eget_auto2(H5E_DEFAULT, &handler, &context);
+    assert_true(handler == ignore_hdf5_error);
+    assert_true(gsl_set_error_handler_off() == ignore_gsl_error);
+}
+
+static void api_goes_on_after_a_failed_push(void **state) {
+    (void)state;
+    const float complex *samples = noise();
+    float complex *silence = allocate(CPIS * CELLS, sizeof *silence);
+    rc_chain *chain = create(CONFIG("", "\"pfa\": 0.01, \"max_detections\": 5"), on_device(1, ""));
+    assert_int_equal(rc_chain_push(chain, samples, CPIS, 40), -1);
+    assert_non_null(strstr(rc_error(), "CPIs 40 to 40: cfar: a CPI has more than 5 detections"));
+    assert_null(rc_chain_plot(chain, 0));
+    silence[CELLS + SAMPLES + 2] = NAN;
+    assert_int_equal(rc_chain_push(chain, silence, CPIS, 45), 0);
+    assert_int_equal(rc_chain_column(chain, "detections", "power")->rows, 0);
+    assert_non_null(strstr(rc_chain_warnings(chain), "CPI 46, channel 0, pulse 1, sample 2"));
+    assert_int_equal(rc_chain_push(chain, NULL, 0, 0), 0);
+    assert_null(strstr(rc_chain_warnings(chain), "finite"));
+}
+
+static void expect_refusal(const void *result, const char *words) {
+    CHECK(!result && strstr(rc_error(), words), "\"%s\" lacks \"%s\"", rc_error(), words);
+}
+
+static void api_names_what_it_refuses(void **state) {
+    (void)state;
+    const struct {
+        const char *config, *options, *words;
+    } cases[] = {
+        {NULL, NULL, "config: is NULL"},
+        {"{\n\"stages\": [", NULL, "config: line 2"},
+        {CONFIG("", "\"rank\": 400"), NULL, "config: stages[4].rank"},
+        {CONFIG("\"axes\": [\"sample\", \"pulse\"]", "\"pfa\": 0.01"), NULL, "input.axes: pushed samples"},
+        {USUAL, "{\"tap\": []}", "did you mean \"taps\""},
+        {USUAL, "{\"taps\": \"mtd\"}", "options.taps: expected a list"},
+        {USUAL, "{\"taps\": [\"fft\"]}", "no stage is named \"fft\""},
+        {USUAL, "{\"device\": \"99\"}", "no OpenCL device matches \"99\""},
+    };
+    for (size_t c = 0; c < COUNT(cases); c++)
+        expect_refusal(rc_chain_create(cases[c].config, cases[c].options, RC_COMPLEX_FLOAT32, 1, PULSES, SAMPLES),
+                       cases[c].words);
+    expect_refusal(rc_chain_create(USUAL, NULL, RC_FLOAT32, 1, PULSES, SAMPLES), "RC_COMPLEX_");
+    expect_refusal(rc_chain_create(USUAL, NULL, RC_COMPLEX_INT8, 1, 0, SAMPLES), "empty");
+    expect_refusal(rc_chain_create(USUAL, NULL, RC_COMPLEX_INT8, SIZE_MAX, SIZE_MAX, 2), "more than the limit");
+    rc_chain *chain = create(USUAL, "{\"backend\": \"cpu\", \"taps\": [\"cfar\"]}");
+    expect_refusal(rc_chain_cube(chain, "mtd"), "\"cfar/threshold\"");
+    expect_refusal(rc_chain_column(chain, "plot", "cpi"), "did you mean \"plots\"");
+    expect_refusal(rc_chain_column(chain, "plots", "range"), "range_m");
+    assert_int_equal(rc_chain_push(chain, chain, 2, INT32_MAX - 1), -1);
+}
+
+TESTS(TEST(api_results_do_not_depend_on_pushes_batches_or_devices), TEST(api_chains_run_in_two_threads_on_the_cpu),
+      TEST(api_chains_run_in_two_threads_on_a_device), TEST(api_keeps_the_callers_error_handlers),
+      TEST(api_goes_on_after_a_failed_push), TEST(api_names_what_it_refuses))
