@@ -62,7 +62,7 @@ static Status add_taps(const Plan *plan, const cJSON *taps, ValueSet *wanted, Er
 
 // To pass over a key that says how to cut up a file would be to misread the caller's samples.
 static Status check_input(const cJSON *input, Error *error) {
-    static const char *const keys[] = {"conjugate", "invert_doppler", "unsigned_codes", NULL};
+    static const char *const keys[] = {"conjugate", "invert_doppler", "swap_iq", "unsigned_codes", "code_bits", NULL};
     for (const cJSON *item = cJSON_IsObject(input) ? input->child : NULL; item; item = item->next) {
         const char *const *key = keys;
         while (*key && strcmp(*key, item->string) != 0)
@@ -70,7 +70,7 @@ static Status check_input(const cJSON *input, Error *error) {
         if (!*key)
             return FAIL(error,
                         "input.%.100s: pushed samples are already cut into CPIs, so \"input\" may have only "
-                        "conjugate, invert_doppler and unsigned_codes",
+                        "conjugate, invert_doppler, swap_iq, unsigned_codes and code_bits",
                         item->string);
     }
     return OK;

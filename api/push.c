@@ -1,36 +1,19 @@
 // A push is a run whose source is the caller's memory.
 #include "api/chain.h"
 #include "api/manners.h"
+#include "io/screening.h"
 
 typedef struct {
     Source source;
     const char *data;
 } Pushed;
 
-static void zero_non_finite(Source *source, size_t index, float *parts) {
-    const Cube *cube = &source->cube;
-    size_t cells = cube_cells(cube);
-    int any = 0;
-    for (size_t i = 0; i < 2 * cells; i++)
-        any |= !(fabsf(parts[i]) < INFINITY);
-    for (size_t cell = 0; any && cell < cells; cell++) {
-        if (isfinite(parts[2 * cell]) && isfinite(parts[2 * cell + 1]))
-            continue;
-        parts[2 * cell] = parts[2 * cell + 1] = 0;
-        if (source->non_finite_samples++ == 0)
-            snprintf(source->first_non_finite, sizeof source->first_non_finite,
-                     "CPI %d, channel %zu, pulse %zu, sample %zu", numbering_number(source->cpis, index),
-                     cell / cube_map_cells(cube), cell / cube->columns.length % cube->rows.length,
-                     cell % cube->columns.length);
-    }
-}
-
 static Status read_pushed(Source *source, size_t index, void *data, Error *error) {
     (void)error;
-    size_t bytes = cube_bytes(&source->cube);
-    memcpy(data, ((Pushed *)source)->data + index * bytes, bytes);
-    if (source->cube.element == ELEMENT_COMPLEX64)
-        zero_non_finite(source, index, data);
+    const Cube *cube = &source->cube;
+    Layout layout = {.pulses = cube->rows.length, .gate.count = cube->columns.length};
+    memcpy(data, ((Pushed *)source)->data + index * cube_bytes(cube), cube_bytes(cube));
+    screen_cpi(source, index, &(CpiRequest){&layout, .channels = source->channels}, 1, data);
     return OK;
 }
 

@@ -4,6 +4,7 @@
 #include "io/capture.h"
 #include "io/inputs.h"
 #include "pipeline/version.h"
+#include "stages/range_fft/range_fft.h"
 
 #include <string.h>
 
@@ -11,15 +12,42 @@ enum { MAX_TYPES = 64, MAX_NAME_BYTES = 100 };
 
 const Param input_params[] = {
     {FIELD(InputSettings, dataset, TEXT), .help = "The samples: by default /iq, or the file's only complex dataset."},
-    {FIELD(Framing, axes, CHOICE), .list_max = ROLES, CHOICES("cpi", "channel", "pulse", "sample"),
-     .help = "The axes in the order that h5py shows them. By default (pulse, sample), (cpi, pulse, sample) or (cpi, "
+    {FIELD(InputSettings, q_dataset, TEXT),
+     .help = "Q, where `dataset` is I alone. Pairs called I and Q, re and im, or real and imag need no naming."},
+    RAW_PARAMS(InputSettings),
+    {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, CHOICES("cpi", "channel", "pulse", "sample", "fixed"),
+     .help = "The axes in the order that h5py, NumPy or MATLAB shows them. By default (pulse, sample), (cpi, pulse, "
+             "sample) or (cpi, "
              "channel, pulse, sample)."},
-    {FIELD(Framing, shape, COUNT), .list_max = ROLES, .min = -1, .max = 1e15,
-     .help = "Reshapes the samples first, as NumPy would. One length may be -1."},
+    {FIELD(Framing, fixed_at, COUNT), .list_max = MAX_RANK, .or_single = true, .max = 1e15,
+     .help = "The index to take along each axis that is \"fixed\". Not needed if they all have length 1."},
+    {FIELD(Framing, shape, COUNT), .list_max = MAX_RANK, .min = -1, .max = 1e15,
+     .help = "Reshapes the samples first, as NumPy would, or as MATLAB would in a .mat file. One length may be -1."},
     {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .help = "Cuts the pulse axis into CPIs."},
     {FIELD(Framing, overlap_pulses, COUNT), .max = 1e9, .help = "Pulses that each of those CPIs shares with the next."},
+    {FIELD(Framing, samples_per_pri, REAL), .min = 1, .max = 1e9,
+     .help = "Cuts a continuous stream into pulses this many samples apart, which may be fractional."},
+    {FIELD(Framing, start_sample, REAL), .min = 0, .max = 1e15,
+     .help = "Where the stream's first pulse starts (default 0), which may be fractional. `init` finds it."},
+    {FIELD(Framing, alignment, CHOICE), CHOICES("interpolate", "nearest"),
+     .help = "What is done with a pulse that starts between samples (default interpolate)."},
+    {FIELD(Framing, frequency_offset_hz, REAL), .min = -1e15, .max = 1e15, .unit = "Hz",
+     .help = "Where the carrier lies in the samples, after any conjugation. It is mixed down to 0."},
+    {FIELD(Framing, scale, REAL), .min = 1e-36, .max = 1e36, .help = "Multiplies the samples."},
+    {FIELD(Framing, range_gate_m, REAL), .list_max = 2, .min = -1e15, .max = 1e15, .unit = "m",
+     .help = "Keeps the samples from the first range to the second."},
+    {FIELD(Framing, gate_samples, COUNT), .list_max = 2, .max = 1e15,
+     .help = "Or keeps each pulse's samples from the first of these to the second, inclusive."},
+    {FIELD(Framing, cpis, NUMBERS), .help = "Processes only these CPIs, which keep their numbers."},
+    {FIELD(Framing, channels, NUMBERS), .help = "Processes only these channels, which keep their numbers."},
     {FIELD(InputSettings, unsigned_codes, CHOICE), CHOICES("offset_binary", "twos_complement"),
-     .help = "What unsigned integer samples mean. They are refused without it."},
+     .help = "What unsigned integer samples mean. They are refused without this or a look-up table."},
+    {FIELD(InputSettings, code_bits, COUNT), .min = 1, .max = 32,
+     .help = "The width of codes that fill only the low bits of their integers, or that were saved as floats."},
+    {FIELD(InputSettings, lookup_table, REAL), .list_max = 1 << 16, .min = -1e18, .max = 1e18,
+     .help = "The value of each 8 or 16-bit code, from code 0."},
+    {FIELD(InputSettings, lookup_dataset, TEXT), .help = "Or the dataset of the capture that holds those values."},
+    {FIELD(InputSettings, swap_iq, FLAG), .fallback = "false", .help = "Exchanges I and Q, before any conjugation."},
     {FIELD(InputSettings, conjugate, FLAG), .fallback = "false",
      .help =
          "Conjugates the samples, which reverses their sweep and their Doppler. `radar.sweep` describes the result."},
@@ -120,10 +148,23 @@ static Status plan_stages(const cJSON *stages, const Start *start, Plan *plan, c
     return OK;
 }
 
-static Status plan_unpacking(Plan *plan, const InputSettings *input, Pool *pool, Error *error) {
+// A framing that tunes the samples does so between their unpacking and any inversion of Doppler.
+static Status unpack_on_host(const void *unpacking, Element element, const void *in, size_t count, void *out,
+                             Error *error) {
+    Unpack unpack = *(const Unpack *)unpacking;
+    unpack.invert_doppler = false;
+    Value stored = {.cube = {.element = element, .channels = 1, .rows.length = 1, .columns.length = count}};
+    Stage stage = {&unpack_stage, .settings = &unpack, .in = {&stored}};
+    return unpack_cpu.run(NULL, &(Job){&stage, 1, {{.host = (void *)in}}, {{.host = out}}}, error);
+}
+
+static Status plan_unpacking(Plan *plan, const InputSettings *input, bool unpacked, Pool *pool, Error *error) {
     Unpack *unpack;
     TRY(NEW(unpack, 1, pool, error));
-    *unpack = (Unpack){input->unsigned_codes == CODES_OFFSET_BINARY, input->conjugate, input->invert_doppler};
+    if (unpacked)
+        unpack->invert_doppler = input->invert_doppler;
+    else
+        TRY_AT(input_unpacking(input, plan->values[0].cube.element, pool, unpack, error), error, "input");
     if (!unpack_needed(unpack, plan->values[0].cube.element))
         return OK;
     return plan_append(plan, &(Stage){&unpack_stage, INPUT_NAME, "input", NO_CHOICE, unpack}, pool, error);
@@ -138,6 +179,24 @@ static Status read_head(const cJSON *config, Radar *radar, InputSettings *input,
     return OK;
 }
 
+static bool is_dechirped(const cJSON *stages) {
+    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
+        const char *type = cJSON_GetStringValue(json_get(stage, "type"));
+        if (type && strcmp(type, range_fft_stage.name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static Status count_samples(const Framing *framing, Axis *columns, Error *error) {
+    if (framing->range_gate_m.count)
+        return FAIL(error,
+                    "input.range_gate_m: dechirped samples are not ranges; see gate_samples, and range_fft's bins");
+    double first = framing->gate_samples.count ? framing->gate_samples.items[0] : 0;
+    *columns = (Axis){AXIS_SAMPLE, columns->length, 0, first, 1, "sample"};
+    return OK;
+}
+
 static Status plan_chain(const cJSON *config, const Registry *registry, const Radar *radar, const InputSettings *input,
                          const Cube *cube, const Start *start, Pool *pool, Chain *chain, Error *error) {
     Plan *plan;
@@ -145,8 +204,11 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     cJSON_AddNumberToObject(chain->config, "version", CONFIG_VERSION);
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
-    TRY(plan_create(registry, radar, cube, pool, &plan, error));
-    TRY(plan_unpacking(plan, input, pool, error));
+    Cube recorded = *cube;
+    if (is_dechirped(json_get(config, "stages")))
+        TRY(count_samples(&input->framing, &recorded.columns, error));
+    TRY(plan_create(registry, radar, &recorded, pool, &plan, error));
+    TRY(plan_unpacking(plan, input, chain->source && framing_tunes(&input->framing), pool, error));
     chain->plan = plan;
     chain->start = &plan->values[0];
     return plan_stages(json_get(config, "stages"), start, plan, cJSON_AddArrayToObject(chain->config, "stages"), pool,
@@ -160,7 +222,8 @@ static Status plan_shape(const cJSON *config, const Registry *registry, Element 
     *chain = (Chain){0};
     TRY(read_head(config, &radar, &input, pool, error));
     Cube cube;
-    TRY_AT(framing_cube(&input.framing, &radar, element, shape, &cube, error), error, "input");
+    TRY_AT(framing_check(&input.framing, &radar, error), error, "input");
+    TRY_AT(framing_cube(&input.framing, &radar, element, shape, pool, &cube, error), error, "input");
     if (start)
         cube.cpi_runs = start->source->cube.cpi_runs;
     return plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error);
@@ -186,21 +249,14 @@ static Status take_attributes(const Capture *capture, const cJSON *given, Radar 
     return OK;
 }
 
-static Status check_sign(const Array *array, const InputSettings *input, Error *error) {
-    if (array->is_unsigned && input->unsigned_codes == NO_CHOICE)
-        return FAIL(error, "needed, since %s in %s is unsigned: \"offset_binary\" or \"twos_complement\"", array->name,
-                    array->path);
-    if (!array->is_unsigned && input->unsigned_codes != NO_CHOICE)
-        return FAIL(error, "%s in %s is not unsigned", array->name, array->path);
-    return OK;
-}
-
 // What the config says of every input file.
 typedef struct {
     const char *label;
     cJSON *given_radar;
     Radar radar;
     InputSettings settings;
+    Unpack unpack; // for framing's own use
+    bool has_opened;
     Pool *pool;
 } Opening;
 
@@ -208,15 +264,14 @@ static Status open_recording(void *context, const char *path, Pool *pool, Record
     Opening *self = context;
     Capture *capture;
     recording->radar = self->radar;
-    TRY(capture_open(path, pool, &capture, error));
+    TRY(capture_open_as(path, &self->settings.raw, pool, &capture, error));
     TRY(take_attributes(capture, self->given_radar, &recording->radar, pool, error));
-    TRY(capture_array(capture, self->settings.dataset, pool, &recording->array, error));
-    TRY_AT(check_sign(recording->array, &self->settings, error), error, "%s: input.unsigned_codes: ", self->label);
+    TRY(input_samples(capture, &self->settings, self->label, self->pool, pool, &recording->array, error));
     recording->truth = capture_truth(capture, pool);
-    // The resolved config names one dataset, so it is the first file's in all of them.
-    return self->settings.dataset
-               ? OK
-               : pool_printf(self->pool, &self->settings.dataset, error, "%s", recording->array->name);
+    if (!self->has_opened)
+        TRY(input_unpacking(&self->settings, recording->array->element, self->pool, &self->unpack, error));
+    self->has_opened = true;
+    return OK;
 }
 
 Status chain_open_files(const cJSON *config, const char *label, const char *const *inputs, size_t count,
@@ -230,7 +285,7 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
     *opening = (Opening){.pool = pool, .given_radar = json_get(lasting, "radar")};
     TRY(pool_printf(pool, &opening->label, error, "%s", label));
     TRY_AT(read_head(lasting, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
-    InputFiles files = {inputs, count, open_recording, opening, opening->label};
+    InputFiles files = {inputs, count, open_recording, opening, opening->label, {unpack_on_host, &opening->unpack}};
     TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
     chain->source = opened.source;
     chain->truth = opened.truth;

@@ -12,8 +12,8 @@ typedef struct {
     const char *timings;              // JSON
     size_t channels, pulses, samples; // of a CPI of the capture
     Numbering stored_cpis;
-    Numbering processed_cpis, processed_channels; // that the tables cover
     Rows truth, cpi_runs;
+    Numbering processed_cpis, processed_channels; // that the tables cover
     // Once planned:
     const Plan *plan;
     Numbering stored_channels[MAX_VALUES]; // by value; none if it is not a stored cube

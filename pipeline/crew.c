@@ -61,8 +61,8 @@ Status crew_run(const Crew *crew, const Value *input, Source *source, const Sink
                         sink, &scratch, &collator, error));
     TRY(NEW(hands, crew->count, &scratch, error));
     for (size_t w = 0; w < crew->count; w++)
-        hands[w] = (Hand){crew, collator, {w, crew->executors[w], input, source, &reading},
-                          .openmp_threads = omp_get_max_threads()};
+        hands[w] = (Hand){
+            crew, collator, {w, crew->executors[w], input, source, &reading}, .openmp_threads = omp_get_max_threads()};
     run_hands(crew, hands, collator);
     return collator_outcome(collator, error);
 }

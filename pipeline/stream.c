@@ -27,12 +27,9 @@ typedef struct {
 } Flight;
 
 static Status read_batch(Worker *worker, size_t first, size_t cpis, Error *error) {
-    size_t non_finite = worker->source->non_finite_samples;
     double start_s = clock_s();
     TRY(source_read(worker->source, first, cpis, executor_input(worker->executor, worker->input), error));
     timeline_add(executor_next_timeline(worker->executor), "read", LANE_READ, start_s);
-    if (!non_finite && worker->source->non_finite_samples)
-        worker->source->first_non_finite_batch = first;
     return OK;
 }
 

@@ -172,13 +172,16 @@ def test_ranks_take_devices_by_turns(captures, tmp_path):
 
 
 def test_ranks_pool_what_they_find_in_the_samples(tmp_path):
-    samples = noise(3, 66, 1024)
+    samples = noise(9, 66, 1024)
     samples[1, 5, 7] = samples[2, 0, 0] = samples[2, 0, 1] = np.nan
+    samples[[3, 7, 8]] = 0
+    samples[[2, 4, 5]] *= 1e-17
     capture = write_capture(tmp_path / "c.h5", samples)
     one, _, _ = outcome(radarchain, tmp_path / "1", capture, *CPU)
     shared, _, _ = outcome(on_ranks(3), tmp_path / "3", capture, *CPU)
     assert not differences(one, shared)
-    assert re.search("3 samples are not finite.* CPI 1, ", shared["warnings"][0])
+    for finding in ("3 samples are not finite.* CPI 1, ", "3 CPIs are all zeros.* CPI 3", "3 CPIs .* small.* CPI 2, "):
+        assert re.search(finding, "\n".join(shared["warnings"]))
 
 
 def test_a_rank_reads_only_its_part(captures, tmp_path):
