@@ -1,6 +1,7 @@
 // A command is a descriptor whose option table is also its help.
 #pragma once
 
+#include "pipeline/json.h"
 #include "pipeline/pool.h"
 
 #include <stdbool.h>
@@ -44,6 +45,8 @@ void command_print_help(const Command *command);
 // Refuses outputs that are each other, or one of the call's operands. NULL entries are skipped.
 Status check_outputs(const Call *call, const char *const *outputs, size_t count, Error *error);
 
-extern const Command simulate_command, run_command, compare_command, probe_command, plot_command, report_command,
-    score_command, plan_command, info_command, devices_command, stages_command, bench_command;
-extern const Command init_command;
+// Loads a config or a scene with these --set options. It may name no file that check_outputs has been given.
+Status load_config(const char *path, Vector settings, Pool *pool, cJSON **config, Error *error);
+
+extern const Command simulate_command, init_command, run_command, compare_command, probe_command, plot_command,
+    report_command, score_command, plan_command, info_command, devices_command, stages_command, bench_command;

@@ -2,7 +2,6 @@
 #include "cli/backend.h"
 #include "cli/print.h"
 #include "cli/score.h"
-#include "config/overrides.h"
 #include "config/scene.h"
 #include "io/picture/pd_curve.h"
 #include "stages/registry.h"
@@ -39,7 +38,7 @@ static Status parse_levels(const char *text, Pool *pool, Sweeping *sweep, Error 
 
 static Status load_scene(const char *path, Pool *pool, Scene *scene, Error *error) {
     cJSON *config;
-    TRY(config_load(path, NULL, 0, pool, &config, error));
+    TRY(load_config(path, (Vector){0}, pool, &config, error));
     TRY_AT(scene_parse(config, pool, scene, error), error, "%s: ", path);
     if (!scene->target_count || scene->noise_power == 0)
         return FAIL(error, "%s: a sweep over SNR needs a target and noise", path);
@@ -51,7 +50,7 @@ static Status plan_for_scene(const char *path, const Scene *scene, Pool *pool, c
     cJSON *config, *attributes;
     Chain chain;
     size_t shape[] = {scene->channels, scene->pulses, scene->samples};
-    TRY(config_load(path, shared.settings.items, shared.settings.count, pool, &config, error));
+    TRY(load_config(path, shared.settings, pool, &config, error));
     TRY(scene_attributes(scene, pool, &attributes, error));
     cJSON *radar = json_get(config, "radar") ? json_get(config, "radar") : cJSON_AddObjectToObject(config, "radar");
     for (const cJSON *item = attributes->child; item && cJSON_IsObject(radar); item = item->next)

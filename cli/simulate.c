@@ -1,6 +1,5 @@
 #include "cli/backend.h"
 #include "cli/progress.h"
-#include "config/overrides.h"
 #include "config/scene.h"
 #include "io/capture_writer.h"
 
@@ -79,7 +78,7 @@ static Status simulate(Call *call, Error *error) {
     if (!output)
         return FAIL(error, "simulate: name the capture to write with -o");
     TRY(check_outputs(call, &output, 1, error));
-    TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
+    TRY(load_config(path, shared.settings, call->pool, &config, error));
     return simulate_pulse_doppler(config, path, call->pool, error);
 }
 

@@ -70,9 +70,9 @@ static Status stages(Call *call, Error *error) {
     printf(
         "# Config reference\n\n<!-- Written by `make docs` from the parameter tables. -->\n\n"
         "A chain is `{\"version\": 1, \"radar\": {...}, \"input\": {...}, \"stages\": [...]}`, of which only `stages` "
-        "is required.\nUnknown and repeated keys are errors. [Conventions](conventions.md) has the formulas.\n\n"
-        "For completion and checks in an editor, give `\"$schema\"` the path of `config/chain.schema.json` or\n"
-        "`config/scene.schema.json`. `radarchain stages --schema chain` prints the former.\n");
+        "is required.\nUnknown and repeated keys are errors. [Conventions](conventions.md) has the formulas. There "
+        "are\n"
+        "[schemas for editors](framing.md#mistakes-in-a-config).\n");
     print_section("radar",
                   "Each value defaults to the input's root attribute of the same name. Only those that the chain "
                   "needs are required.",

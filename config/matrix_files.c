@@ -12,24 +12,27 @@ typedef struct {
     RawLayout raw;
 } Reference;
 
-static const Param reference_params[] = {
-    {FIELD(Reference, file, TEXT), .required = true},
-    {FIELD(Reference, dataset, TEXT)},
+const Param file_reference_params[] = {
+    {FIELD(Reference, file, TEXT), .required = true, .help = "Its path, from the config's folder."},
+    {FIELD(Reference, dataset, TEXT), .help = "Needed if the file has several."},
     RAW_PARAMS(Reference),
     {0},
 };
 
-static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Pool *pool, Vector *paths,
-                          Error *error) {
+Status config_file_path(const char *config_path, const char *name, Pool *pool, const char **path, Error *error) {
+    const char *slash = strrchr(config_path, '/');
+    int folder_length = slash && name[0] != '/' ? (int)(slash + 1 - config_path) : 0;
+    return pool_printf(pool, path, error, "%.*s%s", folder_length, config_path, name);
+}
+
+static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Error *error) {
     SCOPED Pool scratch = {0};
     Reference reference;
     Capture *capture;
     Matrix matrix;
-    const char *path, *slash = strrchr(config_path, '/');
-    TRY(params_parse(json_get(stage, key), reference_params, NULL, &reference, &scratch, error));
-    int folder_length = slash && reference.file[0] != '/' ? (int)(slash + 1 - config_path) : 0;
-    TRY(pool_printf(pool, &path, error, "%.*s%s", folder_length, config_path, reference.file));
-    TRY(vector_append(paths, (const void *)&path, 1, sizeof path, pool, error));
+    const char *path;
+    TRY(params_parse(json_get(stage, key), file_reference_params, NULL, &reference, &scratch, error));
+    TRY(config_file_path(config_path, reference.file, &scratch, &path, error));
     TRY_AT(capture_open_as(path, &reference.raw, &scratch, &capture, error), error, ": ");
     TRY_AT(coefficients_read(capture, reference.dataset, &scratch, &matrix, error), error, ": ");
     TRY_AT(matrix_check(&matrix, error), error, ": %s: ", path);
@@ -45,15 +48,14 @@ static const Param *params_of(const cJSON *stage, const Registry *registry) {
     return NULL;
 }
 
-Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Pool *pool, Vector *paths,
-                         Error *error) {
+Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Error *error) {
     const cJSON *stages = json_get(config, "stages");
     size_t index = 0;
     for (cJSON *stage = cJSON_IsArray(stages) ? stages->child : NULL; stage; stage = stage->next, index++) {
         for (const Param *param = params_of(stage, registry); param && param->name; param++) {
             const cJSON *item = json_get(stage, param->name);
             if (param->type == PARAM_MATRIX && (json_get(item, "file") || json_get(item, "dataset")))
-                TRY_AT(load_matrix(stage, param->name, config_path, pool, paths, error), error, "stages[%zu].%s", index,
+                TRY_AT(load_matrix(stage, param->name, config_path, error), error, "stages[%zu].%s", index,
                        param->name);
         }
     }

@@ -4,8 +4,11 @@
 #include "pipeline/json.h"
 #include "pipeline/stage.h"
 
-// Replaces each of them by its values. Files are relative to `config_path`. Any other fault in the config is left for
+extern const Param file_reference_params[];
+
+// The path of a file that a config names.
+Status config_file_path(const char *config_path, const char *name, Pool *pool, const char **path, Error *error);
+
+// Replaces each reference by its values. Files are relative to `config_path`. Any other fault in the config is left for
 // the reader of chains to report.
-// Their paths are appended to `paths`.
-Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Pool *pool, Vector *paths,
-                         Error *error);
+Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Error *error);

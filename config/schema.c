@@ -1,6 +1,7 @@
 #include "config/schema.h"
 
 #include "config/chain.h"
+#include "config/matrix_files.h"
 #include "pipeline/version.h"
 #include "sim/scene.h"
 
@@ -16,9 +17,7 @@
 #define MATRIX_SCHEMA                                                                                                  \
     "{\"anyOf\": [" PART ","                                                                                           \
     " {\"type\": \"object\", \"additionalProperties\": false, \"required\": [\"real\", \"imag\"],"                     \
-    "  \"properties\": {\"real\": " PART ", \"imag\": " PART "}},"                                                     \
-    " {\"type\": \"object\", \"additionalProperties\": false, \"required\": [\"file\"],"                               \
-    "  \"properties\": {\"file\": {\"type\": \"string\"}, \"dataset\": {\"type\": \"string\"}}}]}"
+    "  \"properties\": {\"real\": " PART ", \"imag\": " PART "}}]}"
 
 static cJSON *with(const char *key, cJSON *value) {
     cJSON *schema = cJSON_CreateObject();
@@ -132,11 +131,13 @@ Status schema_of_chains(const Registry *registry, Pool *pool, cJSON **schema, Er
     cJSON *definitions = cJSON_AddObjectToObject(*schema, "definitions");
     json_set(definitions, "real_matrix", cJSON_Parse(PART_SCHEMA));
     json_set(definitions, "matrix", cJSON_Parse(MATRIX_SCHEMA));
+    cJSON_AddItemToArray(json_get(json_get(definitions, "matrix"), "anyOf"), object_of(file_reference_params));
     return OK;
 }
 
 Status schema_of_scenes(Pool *pool, cJSON **schema, Error *error) {
     TRY(json_hold(config_of("A radarchain scene", scene_params), pool, schema, error));
     add_key(*schema, "targets", list_of(object_of(target_params), 0, UNSET), false);
+    add_key(*schema, "clutter", list_of(object_of(clutter_params), 0, UNSET), false);
     return OK;
 }

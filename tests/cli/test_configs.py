@@ -18,7 +18,7 @@ def schema_of(kind):
 
 
 def validator(kind):
-    jsonschema = pytest.importorskip("jsonschema")
+    jsonschema = pytest.importorskip("jsonschema")  # `make deps` installs it
     jsonschema.Draft7Validator.check_schema(schema_of(kind))
     return jsonschema.Draft7Validator(schema_of(kind))
 

@@ -66,9 +66,18 @@ def test_a_killed_run_leaves_the_earlier_result(demo_capture, tmp_path):
 @pytest.mark.parametrize("option", ["-o", "--csv", "--trace"])
 def test_a_coefficient_file_is_not_overwritten(demo_capture, tmp_path, option):
     replica = write_capture(tmp_path / "pulse.h5", noise(40))
-    setting = f"pulse_compression.replica={json.dumps({'file': str(replica)})}"
-    assert "would overwrite the input" in refusal("run", EXAMPLE_CHAIN, demo_capture, option, replica, "--set", setting)
+    stage = {"type": "pulse_compression", "replica": {"file": "pulse.h5"}}
+    chain = write_json(tmp_path / "chain.json", {"stages": [stage]})
+    assert "would overwrite the input" in refusal("run", chain, demo_capture, option, replica)
     assert np.array_equal(read(replica, "iq"), noise(40))
+
+
+@pytest.mark.parametrize("option", ["-o", "--csv"])
+def test_the_config_is_not_overwritten(demo_capture, tmp_path, option):
+    chain = tmp_path / "chain.json"
+    chain.write_text(EXAMPLE_CHAIN.read_text())
+    assert "would overwrite the input" in refusal("run", chain, demo_capture, option, "chain.json", cwd=tmp_path)
+    assert chain.read_text() == EXAMPLE_CHAIN.read_text()
 
 
 def measured(*arguments, status=0):
