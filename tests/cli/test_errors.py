@@ -167,6 +167,16 @@ def test_a_full_disk(demo_capture, earlier, limit):
         assert "result.h5: cannot write: File too large" in refusal(*command, "-o", earlier, preexec_fn=restrict)
 
 
+def test_a_full_disk_under_any_other_output(demo_capture, demo_result, earlier):
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    run = ["run", EXAMPLE_CHAIN, demo_capture, "--backend", "cpu"]
+    init = ["init", demo_capture, "--force", "-o"]
+    for command in [*run, "--csv"], [*run, "--trace"], init, ["plot", demo_result, "-o"], ["report", demo_result, "-o"]:
+        assert "result.h5: cannot write: File too large" in refusal(*command, earlier, preexec_fn=restrict)
+
+
 def test_an_output_that_is_an_input_or_another_output(demo_capture, tmp_path):
     (tmp_path / "link.h5").symlink_to(demo_capture)
     assert "would overwrite the input" in refusal("run", EXAMPLE_CHAIN, demo_capture, "-o", tmp_path / "link.h5")
@@ -175,12 +185,13 @@ def test_an_output_that_is_an_input_or_another_output(demo_capture, tmp_path):
     )
 
 
+@pytest.mark.parametrize("backend", ["cpu", "opencl"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption(earlier, tmp_path, number):
+def test_an_interruption(earlier, tmp_path, number, backend):
     with h5py.File(tmp_path / "c.h5", "w") as file:
         file.create_dataset("iq", (10**6, 66, 1024), "c8", chunks=(1, 66, 1024))
         file.attrs.update(RADAR)
-    command = [PROGRAM, "run", EXAMPLE_CHAIN, tmp_path / "c.h5", "-o", earlier, "--backend", "cpu"]
+    command = [PROGRAM, "run", EXAMPLE_CHAIN, tmp_path / "c.h5", "-o", earlier, "--backend", backend]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not list(earlier.parent.glob("*.partial")):
             time.sleep(0.01)

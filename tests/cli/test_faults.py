@@ -114,6 +114,13 @@ def stages(*settings):
         (stages({"type": "mtd", "filters": [[0] * 20000] + [[]] * 20000}), (4, 50), "filters[1]: expected a list of"),
         (stages({"type": "range_fft"}), (1, 1 << 30), "a sweep of 1073741824 samples is more than the limit"),
         (stages({"type": "square_law"}, {"type": "cfar", "train": 1 << 40}), (4, 50), "train: expected a whole"),
+        (stages({"type": "square_law"}, {"type": "cfar", "guard": [1, 1], "train": [30, 30]}), (200, 200), "2048"),
+        (stages({"type": "square_law"}), (1,) * 9, "9 axes are more than the limit of 8"),
+        (
+            '{"radar": {"prf_hz": 1, "pulse_width_s": 0.9}, "stages": [{"type": "pulse_compression"}]}',
+            (4, 50),
+            "1048576",
+        ),
         (stages({"type": "square_law"}), (1 << 40, 1, 1), "CPIs are more than the limit of 2147483647"),
         (stages({"type": "square_law"}), (1 << 30, 1 << 30, 4), "is too large"),
         ('{"input": {"cpis": "0-2000000000"}}', ((1 << 31) - 1, 1, 1), "more than the limit of 4194304 numbers"),
