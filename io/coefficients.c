@@ -29,6 +29,9 @@ static Status open_dataset(const Capture *capture, const char **name, Pool *pool
 
 static Status read_matrix(const Dataset *dataset, Pool *pool, Matrix *matrix, Error *error) {
     Shape shape = dataset_shape(dataset);
+    // A capture with gaps is still worth a run. Coefficients with gaps would spoil every CPI.
+    if (*dataset->store->warning.message)
+        return FAIL(error, "%s", dataset->store->warning.message);
     if (shape.rank < 1 || shape.rank > 2)
         return FAIL(error, "has %zu axes; coefficients have 1 or 2", shape.rank);
     *matrix = (Matrix){shape.rank == 2 ? shape.length[0] : 1, shape.length[shape.rank - 1]};

@@ -115,20 +115,50 @@ static void copy_rows(LatticeAxis rows, size_t bytes, const char *from, char *to
     }
 }
 
-WIDE_VECTORS static void narrow_rows(LatticeAxis rows, size_t count, const char *from, char *to) {
-    for (size_t r = 0; r < rows.count; r++, from += rows.from, to += rows.to)
-        for (size_t i = 0; i < count; i++)
-            STORE(float, to + i * sizeof(float), LOAD(double, from + i * sizeof(double)));
+// Vectorised loops for the usual conversions of adjacent numbers.
+typedef void RowConverter(size_t count, const char *restrict from, char *restrict to);
+
+WIDE_VECTORS static void narrow_doubles(size_t count, const char *restrict from, char *restrict to) {
+    for (size_t i = 0; i < count; i++)
+        STORE(float, to + 4 * i, LOAD(double, from + 8 * i));
+}
+
+WIDE_VECTORS static void widen_halves(size_t count, const char *restrict from, char *restrict to) {
+    for (size_t i = 0; i < count; i++)
+        STORE(float, to + 4 * i, widen_half(LOAD(uint16_t, from + 2 * i)));
+}
+
+WIDE_VECTORS static void swap_2_bytes(size_t count, const char *restrict from, char *restrict to) {
+    for (size_t i = 0; i < count; i++)
+        STORE(uint16_t, to + 2 * i, __builtin_bswap16(LOAD(uint16_t, from + 2 * i)));
+}
+
+WIDE_VECTORS static void swap_4_bytes(size_t count, const char *restrict from, char *restrict to) {
+    for (size_t i = 0; i < count; i++)
+        STORE(uint32_t, to + 4 * i, __builtin_bswap32(LOAD(uint32_t, from + 4 * i)));
+}
+
+// NULL if there is none.
+static RowConverter *row_converter(Number stored, Number given) {
+    if (stored.kind != given.kind)
+        return NULL;
+    if (stored.swapped && stored.bytes == given.bytes)
+        return stored.bytes == 2 ? swap_2_bytes : stored.bytes == 4 ? swap_4_bytes : NULL;
+    if (!stored.swapped && stored.kind == NUMBER_FLOAT && given.bytes == sizeof(float))
+        return stored.bytes == 2 ? widen_halves : stored.bytes == 8 ? narrow_doubles : NULL;
+    return NULL;
 }
 
 static void convert_plane(LatticeAxis rows, LatticeAxis columns, Number stored, const char *from,
                           const Conversion *conversion, char *to) {
     bool packed = is_packed(columns, stored, conversion->number);
+    RowConverter *convert_row = packed ? row_converter(stored, conversion->number) : NULL;
     if (packed && is_unchanged(stored, conversion)) {
         if (from != to)
             copy_rows(rows, columns.count * stored.bytes, from, to);
-    } else if (packed && stored.kind == NUMBER_FLOAT && stored.bytes == sizeof(double) && !stored.swapped) {
-        narrow_rows(rows, columns.count, from, to);
+    } else if (convert_row) {
+        for (ptrdiff_t r = 0; r < (ptrdiff_t)rows.count; r++)
+            convert_row(columns.count, from + r * rows.from, to + r * rows.to);
     } else {
         for (ptrdiff_t r = 0; r < (ptrdiff_t)rows.count; r++)
             for (ptrdiff_t c = 0; c < (ptrdiff_t)columns.count; c++)
@@ -152,14 +182,19 @@ void lattice_convert(const Lattice *lattice, Number stored, const char *from, co
 }
 
 // Magnitudes order as their bits do, with infinity and then NaN above all others.
-WIDE_VECTORS static int32_t largest_along(LatticeAxis axis, const char *to) {
-    size_t step = (size_t)axis.to / sizeof(float);
+static inline int32_t largest_of(size_t count, size_t step, const char *to) {
     int32_t largest = 0;
-    for (size_t i = 0; i < axis.count; i++) {
-        int32_t bits = LOAD(int32_t, to + i * step * sizeof(float)) & INT32_MAX;
+    for (size_t i = 0; i < count; i++) {
+        int32_t bits = LOAD(int32_t, to + i * step) & INT32_MAX;
         largest = bits > largest ? bits : largest;
     }
     return largest;
+}
+
+// The compiler vectorises the step that it knows.
+WIDE_VECTORS static int32_t largest_along(LatticeAxis axis, const char *to) {
+    size_t step = (size_t)axis.to;
+    return step == sizeof(float) ? largest_of(axis.count, sizeof(float), to) : largest_of(axis.count, step, to);
 }
 
 static int32_t largest_in(const LatticeAxis *axes, size_t rank, const char *to) {

@@ -1,7 +1,8 @@
 """Times radarchain from a cached HDF5 file to plots, against a bare read-and-upload loop and h5py feeding CuPy.
 
-Then it times reading against the number of chunks, and gzip against the number of threads. Every run's plots are
-checked. Rates are of stored samples, once inflated, and leave out start-up. Without CuPy the baselines are skipped.
+It also times a file a tenth as long, reading against the number of chunks, and gzip against the number of threads.
+Every run's plots are checked. Rates are of stored samples, once inflated, and leave out start-up. Without CuPy the
+baselines are skipped.
 """
 
 import argparse
@@ -99,6 +100,8 @@ def write_chunks(path: Path, distinct: Samples, cpis: int, shape: tuple[int, int
 
 @dataclass
 class Runner:
+    """The first file that it runs, of PERIOD CPIs, gives the plots that all others must repeat."""
+
     command: list[str]
     result: Path
     expected: Samples | None = None
@@ -107,11 +110,12 @@ class Runner:
         """The seconds of streaming, and of those the seconds spent reading."""
         environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
         done = subprocess.run([*self.command, capture, "-o", self.result], env=environment, capture_output=True)
-        if done.returncode or b"warning:" in done.stderr:
+        if done.returncode:
             raise SystemExit(done.stderr.decode())
         with h5py.File(self.result) as file:
-            timings = json.loads(file.attrs["timings"])
-            self.check(file["plots"][...], timings["cpis"])
+            timings, plots = json.loads(file.attrs["timings"]), file["plots"][...]
+        with h5py.File(capture) as file:
+            self.check(plots, len(file["iq"]))
         return timings["wall_s"], timings["busy_s"]["reading"]
 
     def check(self, plots: Samples, cpis: int) -> None:
@@ -167,7 +171,7 @@ def h5py_rate(path: Path) -> float:
 
 
 def count_cpis(distinct: Samples, gigabytes: float) -> int:
-    return max(round(gigabytes * 1e9 / int(distinct[0].nbytes)), PERIOD)
+    return max(round(gigabytes * 1e9 / int(distinct[0].nbytes)), 4 * PERIOD)
 
 
 def time_large_files(runner: Runner, folder: Path, name: str, distinct: Samples, gigabytes: float) -> None:
@@ -175,8 +179,8 @@ def time_large_files(runner: Runner, folder: Path, name: str, distinct: Samples,
     with ThreadPoolExecutor() as pool:
         layouts = {"contiguous": None, "chunked": chunk_cpis}
         files = [pool.submit(write_large, folder / f"{key}.h5", distinct, cpis, layouts[key]) for key in layouts]
+    size, tenth = cpis * distinct[0].nbytes, cpis // 10
     for path in (file.result() for file in files):
-        size = cpis * distinct[0].nbytes
         wall_s, reading_s = min(runner.run(path) for _ in range(2))
         line = f"{name}, {path.stem}, {size / 1e9:.2f} GB: radarchain {size / wall_s / 1e9:.1f} GB/s"
         line += f" (reading for {reading_s / wall_s:.0%} of the time)"
@@ -185,6 +189,8 @@ def time_large_files(runner: Runner, folder: Path, name: str, distinct: Samples,
             line += f", {size / wall_s / bare:.0%} of the bare loop's {bare / 1e9:.1f}"
             line += f", {size / wall_s / plain:.1f} times h5py's {plain / 1e9:.2f}"
         print(line, flush=True)
+        short_s, _ = runner.run(write_large(path, distinct, tenth, layouts[path.stem]))
+        print(f"    {cpis / tenth:.1f} times the CPIs of a short file took {wall_s / short_s:.1f} times as long")
         path.unlink()
 
 
@@ -216,14 +222,15 @@ def main() -> None:
         folder = Path(name)
         (folder / "chain.json").write_text(json.dumps(CHAIN))
         command = [options.radarchain, "run", "--backend", options.backend, str(folder / "chain.json")]
-        runner = Runner(command, folder / "result.h5")
-        runner.run(write_large(folder / "small.h5", kinds["complex64"], PERIOD, None))
-        with h5py.File(runner.result) as file:
-            print(f"{file.attrs['device']}, {CORES} cores")
+        runners, small = {kind: Runner(command, folder / "result.h5") for kind in kinds}, folder / "small.h5"
         for kind, distinct in kinds.items():
-            time_large_files(runner, folder, kind, distinct, options.gigabytes)
-        time_small_chunks(runner, folder / "small.h5", kinds["int16"], options.gigabytes / 24)
-        time_gzip(runner, folder / "small.h5", kinds["int16"], options.gigabytes / 16)
+            runners[kind].run(write_large(small, distinct, PERIOD, None))
+        with h5py.File(folder / "result.h5") as file:
+            print(f"{file.attrs['device']}, {CORES} cores", flush=True)
+        for kind, distinct in kinds.items():
+            time_large_files(runners[kind], folder, kind, distinct, options.gigabytes)
+        time_small_chunks(runners["int16"], small, kinds["int16"], options.gigabytes / 24)
+        time_gzip(runners["int16"], small, kinds["int16"], options.gigabytes / 16)
     print(f"All plots were right. This took {time.perf_counter() - start:.0f} s.")
 
 

@@ -159,6 +159,19 @@ def test_coefficients_in_other_formats(tmp_path, form):
     assert np.array_equal(np.array(filters["real"]) + 1j * np.array(filters["imag"]), expected)
 
 
+def test_incomplete_coefficients_are_refused(tmp_path):
+    capture, _ = writers.npy(tmp_path / "c", SMALL)
+    with h5py.File(tmp_path / "w.h5", "w") as file:
+        file.create_dataset("w", (2, 24), "f8", chunks=(1, 24))[0] = 1
+    (tmp_path / "w.dat").write_bytes(b"\1" * (24 * 4 + 3))
+    for reference, message in [
+        ({"file": "w.h5"}, "1 of its 2 chunks were never written"),
+        ({"file": "w.dat", "raw_type": "int16"}, "3 bytes are left over"),
+    ]:
+        chain = config(tmp_path, {}, [{"type": "mtd", "filters": reference}])
+        assert message in refusal("run", chain, capture, "-o", tmp_path / "r.h5", *CPU)
+
+
 @pytest.mark.parametrize(
     ("form", "settings", "message"),
     [
