@@ -29,14 +29,14 @@ static Status open_dataset(const Capture *capture, const char **name, Pool *pool
 
 static Status read_matrix(const Dataset *dataset, Pool *pool, Matrix *matrix, Error *error) {
     Shape shape = dataset_shape(dataset);
-    // A capture with gaps is still worth a run. Coefficients with gaps would spoil every CPI.
-    if (*dataset->store->warning.message)
-        return FAIL(error, "%s", dataset->store->warning.message);
     if (shape.rank < 1 || shape.rank > 2)
         return FAIL(error, "has %zu axes; coefficients have 1 or 2", shape.rank);
     *matrix = (Matrix){shape.rank == 2 ? shape.length[0] : 1, shape.length[shape.rank - 1]};
     if (matrix->rows == 0 || matrix->columns == 0 || matrix->rows > MAX_COEFFICIENTS / matrix->columns)
         return FAIL(error, "is %s; expected 1 to %d coefficients", shape_text(&shape).text, MAX_COEFFICIENTS);
+    // A capture with gaps is still worth a run. Coefficients with gaps would spoil every CPI.
+    if (*dataset->store->warning.message)
+        return FAIL(error, "%s", dataset->store->warning.message);
     TRY(NEW(matrix->items, matrix->rows * matrix->columns, pool, error));
     Box whole = shape_box(&shape);
     Slice slice = slice_packed(&whole, shape.rank, sizeof *matrix->items, matrix->items);

@@ -63,18 +63,22 @@ def test_alos_half_floats(run):
 
 
 def test_acconeer_vibration(run):
-    assert run("acconeer-vibration.h5", {}).flat[0] == -25 + 130j
-    stages = [{"type": "mti", "remove_mean": True}, {"type": "mtd", "window": "hann"}, {"type": "square_law"}]
-    power = run("acconeer-vibration.h5", {}, "square_law", stages, {"prf_hz": 1e4}).sum(axis=(0, 1, 3))
-    doppler_hz = (np.arange(1024) - 512) * 1e4 / 1024
-    for side in [doppler_hz < 0, doppler_hz > 0]:
-        assert abs(doppler_hz[side][power[side].argmax()]) == pytest.approx(917.97, abs=0.01)
+    """The lines are those of the phase. In the spectrum of I/Q, slow motion spreads them over 100 Hz."""
+    samples = run("acconeer-vibration.h5", {})
+    assert samples.shape == (15, 1, 1024, 1) and samples.flat[0] == -25 + 130j
+    phase = np.unwrap(np.angle(samples[:, 0, :, 0]))
+    power = (np.abs(np.fft.fft(np.hanning(1024) * (phase - phase.mean(axis=1, keepdims=True)))) ** 2).sum(axis=0)
+    frequency_hz = np.fft.fftfreq(1024, 1e-4)
+    above_motion = frequency_hz > 200
+    assert frequency_hz[above_motion][power[above_motion].argmax()] == pytest.approx(917.97, abs=0.01)
 
 
 def test_superdarn_five_axes(run):
     samples = run("superdarn.hdf5", {"axes": ["cpi", "channel", "pulse", "fixed", "sample"]})
     assert samples.flat[0] == np.complex64(-1064833.8 + 1489789j)
-    assert np.array_equal(samples, read(PUBLISHED / "superdarn.hdf5", "data")[:, :, :, 0])
+    stored = read(PUBLISHED / "superdarn.hdf5", "data")[:, :, :, 0]
+    assert np.array_equal(samples, np.where(np.isfinite(stored), stored, 0))
+    assert "NaNs or infinities in 596 samples" in info("superdarn.hdf5")
 
 
 def test_digital_rf_and_its_fill_value(run):
