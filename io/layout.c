@@ -11,7 +11,7 @@ static Status reshape(Layout *self, const List *asked, const Array *array, Error
         stored *= (double)array->shape.length[d];
     if (stored == 0 || stored > 0x1p53)
         return FAIL(error, ".dataset: %s in %s has shape %s, which is %s", array->name, array->path,
-                    shape_text(&array->shape).text, stored ? "too large" : "empty");
+                    shape_text(&array->shape).text, stored > 0 ? "too large" : "empty");
     if (!asked->count)
         return OK;
 

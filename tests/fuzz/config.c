@@ -7,10 +7,18 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+// A calibration by simulation takes seconds under the sanitizers, and parses nothing.
+static void spare_calibration(const cJSON *stages) {
+    for (cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next)
+        if (json_get(stage, "pfa") && !json_get(stage, "calibration"))
+            cJSON_AddStringToObject(stage, "calibration", "textbook");
+}
+
 static Status resolve(const char *text, Pool *pool, const char **resolved, Error *error) {
     cJSON *config;
     Chain chain;
     TRY(json_parse(text, pool, &config, error));
+    spare_calibration(json_get(config, "stages"));
     TRY(chain_plan(config, &stage_registry, ELEMENT_INT16, (size_t[]){2, 9, 64}, pool, &chain, error));
     return json_print(chain.config, false, pool, resolved, error);
 }
