@@ -45,6 +45,9 @@ $(BUILD)/unit-tests: $(call objects,$(TEST_SOURCES)) $(LIBRARY)
 $(BUILD)/pfa-matrix: $(call objects,tests/bench/pfa_matrix.c tests/unit/false_alarms.c tests/unit/support.c) $(LIBRARY)
 	$(LINK) -lcmocka
 
+$(BUILD)/stage-times: $(call objects,tests/bench/stage_times.c tests/unit/support.c) $(LIBRARY)
+	$(LINK) -lcmocka
+
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES)) $(EMBEDDED:%=$(BUILD)/%.text.o)
 	@rm -f $@
 	@$(AR) qcs $@ $^
@@ -107,8 +110,9 @@ lint:
 	$(RUFF) format --check .
 	$(PYTHON) -m mypy tools tests/bench
 
-bench: $(BUILD)/radarchain
-	python3 tests/bench/versus_cupy.py $<
+bench: $(BUILD)/radarchain $(BUILD)/stage-times
+	python3 tests/bench/chain.py $<
+	$(BUILD)/stage-times
 
 bench-pfa: $(BUILD)/pfa-matrix
 	$<

@@ -6,6 +6,7 @@ void batch_label(const Batch *batch, const Schedule *schedule, const Source *sou
         TableHeader *header = batch->data[v];
         if (!header || !value->table)
             continue;
+#pragma omp parallel for if (header->count > ROWS_WORTH_THREADS)
         for (size_t r = 0; r < header->count; r++) {
             Cell *cell = (Cell *)((char *)TABLE_ROWS(header) + r * value->table->row_size);
             cell->cpi = numbering_number(source->cpis, first + (size_t)cell->cpi);

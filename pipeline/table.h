@@ -29,6 +29,9 @@ extern const TableType detection_table, plot_table, truth_table;
 
 double column_value(const Column *column, const void *row);
 
+// A pass over fewer rows than this is over before threads have woken.
+enum { ROWS_WORTH_THREADS = 4096 };
+
 // The rows of a table buffer.
 #define TABLE_ROWS(header) ((void *)((TableHeader *)(header) + 1))
 

@@ -33,7 +33,8 @@ static inline size_t window_centre(const WindowNoise *window) {
     return window->rows.size * window->columns.size / 2;
 }
 
-// The first is for CA and SO, and its time goes as the cube of the window's size.
+// The first is for CA and SO, and its time goes as the cube of the window's size. The second is up to 3% low for SO on
+// a short window, where an alarm may come from either half and the population settles on one.
 Status exact_scale(const WindowNoise *window, double *scale, Error *error);
 Status simulated_scale(const WindowNoise *window, uint64_t seed, double *scale, Error *error);
 

@@ -46,7 +46,9 @@ static void finish(const Stage *stage, void *rows, size_t count) {
     double first_s = cube_time_s(cube, radar, 0), cpi_s = (double)cube->cpi_pulses / radar->prf_hz;
     double bin_hz = cube->rows.kind == AXIS_DOPPLER ? cube->rows.step : NAN,
            mps_per_hz = radar_range_rate_mps(radar, 1);
-    for (Plot *plot = rows; count-- > 0; plot++) {
+#pragma omp parallel for if (count > ROWS_WORTH_THREADS)
+    for (size_t p = 0; p < count; p++) {
+        Plot *plot = (Plot *)rows + p;
         size_t column = (size_t)plot->cell.range_bin;
         double doppler_hz = (plot->cell.doppler_bin + (double)plot->doppler_offset) * bin_hz;
         plot->time_s = first_s + plot->cell.cpi * cpi_s;

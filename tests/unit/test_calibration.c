@@ -49,12 +49,14 @@ static void on_white_noise_every_calibration_gives_the_textbook_scale(void **sta
         Cfar cfar = detector(settings);
         cfar.looks = m % 2 ? 1 : 3;
         WindowNoise window = window_of(&cfar, &(Noise){0});
-        MUST(simulated_scale(&window, 1, &scale, &error));
-        CHECK_NEAR(scale / cfar_textbook_scale(&cfar), 1, 0.02);
-        if (m == CFAR_SO) {
+        if (m == CFAR_SO) { // which is simulated only where the window is too long for this
             MUST(exact_scale(&window, &scale, &error));
             CHECK_NEAR(scale / cfar_textbook_scale(&cfar), 1, 0.003);
+            cfar = detector("'method': 'so', 'train': 129");
+            window = window_of(&cfar, &(Noise){0});
         }
+        MUST(simulated_scale(&window, 1, &scale, &error));
+        CHECK_NEAR(scale / cfar_textbook_scale(&cfar), 1, 0.02);
         for (cfar.looks = 1; m == CFAR_CA && cfar.looks <= 256; cfar.looks *= 16) {
             MUST(exact_scale(&window, &scale, &error));
             CHECK_NEAR(scale / cfar_textbook_scale(&cfar), 1, 1e-6);
