@@ -12,7 +12,8 @@ typedef enum { QUANTITY_NONE, QUANTITY_IQ, QUANTITY_POWER, QUANTITY_DETECTIONS, 
 // The integer elements are I/Q pairs as a recorder stored them.
 typedef enum { ELEMENT_COMPLEX64, ELEMENT_FLOAT32, ELEMENT_INT8, ELEMENT_INT16, ELEMENT_INT32 } Element;
 
-typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE } AxisKind;
+// Columns are AXIS_SAMPLE where time is not range, as in dechirped FMCW.
+typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE, AXIS_SAMPLE } AxisKind;
 
 typedef struct {
     AxisKind kind;
@@ -35,11 +36,24 @@ typedef struct {
 // What a cube's channels are. Tables, files and options know a channel by its number in this set.
 typedef struct {
     const char *maker;        // the name of the stage that formed them; NULL for the recorded ones
-    size_t count;             // of which a replay may hold only some
+    size_t count;             // that the input gives or the maker forms, of which a replay may hold only some
     const int *held;          // the numbers of those, ascending; NULL for 0, 1 and so on
     const double *angles_deg; // of beams, by number; NULL if they have none
     double gain;              // by which the maker has scaled the RMS of independent noise
 } ChannelSet;
+
+// The CPIs of one file. It is records end to end, and each is cut into CPIs from its start, which may leave pulses
+// over.
+typedef struct {
+    int first_cpi, record_cpis;
+    double first_pulse, record_pulses; // the former counts from the start of CPI 0
+} CpiRun;
+
+// With none, CPIs follow each other at an even step.
+typedef struct {
+    const CpiRun *items; // by first CPI
+    size_t count;
+} CpiRuns;
 
 typedef struct {
     Quantity quantity;
@@ -51,6 +65,8 @@ typedef struct {
     bool pulse_mirrored;  // echoes are conjugates of the pulse that the radar describes
     Noise noise;
     ChannelSet channel_set;
+    size_t cpi_step; // pulses from one CPI's start to the next's: fewer than cpi_pulses if they overlap
+    CpiRuns cpi_runs;
 } Cube;
 
 // I/Q as recorded. Where the radar leaves an axis unknown, it counts pulses or samples.
@@ -69,6 +85,12 @@ double cube_angle_deg(const Cube *cube, int channel);
 // As opposed to the integers that a recorder stored.
 bool cube_is_float(const Cube *cube);
 
+// The run that has the CPI with this number, or NULL.
+const CpiRun *cube_cpi_run(const Cube *cube, int cpi);
+
+// Where a CPI starts, in pulses from the start of CPI 0.
+double cube_first_pulse(const Cube *cube, size_t cpi);
+
 // The time of the middle of a CPI, from the first pulse of CPI 0.
 double cube_time_s(const Cube *cube, const Radar *radar, size_t cpi);
 
@@ -80,6 +102,9 @@ double cube_power(const Cube *cube, const void *data, size_t cell);
 
 double axis_position(const Axis *axis, double index);
 double axis_index(const Axis *axis, double position);
+
+// Decimal places that show a position to a tenth of a step, and at least one.
+int axis_decimals(const Axis *axis);
 
 typedef struct {
     char text[80];

@@ -16,6 +16,9 @@ static inline int numbering_number(Numbering numbering, size_t index) {
 
 bool numbering_find(Numbering numbering, int number, size_t *index);
 
+// Reads a list such as "0,4-7", all of which `available` must have. NULL is all of them.
+Status numbering_choose(Numbering available, const char *list, Pool *pool, Numbering *chosen, Error *error);
+
 // The numbers that both have.
 Status numbering_common(Numbering a, Numbering b, Pool *pool, Numbering *common, Error *error);
 
@@ -24,20 +27,47 @@ static inline Numbering cube_channels(const Cube *cube) {
     return (Numbering){cube->channels, cube->channel_set.held};
 }
 
+typedef struct {
+    const char *path;
+    int first_cpi, cpis;
+    const char *warning; // NULL, or about samples that the file does not really hold
+} SourceFile;
+
+// Power is float32. Between these it has 80 dB of room either way, for the chain's gain and for the noise below a peak.
+#define LOWEST_SAFE_PEAK 1e-15
+#define HIGHEST_SAFE_PEAK 1e15
+
+// The CPIs read so far that have some fault.
+typedef struct {
+    size_t count;
+    int first;
+    double peak; // of that one
+} CpiTally;
+
 typedef struct Source Source;
 struct Source {
     const char *path;
     Cube cube;
     Numbering cpis, channels;
-    // Reads the CPI at `index` in `cpis`.
+    // Reads the CPI at `index` in `cpis`. Any order will do, but not two calls at once.
     Status (*read)(Source *source, size_t index, void *data, Error *error);
     size_t leftover_pulses;     // that fill no CPI
     size_t non_finite_samples;  // read so far, each as zero
     char first_non_finite[128]; // where
+    int first_non_finite_cpi;
+    const SourceFile *files; // NULL if there is only `path`
+    size_t file_count;
+    size_t leftover_samples;      // of a stream, that are in no pulse
+    CpiTally silent, faint, loud; // all zeros, or with a peak that is not safe
+    // Reads CPIs end to end, where that is faster than one by one. May be NULL. Only source_read calls it.
+    Status (*read_many)(Source *source, size_t first, size_t count, void *data, Error *error);
 };
 
 // CPIs that are already in memory, which must outlive the source.
 Status source_in_memory(const Cube *cube, size_t cpis, const void *data, Pool *pool, Source **source, Error *error);
+
+// Adds what another process has noted of the samples that it read from its copy of a source.
+void source_add_findings(Source *source, const Source *other);
 
 // Reads `count` CPIs end to end.
 Status source_read(Source *source, size_t first, size_t count, void *data, Error *error);

@@ -54,7 +54,7 @@ def earlier(tmp_path):
         ('input.axes=["pulse","sample"]', "input.axes: names 2 axes, but /iq"),
         ('input.axes=["cpi","pulse","pulse","sample"]', "input.axes[2]: that axis is named twice"),
         ("input.shape=[7,-1]", "input.shape: does not fit"),
-        ("input.dataset=truth", "its type is table"),
+        ("input.dataset=truth", "truth: holds neither real nor complex numbers"),
         ("input.dataset=/nope", "has no dataset /nope; input.dataset can be /iq"),
         ("version=2", "version: this release reads version 1"),
         ("stages=[]", "stages: expected a list"),
@@ -112,7 +112,7 @@ def test_a_config_as_windows_saves_it(demo_capture, tmp_path):
         (["--csv"], "--csv needs a value"),
         (["--csv", "/no/such/folder.csv"], "cannot write: No such file or directory"),
         (["--csv", "."], "not a regular file"),
-        (["extra"], "usage: radarchain run"),
+        (["extra"], "extra: No such file"),
     ],
     ids=str,
 )
@@ -131,7 +131,7 @@ def test_a_bad_capture(demo_capture, earlier, tmp_path):
     assert "truncated" in message(path)
     assert "its type is float64" in message(write_capture(path, np.zeros((66, 100))))
     assert "empty" in message(write_capture(path, noise(0, 100)))
-    assert "2 to 4 axes" in message(write_capture(path, noise(100)))
+    assert "input.samples_per_pri: needed, or else input.shape" in message(write_capture(path, noise(100)))
     assert "needs radar.sample_rate_hz" in message(write_capture(path, noise(66, 100), attributes={}))
 
 
