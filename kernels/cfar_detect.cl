@@ -1,6 +1,6 @@
 // The kernels that decide which cells are detections, one for each kind of window. Two of them read the batch as one
-// long row, which keeps their loads aligned and free of edge rules, and test cells near the ends of real rows one by
-// one.
+// long row, which keeps their loads aligned and free of edge rules, and leave cells near the ends of real rows to
+// test_ends.
 //
 // A cell exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power, so OS
 // decides by counting, and never sorts.
@@ -28,17 +28,31 @@ INLINE bool exceeds_order_statistic(const Window *w, float cell) {
     return below >= rule.rank;
 }
 
-INLINE bool near_an_end(CfarRule rule, uint columns, uint column, uint cells) {
-    uint reach = rule.guard + rule.train;
-    return column < reach || column + cells + reach > columns;
+INLINE bool near_an_end(CfarRule rule, uint columns, uint offset) {
+    uint reach = rule.guard + rule.train, column = offset % columns;
+    return column < reach || column + reach >= columns;
+}
+
+INLINE void test_cell(DETECTOR_ARGUMENTS, uint offset, bool ordered, MARKS) {
+    Window w = WINDOW_AT(offset);
+    float cell = power[offset];
+    if (!ignored(&w) && (ordered ? exceeds_order_statistic(&w, cell) : cell > threshold_from(&w, mean_estimate(&w))))
+        mark(&w, shape, offset, bits, tile_counts);
+}
+
+// These cells are slow, so the first work-groups take them all, and no other group waits for a few of its items.
+INLINE void test_ends(DETECTOR_ARGUMENTS, uint cells, bool ordered, MARKS) {
+    uint ends = 2 * (rule.guard + rule.train);
+    STRIDE(i, cells / shape.columns * ends) {
+        uint column = i % ends < ends / 2 ? i % ends : shape.columns - ends + i % ends;
+        test_cell(DETECTOR, i / ends * shape.columns + column, ordered, bits, tile_counts);
+    }
 }
 
 // OS over range and Doppler.
 KERNEL cfar_direct(DETECTOR_ARGUMENTS, uint cells, MARKS) {
-    uint offset = get_global_id(0);
-    Window w = WINDOW_AT(offset);
-    if (offset < cells && !ignored(&w) && exceeds_order_statistic(&w, power[offset]))
-        mark(&w, shape, offset, bits, tile_counts);
+    if (get_global_id(0) < cells)
+        test_cell(DETECTOR, get_global_id(0), true, bits, tile_counts);
 }
 
 #define RUN_QUADS (CFAR_COUNTING_RUN / 4)
@@ -84,21 +98,20 @@ KERNEL cfar_counting(DETECTOR_ARGUMENTS, uint cells, MARKS, local float4 *tile, 
     barrier(CLK_LOCAL_MEM_FENCE);
 
     uint first = 4 * first_quad, run = item * CFAR_COUNTING_RUN;
-    if (may_hold_detection(tile + item * RUN_QUADS, halo, rule.rank, inverse_scale) ||
-        near_an_end(rule, shape.columns, (first + run) % shape.columns, CFAR_COUNTING_RUN))
+    if (may_hold_detection(tile + item * RUN_QUADS, halo, rule.rank, inverse_scale))
         suspects[atomic_inc(&suspect_count)] = run;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (uint i = item; i < suspect_count * CFAR_COUNTING_RUN; i += GROUP) {
         uint cell = suspects[i / CFAR_COUNTING_RUN] + i % CFAR_COUNTING_RUN, offset = first + cell;
         local const float *centre = (local const float *)(tile + halo) + cell;
-        bool at_end = near_an_end(rule, shape.columns, offset % shape.columns, 1);
-        if (offset >= cells || !(at_end || exceeds_in_tile(centre, rule, scale)))
+        if (offset >= cells || !exceeds_in_tile(centre, rule, scale) || near_an_end(rule, shape.columns, offset))
             continue;
         Window w = WINDOW_AT(offset);
-        if (!ignored(&w) && (!at_end || exceeds_order_statistic(&w, *centre)))
+        if (!ignored(&w))
             mark(&w, shape, offset, bits, tile_counts);
     }
+    test_ends(DETECTOR, cells, true, bits, tile_counts);
 }
 
 // Summing a window in another order changes it by less than this share.
@@ -118,7 +131,7 @@ INLINE float2 column_sums(const Window *w) {
 
 // CA, GO and SO. A rectangle's sum is cheap when taken down each column and then across. That bounds the threshold,
 // and only cells over the bound are summed again in the order that defines it.
-KERNEL cfar_summing(DETECTOR_ARGUMENTS, uint cells, MARKS, local float *whole) {
+KERNEL cfar_summing(DETECTOR_ARGUMENTS, uint cells, MARKS, local float *whole, float scale) {
     int reach = rule.guard + rule.train, span = CFAR_SUMMING_RUN * GROUP + 2 * reach, item = get_local_id(0);
     uint first = get_group_id(0) * CFAR_SUMMING_RUN * GROUP;
     bool flat = rule.doppler_guard + rule.doppler_train == 0;
@@ -146,16 +159,20 @@ KERNEL cfar_summing(DETECTOR_ARGUMENTS, uint cells, MARKS, local float *whole) {
     uint suspects = 0;
     UNROLL for (int k = 0; k < CFAR_SUMMING_RUN; k++) {
         uint offset = min(first + k * GROUP + item, cells - 1);
-        Window w = WINDOW_AT(offset);
         // The cell's own column is split between the halves, so only their sum may count it.
         halves[k].x += !flat && rule.method == CFAR_CA ? outer[reach + k * GROUP + item] : 0;
-        float least = (1 - REORDERING) * threshold_from(&w, mean_of_halves(rule, halves[k].x, halves[k].y));
-        suspects |= (!(power[offset] <= least) || near_an_end(rule, shape.columns, w.column, 1)) << k;
+        float least = (1 - REORDERING) * mean_of_halves(rule, halves[k].x, halves[k].y);
+        if (flat) {
+            suspects |= !(whole[reach + k * GROUP + item] <= scale * least) << k;
+        } else {
+            Window w = WINDOW_AT(offset);
+            suspects |= !(power[offset] <= threshold_from(&w, least)) << k;
+        }
     }
     for (; suspects; suspects &= suspects - 1) {
         uint offset = first + popcount(~suspects & (suspects - 1)) * GROUP + item;
-        Window w = WINDOW_AT(offset);
-        if (offset < cells && !ignored(&w) && power[offset] > threshold_from(&w, mean_estimate(&w)))
-            mark(&w, shape, offset, bits, tile_counts);
+        if (offset < cells && !near_an_end(rule, shape.columns, offset))
+            test_cell(DETECTOR, offset, false, bits, tile_counts);
     }
+    test_ends(DETECTOR, cells, false, bits, tile_counts);
 }

@@ -10,6 +10,7 @@
 #define DETECTOR_ARGUMENTS                                                                                             \
     global const float *restrict power, MapShape shape, CfarRule rule, global const CfarOffset *restrict offsets,      \
         global const CfarRow *restrict rows
+#define DETECTOR power, shape, rule, offsets, rows
 
 typedef struct {
     global const float *map;
@@ -19,7 +20,7 @@ typedef struct {
     int row_count, column_count, row, column;
 } Window;
 
-#define WINDOW_AT(offset) window_at(power, shape, rule, offsets, rows, offset)
+#define WINDOW_AT(offset) window_at(DETECTOR, offset)
 
 INLINE Window window_at(DETECTOR_ARGUMENTS, uint offset) {
     uint line = offset / shape.columns, row = line % shape.rows;

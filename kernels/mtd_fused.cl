@@ -10,15 +10,16 @@ INLINE void apply_mti(cfloat *v, uint item, uint lane, global const cfloat *in, 
                       global const float *weights, uint weight_count, local cfloat *shared) {
     shared += item * FFT_LANES + lane;
     UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
-        if (SHARED_PULSES > 0)
+        if (SHARED_PULSES > 0 && item + k * FFT_ITEMS < outputs + weight_count - 1)
             shared[k * FFT_ITEMS * FFT_LANES] = v[k];
         v[k] *= weights[0];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint w = 1; w < weight_count; w++) {
         float weight = weights[w];
+        int near = min((int)outputs, SHARED_PULSES - (int)w); // outputs whose pulse `w` is shared
         UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
-            if (item + k * FFT_ITEMS + w < SHARED_PULSES)
+            if ((int)(item + k * FFT_ITEMS) < near)
                 v[k] += weight * shared[(k * FFT_ITEMS + w) * FFT_LANES];
         }
         if (outputs + w <= SHARED_PULSES)

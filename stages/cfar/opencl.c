@@ -21,7 +21,7 @@ typedef struct {
 static Search choose_search(const CfarRule *rule, size_t items) {
     size_t reach = (size_t)rule->guard + (size_t)rule->train, layers = cfar_spans_doppler(rule) ? 2 : 1;
     if (rule->method != CFAR_OS)
-        return (Search){"cfar_summing", CFAR_SUMMING_RUN, layers * (items * CFAR_SUMMING_RUN + 2 * reach), 9};
+        return (Search){"cfar_summing", CFAR_SUMMING_RUN, layers * (items * CFAR_SUMMING_RUN + 2 * reach), 10};
     if (cfar_spans_doppler(rule))
         return (Search){"cfar_direct", 1, 0, 8};
     return (Search){"cfar_counting", CFAR_COUNTING_RUN, items * CFAR_COUNTING_RUN + divide_up(reach, 4) * 8, 11};

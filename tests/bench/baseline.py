@@ -22,8 +22,14 @@ class Baseline:
         )
         self.workers = {} if self.on_gpu else {"workers": -1}
         fuse = xp.fuse() if self.on_gpu else lambda function: function
-        self.cancel = fuse(lambda oldest, middle, newest, weight: weight * (newest - 2 * middle + oldest))
-        self.square_law = fuse(lambda z: xp.real(z) * xp.real(z) + xp.imag(z) * xp.imag(z))
+
+        def cancel(oldest: Array, middle: Array, newest: Array, weight: Array) -> Array:
+            return (newest - 2 * middle + oldest) * weight
+
+        def square_law(z: Array) -> Array:
+            return xp.real(z) * xp.real(z) + xp.imag(z) * xp.imag(z)
+
+        self.cancel, self.square_law = fuse(cancel), fuse(square_law)
 
     def make_power(self, workload: dict[str, Any]) -> Callable[[], Array]:
         xp, fft = self.xp, self.fft
