@@ -102,15 +102,20 @@ static Status check_tables(const Plan *plan, const Batch *tested, const Batch *r
 }
 
 // Tapping the power map changes no kernel, but adds a download, so it has a run of its own.
+static Request up_to_power(const Plan *plan, Request request) {
+    const Value *power = plan_newest(plan, QUANTITY_POWER);
+    request.end = plan_stages_before(plan, power);
+    request.wanted = value_bit(power);
+    return request;
+}
+
 static Status check_power(const Plan *plan, Request request, Device *device, const Batch *reference,
                           Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     const Value *power = plan_newest(plan, QUANTITY_POWER);
     Difference difference = {0};
     Runner runner;
-    request.end = plan_stages_before(plan, power);
-    request.wanted = value_bit(power);
-    TRY(runner_create(plan, request, device, &scratch, &runner, error));
+    TRY(runner_create(plan, up_to_power(plan, request), device, &scratch, &runner, error));
     TRY(runner_run(&runner, reference, error));
     difference_add_cube(&difference, power,
                         (const void *[]){runner.batch.data[power->index], reference->data[power->index]}, 0, 0,
@@ -135,8 +140,20 @@ static Status measure_once(const Schedule *schedule, Device *device, bool timed,
     return check_targets(scene, plots, table_rows(batch.data[plots->index]), error);
 }
 
-Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t cpis, size_t repeats, Pool *pool,
-                     Measurement *measurement, Error *error) {
+// The timed runs and the check of power take their turns in the same memory.
+static Status shrink_to_fit(const Plan *plan, Request *request, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Request turns[] = {*request, up_to_power(plan, *request)};
+    for (size_t t = 0; t < COUNT(turns); t++) {
+        Schedule *schedule;
+        TRY(schedule_create(plan, &turns[t], &scratch, &schedule, error));
+        request->cpis = request->batch_cpis = min_size(request->cpis, schedule->batch_cpis);
+    }
+    return OK;
+}
+
+Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memory_cap, size_t cpis, size_t repeats,
+                     Pool *pool, Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     Target targets[TARGETS];
     Scene scene;
@@ -145,9 +162,19 @@ Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t cpis
     Schedule *schedule;
     if (!plan_newest(plan, QUANTITY_PLOTS))
         return FAIL(error, "the chain must end with plots");
-    Request request = {
-        .end = plan->stage_count, .wanted = plan_results(plan, plan->stage_count), .cpis = cpis, .batch_cpis = cpis};
-    Request with_power = request;
+    Request request = {.end = plan->stage_count,
+                       .wanted = plan_results(plan, plan->stage_count),
+                       .side = device ? SIDE_DEVICE : SIDE_HOST,
+                       .no_fuse = no_fuse,
+                       .limits = device ? &device->info.limits : NULL,
+                       .cpis = cpis,
+                       .batch_cpis = cpis,
+                       .no_overlap = true,
+                       .memory_cap = memory_cap};
+    TRY(shrink_to_fit(plan, &request, error));
+    TRY(schedule_create(plan, &request, pool, &schedule, error));
+    cpis = schedule->batch_cpis;
+    Request with_power = {.end = request.end, .wanted = request.wanted, .cpis = cpis, .batch_cpis = cpis};
     with_power.wanted |= value_bit(plan_newest(plan, QUANTITY_POWER));
 
     lay_out_scene(plan, cpis, targets, &scene);
@@ -158,12 +185,6 @@ Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t cpis
     TRY(executor_collect(twins.executor, &twins.batch, error));
     batch_label(&twins.batch, twins.schedule, source, 0);
 
-    request.side = device ? SIDE_DEVICE : SIDE_HOST;
-    request.limits = device ? &device->info.limits : NULL;
-    request.no_fuse = no_fuse;
-    TRY(schedule_create(plan, &request, pool, &schedule, error));
-    if (schedule->batch_cpis < cpis)
-        return FAIL(error, "a batch of %zu CPIs does not fit the device", cpis);
     *measurement = (Measurement){repeats, .timings = {schedule}, .targets = TARGETS * cpis * scene.channels};
     TRY(measure_once(schedule, device, false, &scene, source, &twins.batch, measurement, error));
     TRY(measure_once(schedule, device, true, &scene, source, &twins.batch, measurement, error));

@@ -22,7 +22,7 @@ typedef struct {
     double power_error; // relative RMS, against the CPU twins
 } Measurement;
 
-// Runs a batch of `cpis`. `device` is NULL for the CPU twins. It is an error if the outputs differ from the twins' or a
-// target is missed.
-Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t cpis, size_t repeats, Pool *pool,
-                     Measurement *measurement, Error *error);
+// Runs a batch of `cpis`, or of as many as fit. `device` is NULL for the CPU twins. It is an error if the outputs
+// differ from the twins' or a target is missed.
+Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memory_cap, size_t cpis, size_t repeats,
+                     Pool *pool, Measurement *measurement, Error *error);

@@ -25,8 +25,9 @@ typedef struct {
 } Comparison;
 
 // Runs the stages after `start` as `run` would on this device, and each member of a fused group alone as well.
+// `memory_cap` is for all of that together; 0 is none.
 Status compare_chain(const Plan *plan, const Value *start, Source *source, Device *device, bool no_fuse,
-                     Tolerances tolerances, Pool *pool, Comparison *comparison, Error *error);
+                     size_t memory_cap, Tolerances tolerances, Pool *pool, Comparison *comparison, Error *error);
 
 Status compare_results(const Result *const results[VERSIONS], Tolerances tolerances, Pool *pool, Comparison *comparison,
                        Error *error);

@@ -44,6 +44,7 @@ static Request every_output(const Rig *rig, Request request, const Stage *stages
 static Request on_twins(Request request) {
     request.side = SIDE_HOST;
     request.one_side = true;
+    request.memory_cap = 0;
     return request;
 }
 
@@ -73,13 +74,25 @@ static Status add_split_trials(Rig *rig, const Step *group, Request request, Dev
     return OK;
 }
 
-static Status build_rig(Rig *rig, Request request, Device *device, Pool *pool, Error *error) {
-    // Tapping only the edges between a plain run's steps leaves its fused kernels as they are.
+// Tapping only the edges between a plain run's steps leaves its fused kernels as they are. Each fused group also runs
+// split, and a batch of all these must fit the device at once.
+static Status complete_request(const Rig *rig, Request *request, Error *error) {
+    SCOPED Pool scratch = {0};
+    Request together[1 + MAX_STAGES], unbounded = *request;
+    size_t count = 1;
     Schedule *plain;
-    request.limits = &device->info.limits;
-    TRY(schedule_create(rig->plan, &request, pool, &plain, error));
-    for (const Step *step = plain->steps; step < plain->steps + plain->step_count; step++)
-        request.wanted |= step->kind == STEP_RUN ? stage_outputs(step_last_stage(step)) : 0;
+    unbounded.memory_cap = 0;
+    TRY(schedule_create(rig->plan, &unbounded, &scratch, &plain, error));
+    for (const Step *step = plain->steps; step < plain->steps + plain->step_count; step++) {
+        request->wanted |= step->kind == STEP_RUN ? stage_outputs(step_last_stage(step)) : 0;
+        if (step->kind == STEP_RUN && step->stage_count > 1)
+            together[count++] = every_output(rig, *request, step->stages, step->stage_count);
+    }
+    together[0] = *request;
+    return schedule_batch_together(rig->plan, together, count, &request->batch_cpis, error);
+}
+
+static Status build_rig(Rig *rig, Request request, Device *device, Pool *pool, Error *error) {
     TRY(runner_create(rig->plan, request, device, pool, &rig->as_run, error));
 
     Request twins =
@@ -194,7 +207,7 @@ static Status raise_objection(Comparison *comparison, const Source *source, Pool
 }
 
 Status compare_chain(const Plan *plan, const Value *start, Source *source, Device *device, bool no_fuse,
-                     Tolerances tolerances, Pool *pool, Comparison *comparison, Error *error) {
+                     size_t memory_cap, Tolerances tolerances, Pool *pool, Comparison *comparison, Error *error) {
     SCOPED Pool scratch = {0};
     Rig *rig;
     Batch input = {0};
@@ -204,13 +217,17 @@ Status compare_chain(const Plan *plan, const Value *start, Source *source, Devic
         .wanted = plan_results(plan, plan->stage_count),
         .side = SIDE_DEVICE,
         .no_fuse = no_fuse,
+        .limits = &device->info.limits,
         .cpis = source->cpis.count,
         .batch_cpis = max_size(BATCH_CELLS / plan_largest_cube(plan), 1),
+        .no_overlap = true,
+        .memory_cap = memory_cap,
     };
     *comparison = (Comparison){{device->info.name, "CPU twins"}, tolerances, source->cpis.count};
     TRY(NEW(comparison->checks, 2 * plan->value_count, pool, error));
     TRY(NEW(rig, 1, &scratch, error));
     *rig = (Rig){plan, source, comparison};
+    TRY(complete_request(rig, &request, error));
     TRY(build_rig(rig, request, device, pool, error));
     if (!(input.data[start->index] = pool_alloc(&scratch, request.batch_cpis, value_bytes(start, 1), error)))
         return FAILED;

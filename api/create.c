@@ -3,6 +3,7 @@
 #include "api/manners.h"
 #include "config/matrix_files.h"
 #include "config/params.h"
+#include "pipeline/size.h"
 #include "pipeline/version.h"
 #include "stages/registry.h"
 
@@ -10,8 +11,8 @@
 
 typedef struct {
     Backend backend;
-    const char *device;
-    size_t batch;
+    const char *device, *memory;
+    size_t batch, memory_cap;
     bool no_fuse;
     const cJSON *taps;
 } Options;
@@ -20,6 +21,7 @@ static const Param option_params[] = {
     {FIELD(Options, backend, CHOICE), .fallback = "\"auto\"", .choices = backend_names},
     {FIELD(Options, device, TEXT)},
     {FIELD(Options, batch, COUNT), .fallback = "1", .min = 1, .max = 1e9},
+    {FIELD(Options, memory, TEXT)},
     {FIELD(Options, no_fuse, FLAG), .fallback = "false"},
     {0},
 };
@@ -42,6 +44,8 @@ static Status read_options(const char *text, Pool *pool, Options *options, Error
     TRY_AT(json_parse(text ? text : "{}", pool, &json, error), error, ": ");
     TRY(params_parse(json, option_params, (const char *[]){"taps", NULL}, options, pool, error));
     options->taps = json_get(json, "taps");
+    if (options->memory)
+        TRY_AT(size_parse(options->memory, &options->memory_cap, error), error, ".memory: ");
     if (options->device && options->backend == BACKEND_CPU)
         return FAIL(error, ".device: the cpu back end uses no OpenCL device");
     return OK;
@@ -123,7 +127,8 @@ static Status prepare(rc_chain *self, const Options *options, Error *error) {
                          .wanted = plan_results(plan, plan->stage_count),
                          .no_fuse = options->no_fuse,
                          .cpis = INT32_MAX,
-                         .batch_cpis = options->batch};
+                         .batch_cpis = options->batch,
+                         .memory_cap = options->memory_cap};
     TRY_AT(add_taps(plan, options->taps, &request->wanted, error), error, "options.taps: ");
     TRY(manners_keep_signals(&manners, error));
     TRY(placement_choose(plan, &(Preference){options->backend, options->device}, &self->pool, &self->placement, error));
@@ -143,7 +148,7 @@ static void note_warnings(rc_chain *self) {
 rc_chain *rc_chain_create(const char *config, const char *options, rc_type type, size_t channels, size_t pulses,
                           size_t samples) {
     SCOPED Pool manners = {0};
-    Options chosen;
+    Options chosen = {0};
     Error error = {"out of memory"};
     rc_chain *chain = calloc(1, sizeof *chain);
     if (!chain || manners_plain_locale(&manners, &error) != OK ||

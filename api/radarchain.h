@@ -43,6 +43,7 @@ typedef struct rc_chain rc_chain;
  *   "device"   as the program's --device: "0", "gpu", "0,1", "all", or part of a name
  *   "taps"     the names of stages whose output to keep for rc_chain_cube, as in ["mtd", "cfar"]
  *   "batch"    how many CPIs of one push are processed together (1); results do not depend on it
+ *   "memory"   as the program's --memory: a size such as "512M", which batches shrink to fit
  *   "no_fuse"  true for the general path on the device */
 rc_chain *rc_chain_create(const char *config, const char *options, rc_type type, size_t channels, size_t pulses,
                           size_t samples);

@@ -7,22 +7,23 @@
 #include <string.h>
 
 static bool as_json;
-static size_t repeats = 15, cpis = 1, channels, pulses, samples;
+static size_t repeats = 15, batch_cpis = 1, channels, pulses, samples;
 
 static const Option options[] = {
     {"json", OPTION_FLAG, &as_json, NULL, "Print a line of JSON for each workload."},
     {"repeats", OPTION_COUNT, &repeats, "N", "Timed runs, of which the median counts (15)."},
-    {"batch", OPTION_COUNT, &cpis, "CPIS", "CPIs in each run (1)."},
+    {"batch", OPTION_COUNT, &batch_cpis, "CPIS", "CPIs in each run, if that many fit (1)."},
     {"channels", OPTION_COUNT, &channels, "N", "Channels, in place of the workload's."},
     {"pulses", OPTION_COUNT, &pulses, "N", "Pulses in a CPI, likewise."},
     {"samples", OPTION_COUNT, &samples, "N", "Samples in a pulse, likewise."},
     SET_OPTION,
     BACKEND_OPTIONS,
+    MEMORY_OPTION,
     {0},
 };
 
 // Of the cubes that a step reads and writes; tables are small beside them.
-static size_t bytes_moved(const Step *step) {
+static size_t bytes_moved(const Step *step, size_t cpis) {
     const Value *in = step->stages->in[0], *out = step_last_stage(step)->out[0];
     return (in->table ? 0 : value_bytes(in, cpis)) + (out->table ? 0 : value_bytes(out, cpis));
 }
@@ -30,6 +31,7 @@ static size_t bytes_moved(const Step *step) {
 static Status report(const Workload *workload, const Chain *chain, const char *device, const Measurement *measured,
                      Pool *pool, Error *error) {
     const Schedule *schedule = measured->timings.schedule;
+    size_t cpis = schedule->batch_cpis;
     double samples_per_s = (double)(cpis * cube_cells(&schedule->plan->values[0].cube)) / measured->median_s;
     const char *text;
     cJSON *json;
@@ -54,7 +56,7 @@ static Status report(const Workload *workload, const Chain *chain, const char *d
         if (schedule->steps[s].kind != STEP_UPLOAD)
             cJSON_AddNumberToObject(steps, text, 1e3 * measured->timings.step_s[s] / (double)measured->repeats);
         if (schedule->steps[s].kind == STEP_RUN)
-            cJSON_AddNumberToObject(bytes, text, (double)bytes_moved(&schedule->steps[s]));
+            cJSON_AddNumberToObject(bytes, text, (double)bytes_moved(&schedule->steps[s], cpis));
     }
     if (as_json) {
         TRY(json_print(json, false, pool, &text, error));
@@ -85,7 +87,11 @@ static Status bench_workload(Workload workload, Device *device, Error *error) {
         TRY(config_override(config, ((const char **)shared.settings.items)[s], error));
     TRY(chain_plan(config, &stage_registry, ELEMENT_COMPLEX64,
                    (size_t[]){workload.channels, workload.pulses, workload.samples}, &pool, &chain, error));
-    TRY(bench_measure(chain.plan, device, shared.no_fuse, cpis, repeats, &pool, &measurement, error));
+    TRY(bench_measure(chain.plan, device, shared.no_fuse, shared.memory_cap, batch_cpis, repeats, &pool, &measurement,
+                      error));
+    if (measurement.timings.schedule->batch_cpis < batch_cpis)
+        fprintf(stderr, "warning: %s: only %zu of the %zu CPIs fit, so each run has that many\n", workload.name,
+                measurement.timings.schedule->batch_cpis, batch_cpis);
     return report(&workload, &chain, device ? device->info.name : "CPU twins", &measurement, &pool, error);
 }
 
@@ -96,7 +102,7 @@ static Status bench(Call *call, Error *error) {
             asked |= (size_t)(strcmp(call->operands[i], workload->name) == 0) << known;
     if ((size_t)__builtin_popcountl(asked) != call->operand_count)
         return FAIL(error, "bench: the workloads are small, medium, array and long; name each at most once");
-    if (repeats == 0 || cpis == 0)
+    if (repeats == 0 || batch_cpis == 0)
         return FAIL(error, "--%s: at least one is needed", repeats ? "batch" : "repeats");
 
     Side side;

@@ -3,6 +3,7 @@
 #include "config/params.h"
 #include "io/capture.h"
 #include "pipeline/file.h"
+#include "pipeline/size.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -20,6 +21,7 @@ static Status store(const Option *option, const char *text, Pool *pool, Error *e
     case OPTION_FLAG: *(bool *)option->value = true; return OK;
     case OPTION_TEXT: *(const char **)option->value = text; return OK;
     case OPTION_TEXTS: return vector_append(option->value, (const void *)&text, 1, sizeof text, pool, error);
+    case OPTION_SIZE: TRY_AT(size_parse(text, option->value, error), error, "--%s: ", option->name); return OK;
     case OPTION_NUMBER:
         *(double *)option->value = number;
         return numeric ? OK : FAIL(error, "--%s: \"%s\" is not a number", option->name, text);

@@ -11,6 +11,7 @@ typedef enum {
     OPTION_TEXTS,  // Vector of const char *: the option may be repeated
     OPTION_COUNT,  // size_t
     OPTION_NUMBER, // double
+    OPTION_SIZE,   // size_t: bytes
 } OptionKind;
 
 // Tables end with an option that has no name.
@@ -44,5 +45,5 @@ void command_print_help(const Command *command);
 // Refuses outputs that are each other, or one of the call's operands. NULL entries are skipped.
 Status check_outputs(const Call *call, const char *const *outputs, size_t count, Error *error);
 
-extern const Command simulate_command, run_command, compare_command, probe_command, plot_command, report_command, score_command,
-    plan_command, info_command, devices_command, stages_command, bench_command;
+extern const Command simulate_command, run_command, compare_command, probe_command, plot_command, report_command,
+    score_command, plan_command, info_command, devices_command, stages_command, bench_command;

@@ -15,6 +15,7 @@ static const Option options[] = {
      "How near its threshold a cell may be detected on one side only (1e-3)."},
     CHAIN_OPTIONS,
     DEVICE_OPTIONS,
+    MEMORY_OPTION,
     {0},
 };
 
@@ -22,7 +23,7 @@ static Status compare_files(const Call *call, Comparison *comparison, Error *err
     Result *results[VERSIONS];
     if (call->operand_count != VERSIONS)
         return FAIL(error, "compare: result files are compared two at a time");
-    if (shared.settings.count || shared.from || shared.device || shared.no_fuse)
+    if (shared.settings.count || shared.from || shared.device || shared.no_fuse || shared.memory_cap)
         return FAIL(error, "compare: two result files are compared as they are, without chain or device options");
     for (int v = 0; v < VERSIONS; v++)
         TRY(replay_open_result(call->operands[v], &stage_registry, call->pool, &results[v], error));
@@ -36,8 +37,8 @@ static Status compare_sides(const Call *call, Comparison *comparison, Error *err
     TRY(setup_chain(call, &chain, error));
     TRY(device_select(shared.device, call->pool, &info, error));
     TRY(device_open(&info, call->pool, &device, error));
-    TRY(compare_chain(chain.plan, chain.start, chain.source, device, shared.no_fuse, tolerances, call->pool, comparison,
-                      error));
+    TRY(compare_chain(chain.plan, chain.start, chain.source, device, shared.no_fuse, shared.memory_cap, tolerances,
+                      call->pool, comparison, error));
     warn_of_input(chain.source);
     return OK;
 }

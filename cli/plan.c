@@ -1,7 +1,7 @@
 #include "cli/print.h"
 #include "cli/setup.h"
 
-static const Option options[] = {CHAIN_OPTIONS, BACKEND_OPTIONS, SCHEDULE_OPTIONS, {0}};
+static const Option options[] = {CHAIN_OPTIONS, BACKEND_OPTIONS, SCHEDULE_OPTIONS, MEMORY_OPTION, {0}};
 
 static void print_value(const Value *value) {
     const Cube *cube = &value->cube;

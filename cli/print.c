@@ -55,14 +55,3 @@ void print_rows(const Value *table, Rows rows, size_t total, Rows truth) {
     if (total > rows.count)
         printf("... and %zu more %s\n", total - rows.count, table->table->name);
 }
-
-SizeText size_text(size_t bytes) {
-    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
-    double amount = (double)bytes / 1024;
-    size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < COUNT(units); unit++)
-        amount /= 1024;
-    SizeText size;
-    snprintf(size.text, sizeof size.text, "%.1f %s", amount, units[unit]);
-    return size;
-}

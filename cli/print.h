@@ -4,6 +4,7 @@
 #include "analysis/compare.h"
 #include "pipeline/json.h"
 #include "pipeline/plan.h"
+#include "pipeline/size.h"
 
 Status print_json(const cJSON *json, Error *error);
 
@@ -13,10 +14,3 @@ void print_cell(const Cube *cube, Cell cell);
 void print_rows(const Value *table, Rows rows, size_t total, Rows truth);
 
 void print_comparison(const Comparison *comparison);
-
-typedef struct {
-    char text[24];
-} SizeText;
-
-// "1.5 MiB"
-SizeText size_text(size_t bytes);

@@ -17,6 +17,7 @@ static const Option options[] = {
     CHAIN_OPTIONS,
     BACKEND_OPTIONS,
     SCHEDULE_OPTIONS,
+    MEMORY_OPTION,
     {"tap-cpis", OPTION_TEXT, &paths.tap_cpis, "LIST", "Store cubes of these CPIs only, as in 0,4-7."},
     {"tap-channels", OPTION_TEXT, &paths.tap_channels, "LIST", "Store cubes of these channels or beams only."},
     {"no-mpi", OPTION_FLAG, &no_mpi, NULL, "Run on its own, although mpirun or srun started it with others."},

@@ -81,7 +81,10 @@ static Status request_outputs(const Chain *chain, Request *request, Error *error
 
 Status setup_placement(const Chain *chain, const Seat *seat, Pool *pool, Placement *placement, Error *error) {
     Request *request = &placement->request;
-    *request = (Request){.no_fuse = shared.no_fuse, .cpis = chain->source->cpis.count, .batch_cpis = shared.batch_cpis};
+    *request = (Request){.no_fuse = shared.no_fuse,
+                         .cpis = chain->source->cpis.count,
+                         .batch_cpis = shared.batch_cpis,
+                         .memory_cap = shared.memory_cap};
     Preference preference;
     TRY(request_outputs(chain, request, error));
     TRY(read_preference(seat, &preference, error));

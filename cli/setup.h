@@ -9,7 +9,7 @@ typedef struct {
     Vector settings, taps;
     const char *from, *stop_after, *backend, *device;
     bool no_fuse;
-    size_t batch_cpis;
+    size_t batch_cpis, memory_cap;
 } SharedOptions;
 
 extern SharedOptions shared;
@@ -23,6 +23,8 @@ extern SharedOptions shared;
 #define DEVICE_OPTIONS                                                                                                 \
     {"device", OPTION_TEXT, &shared.device, "SELECTOR", "An OpenCL device: its number in `devices`, gpu, cpu, or part of its name. `run` takes a list, or all."}, \
     {"no-fuse", OPTION_FLAG, &shared.no_fuse, NULL, "Take the general path on the device: clFFT, and a kernel for each stage."}
+#define MEMORY_OPTION                                                                                                  \
+    {"memory", OPTION_SIZE, &shared.memory_cap, "SIZE", "Shrink batches to fit this much of a device's memory, as in 512M or 2G. Without a device, of the host's."}
 #define BACKEND_OPTIONS                                                                                                \
     {"backend", OPTION_TEXT, &shared.backend, "NAME", "auto (the best GPU, else cpu), opencl (the best OpenCL device) or cpu."}, \
     DEVICE_OPTIONS

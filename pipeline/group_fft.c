@@ -11,11 +11,15 @@ size_t group_fft_lanes(size_t size, const DeviceLimits *limits) {
     return lanes;
 }
 
+size_t group_fft_twiddles(size_t size) {
+    return divide_up(size, RADIX) * 2 * STORED_POWERS;
+}
+
 // The pass that joins transforms of `span` points reads w^1, w^2, w^4 and w^8 from STORED_POWERS * span onwards.
 static Status upload_twiddles(Device *device, size_t size, Pool *pool, cl_mem *twiddles, Error *error) {
     SCOPED Pool scratch = {0};
     float complex *table;
-    size_t count = divide_up(size, RADIX) * 2 * STORED_POWERS;
+    size_t count = group_fft_twiddles(size);
     TRY(NEW(table, count, &scratch, error));
     for (size_t span = size / RADIX; span > 1; span /= RADIX)
         for (size_t bit = 0; bit < STORED_POWERS; bit++)

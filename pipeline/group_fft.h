@@ -9,3 +9,6 @@ size_t group_fft_lanes(size_t size, const DeviceLimits *limits);
 // The build options and the twiddles for a kernel that does `lanes` transforms.
 Status group_fft_prepare(Device *device, size_t size, size_t lanes, Pool *pool, const char **options, cl_mem *twiddles,
                          Error *error);
+
+// How many complex numbers that uploads.
+size_t group_fft_twiddles(size_t size);

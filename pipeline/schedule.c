@@ -1,5 +1,7 @@
 #include "pipeline/schedule.h"
 
+#include "pipeline/size.h"
+
 #include <stdio.h>
 
 // Enough work to hide the cost of launches, yet small enough that reading, upload and compute overlap early.
@@ -169,62 +171,116 @@ static void place_values(Schedule *schedule) {
     }
 }
 
-// Adds up the memory of one CPI, and returns the largest single piece of it on the device.
-static size_t count_bytes(Schedule *schedule) {
-    size_t largest = 1;
-    schedule->bytes[SIDE_HOST] = schedule->bytes[SIDE_DEVICE] = 0;
-    for (size_t b = 0; b < schedule->block_count; b++) {
-        const Block *block = &schedule->blocks[b];
-        schedule->bytes[block->side] += block->bytes * (block->per_slot ? schedule->slots : 1);
-        if (block->side == SIDE_DEVICE)
-            largest = max_size(largest, block->bytes);
-    }
-    for (size_t s = 0; s < schedule->step_count; s++) {
-        const Step *step = &schedule->steps[s];
-        if (step->kind == STEP_RUN && step->implementation->scratch_bytes) {
-            size_t scratch = step->implementation->scratch_bytes(step->stages);
-            schedule->bytes[SIDE_DEVICE] += scratch;
-            largest = max_size(largest, scratch);
-        }
-    }
-    return largest;
+typedef struct {
+    size_t cpi_bytes[SIDES];
+    size_t coefficient_bytes; // on the device, whatever the batch
+    size_t largest_bytes;     // of the pieces that one CPI has on the device
+} Footprint;
+
+static void add_piece(Footprint *footprint, Side side, size_t bytes, size_t copies) {
+    footprint->cpi_bytes[side] += bytes * copies;
+    if (side == SIDE_DEVICE)
+        footprint->largest_bytes = max_size(footprint->largest_bytes, bytes);
 }
 
-static size_t cpis_that_fit(Schedule *schedule, const DeviceLimits *limits) {
-    size_t largest = count_bytes(schedule);
-    if (schedule->bytes[SIDE_DEVICE] == 0)
-        return SIZE_MAX;
-    size_t usable = (size_t)((double)limits->memory_bytes * (1 - SPARE_DEVICE_MEMORY));
-    return min_size(usable / schedule->bytes[SIDE_DEVICE], limits->buffer_bytes / largest);
+static void add_footprint(Footprint *footprint, const Schedule *schedule, const DeviceLimits *limits) {
+    for (const Block *block = schedule->blocks; block < schedule->blocks + schedule->block_count; block++)
+        add_piece(footprint, block->side, block->bytes, block->per_slot ? schedule->slots : 1);
+    for (const Step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++) {
+        if (step->kind == STEP_RUN && step->implementation->scratch_bytes)
+            add_piece(footprint, SIDE_DEVICE, step->implementation->scratch_bytes(step->stages), 1);
+        if (step->kind == STEP_RUN && step->implementation->coefficient_bytes)
+            footprint->coefficient_bytes += step->implementation->coefficient_bytes(step->stages, limits);
+    }
+}
+
+static Footprint footprint_of(const Schedule *schedule, const DeviceLimits *limits) {
+    Footprint footprint = {0};
+    add_footprint(&footprint, schedule, limits);
+    return footprint;
+}
+
+// The side whose memory limits a batch.
+static Side tight_side(const Footprint *footprint) {
+    return footprint->largest_bytes ? SIDE_DEVICE : SIDE_HOST;
+}
+
+static size_t cpis_within(const Footprint *footprint, size_t bytes) {
+    size_t left = bytes - min_size(bytes, footprint->coefficient_bytes);
+    return left / max_size(footprint->cpi_bytes[tight_side(footprint)], 1);
+}
+
+static size_t cpis_that_fit(Footprint footprint, const Request *request) {
+    size_t cpis = cpis_within(&footprint, request->memory_cap ? request->memory_cap : SIZE_MAX);
+    if (tight_side(&footprint) == SIDE_HOST)
+        return cpis;
+    size_t usable = (size_t)((double)request->limits->memory_bytes * (1 - SPARE_DEVICE_MEMORY));
+    cpis = min_size(cpis, cpis_within(&footprint, usable));
+    return min_size(cpis, request->limits->buffer_bytes / footprint.largest_bytes);
+}
+
+static Status refuse_cpi(Footprint footprint, Request request, Error *error) {
+    Side side = tight_side(&footprint);
+    size_t cap = request.memory_cap, needed = footprint.cpi_bytes[side] + footprint.coefficient_bytes;
+    request.memory_cap = 0;
+    // Rounded up, so that it will do as a cap.
+    error_set(error, "one CPI needs %zu MiB of %s memory, but ", divide_up(needed, MIB),
+              side == SIDE_DEVICE ? "device" : "host");
+    if (cpis_that_fit(footprint, &request))
+        error_append(error, "the cap is %s; raise it, or use a smaller input.pulses_per_cpi or fewer taps",
+                     size_text(cap).text);
+    else
+        error_append(error,
+                     "the device has %zu MiB, in buffers of at most %zu MiB; use a smaller input.pulses_per_cpi, "
+                     "fewer taps, or the cpu back end",
+                     request.limits->memory_bytes / MIB, request.limits->buffer_bytes / MIB);
+    return FAILED;
+}
+
+static size_t unbounded_batch(const Plan *plan, const Request *request) {
+    size_t cells = plan_largest_cube(plan);
+    size_t cpis = request->batch_cpis ? request->batch_cpis : max_size(BATCH_CELLS / cells, 1);
+    return min_size(min_size(cpis, request->cpis), MAX_BATCH_CELLS / cells);
 }
 
 static Status size_batches(Schedule *schedule, const Request *request, Error *error) {
-    size_t cells = plan_largest_cube(schedule->plan);
-    size_t cpis = request->batch_cpis ? request->batch_cpis : max_size(BATCH_CELLS / cells, 1);
-    cpis = min_size(min_size(cpis, request->cpis), MAX_BATCH_CELLS / cells);
+    size_t cpis = unbounded_batch(schedule->plan, request);
 
     // Batches overlap if there are several and memory allows.
     schedule->slots = schedule->transferred && !request->no_overlap ? MAX_SLOTS : 1;
-    if (min_size(cpis, cpis_that_fit(schedule, request->limits)) % request->cpis == 0)
+    if (min_size(cpis, cpis_that_fit(footprint_of(schedule, request->limits), request)) % request->cpis == 0)
         schedule->slots = 1;
-    schedule->batch_cpis = min_size(cpis, cpis_that_fit(schedule, request->limits));
-    if (schedule->batch_cpis == 0)
-        return FAIL(
-            error,
-            "one CPI needs %zu MiB of device memory, but the device has %zu MiB, in buffers of at most %zu MiB; "
-            "use a smaller input.pulses_per_cpi, fewer taps, or the cpu back end",
-            divide_up(schedule->bytes[SIDE_DEVICE], MIB), request->limits->memory_bytes / MIB,
-            request->limits->buffer_bytes / MIB);
+    Footprint footprint = footprint_of(schedule, request->limits);
+    schedule->batch_cpis = min_size(cpis, cpis_that_fit(footprint, request));
     for (Side side = 0; side < SIDES; side++)
-        schedule->bytes[side] *= schedule->batch_cpis;
+        schedule->bytes[side] = footprint.cpi_bytes[side] * schedule->batch_cpis;
+    schedule->bytes[SIDE_DEVICE] += footprint.coefficient_bytes;
+    return schedule->batch_cpis ? OK : refuse_cpi(footprint, *request, error);
+}
+
+static Status lay_out(const Plan *plan, const Request *request, Pool *pool, Schedule **schedule, Error *error) {
+    TRY(NEW(*schedule, 1, pool, error));
+    (*schedule)->plan = plan;
+    (*schedule)->wanted = request->wanted;
+    (*schedule)->slots = 1;
+    order_steps(*schedule, request);
+    place_values(*schedule);
     return OK;
 }
 
 Status schedule_create(const Plan *plan, const Request *request, Pool *pool, Schedule **schedule, Error *error) {
-    TRY(NEW(*schedule, 1, pool, error));
-    (*schedule)->plan = plan;
-    (*schedule)->wanted = request->wanted;
-    order_steps(*schedule, request);
-    place_values(*schedule);
+    TRY(lay_out(plan, request, pool, schedule, error));
     return size_batches(*schedule, request, error);
+}
+
+Status schedule_batch_together(const Plan *plan, const Request *requests, size_t count, size_t *cpis, Error *error) {
+    SCOPED Pool scratch = {0};
+    Footprint footprint = {0};
+    for (const Request *request = requests; request < requests + count; request++) {
+        Schedule *schedule;
+        TRY(lay_out(plan, request, &scratch, &schedule, error));
+        add_footprint(&footprint, schedule, request->limits);
+    }
+    *cpis = min_size(unbounded_batch(plan, requests), cpis_that_fit(footprint, requests));
+    return *cpis ? OK : refuse_cpi(footprint, *requests, error);
 }

@@ -16,6 +16,7 @@ typedef struct {
     size_t cpis;                // that there are to process
     size_t batch_cpis;          // 0: choose
     bool no_overlap;            // one batch at a time, in half the memory
+    size_t memory_cap;          // bytes on the device, or on the host if no stage runs on one; 0: no cap
 } Request;
 
 typedef enum { STEP_RUN, STEP_UPLOAD, STEP_DOWNLOAD } StepKind;
@@ -56,6 +57,9 @@ typedef struct {
 bool request_needs_device(const Plan *plan, const Request *request);
 
 Status schedule_create(const Plan *plan, const Request *request, Pool *pool, Schedule **schedule, Error *error);
+
+// The largest batch, up to the first request's own, for requests that hold their memory on one device at the same time.
+Status schedule_batch_together(const Plan *plan, const Request *requests, size_t count, size_t *cpis, Error *error);
 
 const Stage *step_last_stage(const Step *step);
 

@@ -61,6 +61,8 @@ typedef struct {
     const char *method;
     size_t state_size;
     size_t (*scratch_bytes)(const Stage *stage); // device memory that `prepare` takes for each CPI; may be NULL
+    // And once, for coefficients that can be as large as a CPI. May be NULL.
+    size_t (*coefficient_bytes)(const Stage *stage, const DeviceLimits *limits);
     Status (*prepare)(void *state, const Setup *setup, Error *error); // may be NULL
     Status (*run)(void *state, const Job *job, Error *error);
 } Implementation;

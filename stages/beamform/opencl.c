@@ -7,12 +7,17 @@ typedef struct {
     Kernel kernel;
 } State;
 
+static size_t coefficient_bytes(const Stage *stage, const DeviceLimits *limits) {
+    (void)limits;
+    return stage->out[0]->cube.channels * stage->in[0]->cube.channels * sizeof(float complex);
+}
+
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     const Stage *stage = setup->stages;
     const Beamform *beamform = stage->settings;
-    size_t bytes = stage->out[0]->cube.channels * stage->in[0]->cube.channels * sizeof *beamform->coefficients;
-    TRY(device_buffer(setup->device, bytes, beamform->coefficients, setup->pool, &self->weights, error));
+    TRY(device_buffer(setup->device, coefficient_bytes(stage, NULL), beamform->coefficients, setup->pool,
+                      &self->weights, error));
     return kernel_create(setup->device, (KernelSource){beamform_cl, NULL}, "beamform", setup->pool, &self->kernel,
                          error);
 }
@@ -26,5 +31,8 @@ static Status run(void *state, const Job *job, Error *error) {
                   UINT(to->channels), BUFFER(self->weights));
 }
 
-const Implementation beamform_opencl = {
-    .method = "direct", .state_size = sizeof(State), .prepare = prepare, .run = run};
+const Implementation beamform_opencl = {.method = "direct",
+                                        .state_size = sizeof(State),
+                                        .coefficient_bytes = coefficient_bytes,
+                                        .prepare = prepare,
+                                        .run = run};

@@ -8,10 +8,16 @@ typedef struct {
     Kernel kernel;
 } State;
 
+static size_t coefficient_bytes(const Stage *stage, const DeviceLimits *limits) {
+    (void)limits;
+    const Mtd *mtd = stage->settings;
+    return mtd->fft_size * mtd->pulses * sizeof *mtd->bank;
+}
+
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     const Mtd *mtd = setup->stages->settings;
-    TRY(device_buffer(setup->device, mtd->fft_size * mtd->pulses * sizeof *mtd->bank, mtd->bank, setup->pool,
+    TRY(device_buffer(setup->device, coefficient_bytes(setup->stages, NULL), mtd->bank, setup->pool,
                       &self->coefficients, error));
     return kernel_create(setup->device, (KernelSource){filter_bank_cl, NULL}, "filter_bank", setup->pool, &self->kernel,
                          error);
@@ -28,5 +34,8 @@ static Status run(void *state, const Job *job, Error *error) {
                   UINT(columns));
 }
 
-const Implementation bank_opencl = {
-    .method = "tiled matrix product", .state_size = sizeof(State), .prepare = prepare, .run = run};
+const Implementation bank_opencl = {.method = "tiled matrix product",
+                                    .state_size = sizeof(State),
+                                    .coefficient_bytes = coefficient_bytes,
+                                    .prepare = prepare,
+                                    .run = run};

@@ -29,6 +29,11 @@ Status pulse_compression_fused_fits(const Stage *stages, size_t count, const Dev
     return OK;
 }
 
+static size_t coefficient_bytes(const Stage *stage, const DeviceLimits *limits) {
+    Blocks blocks = blocks_choose(stage, largest_block(limits), MOST_PARTS);
+    return (blocks.parts * blocks.size + group_fft_twiddles(blocks.size)) * sizeof(float complex);
+}
+
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     KernelSource source = {pulse_compression_fused_cl, NULL};
@@ -51,5 +56,8 @@ static Status run(void *state, const Job *job, Error *error) {
                         error);
 }
 
-const Implementation pulse_compression_fused = {
-    .method = "fused: overlap-save in one kernel", .state_size = sizeof(State), .prepare = prepare, .run = run};
+const Implementation pulse_compression_fused = {.method = "fused: overlap-save in one kernel",
+                                                .state_size = sizeof(State),
+                                                .coefficient_bytes = coefficient_bytes,
+                                                .prepare = prepare,
+                                                .run = run};

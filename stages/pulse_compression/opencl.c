@@ -20,6 +20,11 @@ static size_t scratch_bytes(const Stage *stage) {
     return blocks_per_cpi(stage, blocks) * device_fft_row_bytes(blocks.size);
 }
 
+static size_t coefficient_bytes(const Stage *stage, const DeviceLimits *limits) {
+    (void)limits;
+    return blocks_choose(stage, SIZE_MAX, 1).size * sizeof(float complex);
+}
+
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     KernelSource source = {pulse_compression_cl, NULL};
@@ -48,6 +53,7 @@ const Implementation pulse_compression_opencl = {
     .method = "general: overlap-save on clFFT",
     .state_size = sizeof(State),
     .scratch_bytes = scratch_bytes,
+    .coefficient_bytes = coefficient_bytes,
     .prepare = prepare,
     .run = run,
 };

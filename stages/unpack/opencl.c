@@ -7,6 +7,12 @@ typedef struct {
     Kernel kernel;
 } State;
 
+static size_t coefficient_bytes(const Stage *stage, const DeviceLimits *limits) {
+    (void)limits;
+    const Unpack *unpack = stage->settings;
+    return unpack->table ? unpack_table_length(stage->in[0]->cube.element) * sizeof *unpack->table : 0;
+}
+
 static Status prepare(void *state, const Setup *setup, Error *error) {
     static const char *const names[][2] = {[ELEMENT_COMPLEX64] = {"unpack_float"},
                                            [ELEMENT_INT8] = {"unpack_uchar", "look_up_uchar"},
@@ -16,7 +22,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     const float *table = ((const Unpack *)setup->stages->settings)->table;
     Element element = setup->stages->in[0]->cube.element;
     if (table)
-        TRY(device_buffer(setup->device, unpack_table_length(element) * sizeof *table, table, setup->pool, &self->table,
+        TRY(device_buffer(setup->device, coefficient_bytes(setup->stages, NULL), table, setup->pool, &self->table,
                           error));
     return kernel_create(setup->device, (KernelSource){unpack_cl, NULL}, names[element][table != NULL], setup->pool,
                          &self->kernel, error);
@@ -38,4 +44,8 @@ static Status run(void *state, const Job *job, Error *error) {
     return LAUNCH_WITH(UINT(how.flipped_bits), UINT(how.unused_bits));
 }
 
-const Implementation unpack_opencl = {.method = "direct", .state_size = sizeof(State), .prepare = prepare, .run = run};
+const Implementation unpack_opencl = {.method = "direct",
+                                      .state_size = sizeof(State),
+                                      .coefficient_bytes = coefficient_bytes,
+                                      .prepare = prepare,
+                                      .run = run};

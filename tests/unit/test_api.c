@@ -84,6 +84,7 @@ static void api_results_do_not_depend_on_pushes_batches_or_devices(void **state)
     const float complex *samples = noise();
     uint64_t expected = digest_of(on_device(1, ""), samples, 1);
     assert_int_equal(digest_of(on_device(1, ", \"batch\": 2"), samples, CPIS), expected);
+    assert_int_equal(digest_of(on_device(1, ", \"batch\": 100000, \"memory\": \"2M\""), samples, CPIS), expected);
     assert_int_equal(digest_of(on_device(2, ""), samples, 4), expected);
 }
 
@@ -170,6 +171,8 @@ static void api_names_what_it_refuses(void **state) {
         {USUAL, "{\"tap\": []}", "did you mean \"taps\""},
         {USUAL, "{\"taps\": \"mtd\"}", "options.taps: expected a list"},
         {USUAL, "{\"taps\": [\"fft\"]}", "no stage is named \"fft\""},
+        {USUAL, "{\"memory\": \"much\"}", "options.memory: \"much\" is not a size"},
+        {USUAL, "{\"memory\": \"40K\"}", "but the cap is 40.0 KiB"},
         {USUAL, "{\"device\": \"99\"}", "no OpenCL device matches \"99\""},
     };
     for (size_t c = 0; c < COUNT(cases); c++)

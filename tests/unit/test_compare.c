@@ -111,7 +111,7 @@ static Comparison compare(const Plan *plan, bool no_fuse, double tolerance) {
     Source *source;
     Comparison comparison;
     MUST(scene_source(&scene, &pool, &source, &error));
-    MUST(compare_chain(plan, plan->values, source, device, no_fuse,
+    MUST(compare_chain(plan, plan->values, source, device, no_fuse, 0,
                        (Tolerances){tolerance, DEFAULT_BORDERLINE_TOLERANCE}, &pool, &comparison, &error));
     return comparison;
 }
