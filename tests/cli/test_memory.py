@@ -90,7 +90,7 @@ def test_compare_keeps_all_of_its_runs_under_the_cap(metered, capture):
     least = least_cap(*arguments)
     done, peak = metered(*arguments, f"--memory={2 * least}M")
     assert least * MIB < peak <= 2 * least * MIB
-    assert "7 CPIs" in done.stdout
+    assert "The two agree" in done.stdout
 
 
 def test_bench_times_as_many_cpis_as_fit(metered):
