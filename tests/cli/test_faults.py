@@ -114,7 +114,11 @@ def stages(*settings):
         (stages({"type": "mtd", "filters": [[0] * 20000] + [[]] * 20000}), (4, 50), "filters[1]: expected a list of"),
         (stages({"type": "range_fft"}), (1, 1 << 30), "a sweep of 1073741824 samples is more than the limit"),
         (stages({"type": "square_law"}, {"type": "cfar", "train": 1 << 40}), (4, 50), "train: expected a whole"),
-        (stages({"type": "square_law"}, {"type": "cfar", "guard": [1, 1], "train": [30, 30]}), (200, 200), "2048"),
+        (
+            stages({"type": "mtd"}, {"type": "square_law"}, {"type": "cfar", "guard": [1, 1], "train": [30, 30]}),
+            (200, 200),
+            "2048",
+        ),
         (stages({"type": "square_law"}), (1,) * 9, "9 axes are more than the limit of 8"),
         (
             '{"radar": {"prf_hz": 1, "pulse_width_s": 0.9}, "stages": [{"type": "pulse_compression"}]}',
