@@ -1,0 +1,23 @@
+// The tables of passive location.
+#pragma once
+
+#include "kernels/tdoa_records.h"
+#include "pipeline/cube.h"
+#include "pipeline/table.h"
+
+// Where the emitter of one simulated CPI is.
+typedef struct {
+    int cpi;
+    double place[2], snr_db;
+} EmitterTruth;
+
+extern const TableType delay_table;
+
+// These name their columns for metres or for degrees, and are indexed by Network.geographic.
+extern const TableType fix_tables[2], emitter_tables[2];
+
+// What stands for a CPI of delays where a cube's shape is asked for: a row for each pair.
+Cube delays_cube(size_t stations);
+
+// NULL if the truth has no emitter for this CPI.
+const EmitterTruth *emitter_of(Rows truth, int cpi);

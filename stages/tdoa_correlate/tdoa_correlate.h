@@ -1,0 +1,21 @@
+// Delays between stations: for each pair, the peak of r[k] = sum over n of a[n + k] conj(b[n]), between samples.
+#pragma once
+
+#include "pipeline/network.h"
+#include "pipeline/stage.h"
+#include "pipeline/tdoa_tables.h"
+
+typedef enum { WEIGHTING_PLAIN, WEIGHTING_PHAT } CrossWeighting;
+
+typedef struct {
+    int weighting;
+    List band_hz;
+    double margin_s, threshold_db;
+    Correlator correlator; // which those give
+    StationPair *pairs;
+} TdoaCorrelate;
+
+enum { TDOA_DELAYS, TDOA_CORRELATION };
+
+extern const StageType tdoa_correlate_stage;
+extern const Implementation tdoa_correlate_cpu, tdoa_correlate_opencl;

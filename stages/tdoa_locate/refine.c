@@ -1,0 +1,158 @@
+// From the grid's best nodes to a fix, its rival, and what is wrong with it.
+#include "stages/tdoa_locate/fit.h"
+
+#include <stdlib.h>
+
+// These regions are always tried. Two solutions in one region are then found from the valley on either side of it.
+enum { LEAST_STARTS = 8 };
+
+// RMS errors that differ by less than this are equal.
+#define EXACT_M 1e-3
+// Hyperbolas are parallel where a metre of error in the paths moves the fix by more than this.
+#define MOST_DILUTION 1e5
+
+static void pose(const TdoaLocate *locate, const Delay *delays, Problem *problem) {
+    problem->locate = locate;
+    problem->count = 0;
+    problem->total_weight = 0;
+    problem->errors_known = true;
+    for (const Delay *delay = delays; delay < delays + station_pairs(locate->network.count); delay++) {
+        if (delay->flags)
+            continue;
+        Term term = {(size_t)delay->station_a, (size_t)delay->station_b, delay->delay_s * SPEED_OF_LIGHT_MPS,
+                     delay_weight(locate, delay)};
+        problem->terms[problem->count++] = term;
+        problem->total_weight += term.weight;
+        problem->errors_known &= delay_variance(locate, delay) > 0;
+    }
+}
+
+static int geometry_flags(const Problem *problem) {
+    const Network *network = &problem->locate->network;
+    uint32_t stations = 0;
+    size_t baselines = 0;
+    if (problem->count < 2)
+        return FIX_TOO_FEW_DELAYS;
+    for (const Term *term = problem->terms; term < problem->terms + problem->count; term++) {
+        stations |= 1U << term->a | 1U << term->b;
+        baselines += !stations_coincide(network, term->a, term->b);
+    }
+    Layout layout = layout_of(network, stations);
+    return layout.places < 3 || baselines < 2 ? FIX_COINCIDENT : layout.collinear ? FIX_COLLINEAR : 0;
+}
+
+static double residual_m(const Problem *problem, double cost) {
+    return sqrt(cost / problem->total_weight);
+}
+
+typedef struct {
+    GridStart start;
+    size_t region;
+} Candidate;
+
+static int better_first(const void *a, const void *b) {
+    const Candidate *p = a, *q = b;
+    if (p->start.residual_m != q->start.residual_m)
+        return p->start.residual_m < q->start.residual_m ? -1 : 1;
+    return p->region < q->region ? -1 : 1;
+}
+
+typedef struct {
+    MapPoint at;
+    double cost;
+} Minimum;
+
+// A path changes by at most twice the distance moved, which bounds how far a region's least error can lie below that
+// of its best node. Regions that this rules out are skipped.
+static size_t find_minima(const Problem *problem, const Fix *fix, Minimum minima[REGIONS]) {
+    const Grid *grid = &problem->locate->grid;
+    Candidate candidates[REGIONS];
+    for (size_t region = 0; region < REGIONS; region++)
+        candidates[region] = (Candidate){fix->starts[region], region};
+    qsort(candidates, REGIONS, sizeof *candidates, better_first);
+    double worst_m = 0;
+    size_t count = 0;
+    for (; count < REGIONS && (count < LEAST_STARTS || candidates[count].start.residual_m <= worst_m); count++) {
+        Fit fit = fit_from(problem, grid_point(grid, candidates[count].region, candidates[count].start.node));
+        minima[count] = (Minimum){fit.at, fit.cost};
+        if (count == 0)
+            worst_m = residual_m(problem, fit.cost + fit_confidence(problem, &fit).cost_margin) +
+                      hypot(grid->step.x, grid->step.y);
+    }
+    return count;
+}
+
+static double distance_between(MapPoint a, MapPoint b) {
+    return hypot(a.x - b.x, a.y - b.y);
+}
+
+// Of minima that are equally low, the nearest to the stations; of mirror images, the one to the north or east.
+static const Minimum *choose(const Problem *problem, const Minimum *minima, size_t count) {
+    const Network *network = &problem->locate->network;
+    const Minimum *chosen = minima;
+    double least = INFINITY, nearest = INFINITY;
+    for (size_t m = 0; m < count; m++)
+        least = fmin(least, minima[m].cost);
+    for (const Minimum *minimum = minima; minimum < minima + count; minimum++) {
+        if (residual_m(problem, minimum->cost) > residual_m(problem, least) + EXACT_M)
+            continue;
+        double remoteness = -1e-3 * minimum->at.y - 1e-4 * minimum->at.x;
+        for (size_t s = 0; s < network->count; s++)
+            remoteness += network_distance_m(network, minimum->at, network->stations[s], NULL);
+        if (remoteness < nearest)
+            nearest = remoteness, chosen = minimum;
+    }
+    return chosen;
+}
+
+static const Minimum *find_rival(const Problem *problem, const Minimum *minima, size_t count, const Fit *fit,
+                                 double cost_margin) {
+    const Grid *grid = &problem->locate->grid;
+    const Minimum *rival = NULL;
+    for (const Minimum *other = minima; other < minima + count; other++)
+        if (distance_between(other->at, fit->at) > fmin(grid->step.x, grid->step.y) &&
+            residual_m(problem, other->cost) <= residual_m(problem, fit->cost + cost_margin) + EXACT_M &&
+            (!rival || other->cost < rival->cost))
+            rival = other;
+    return rival;
+}
+
+static bool hyperbolas_parallel(const Problem *problem, Symmetric normal) {
+    double weakest = (normal.xx + normal.yy) / 2 - hypot((normal.xx - normal.yy) / 2, normal.xy);
+    return weakest * MOST_DILUTION * MOST_DILUTION < problem->total_weight;
+}
+
+void fix_refine(const TdoaLocate *locate, const Delay *delays, Fix *fix) {
+    Problem problem;
+    pose(locate, delays, &problem);
+    fix->delays = (int)problem.count;
+    fix->flags = geometry_flags(&problem);
+    fix->ambiguous = false;
+    fix->place[0] = fix->place[1] = fix->second[0] = fix->second[1] = NAN;
+    fix->residual_m = fix->major_m = fix->minor_m = fix->bearing_deg = NAN;
+    if (fix->flags & FIX_NONE)
+        return;
+
+    Minimum minima[REGIONS];
+    size_t count = find_minima(&problem, fix, minima);
+    Fit fit = fit_from(&problem, choose(&problem, minima, count)->at);
+    Confidence confidence = fit_confidence(&problem, &fit);
+    const Minimum *rival = find_rival(&problem, minima, count, &fit, confidence.cost_margin);
+    network_place(&locate->network, fit.at, fix->place);
+    fix->residual_m = residual_m(&problem, fit.cost);
+    if (rival) {
+        fix->ambiguous = true;
+        network_place(&locate->network, rival->at, fix->second);
+    }
+    if (fabs(fit.at.x) == locate->grid.corner.x || fabs(fit.at.y) == locate->grid.corner.y)
+        fix->flags |= FIX_ON_EDGE;
+    if (confidence.poor_fit)
+        fix->flags |= FIX_POOR_FIT;
+    if (hyperbolas_parallel(&problem, fit.normal)) {
+        fix->flags |= FIX_PARALLEL;
+        return;
+    }
+    fix->major_m = confidence.major_m;
+    fix->minor_m = confidence.minor_m;
+    fix->bearing_deg = confidence.bearing_deg;
+}

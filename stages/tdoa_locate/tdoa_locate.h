@@ -1,0 +1,45 @@
+// Position from delays: the least of the sum over pairs of weight (distance to a - distance to b - c delay)^2. Either
+// twin searches a grid for the best node of each region, and the host refines from those in double precision.
+#pragma once
+
+#include "pipeline/network.h"
+#include "pipeline/stage.h"
+#include "pipeline/tdoa_tables.h"
+
+// Nodes lie at the centres of its cells, and its own centre is the origin of the map.
+typedef struct {
+    size_t columns, rows; // of a region
+    MapPoint step;
+    MapPoint corner; // the north-east one
+} Grid;
+
+typedef struct {
+    List centre_m, centre_deg, area_m;
+    double grid_m, sigma_s;
+    Network network; // which those give
+    Grid grid;
+    double sigma_m;
+} TdoaLocate;
+
+extern const StageType tdoa_locate_stage;
+extern const Implementation tdoa_locate_cpu, tdoa_locate_opencl;
+
+static inline MapPoint grid_point(const Grid *grid, size_t region, size_t node) {
+    size_t column = region % REGIONS_ACROSS * grid->columns + node % grid->columns;
+    size_t row = region / REGIONS_ACROSS * grid->rows + node / grid->columns;
+    return (MapPoint){((double)column + 0.5) * grid->step.x - grid->corner.x,
+                      ((double)row + 0.5) * grid->step.y - grid->corner.y};
+}
+
+// Of a delay that is no gap, in m^2; 0 if it is not known.
+static inline double delay_variance(const TdoaLocate *locate, const Delay *delay) {
+    return (double)delay->sigma_m * delay->sigma_m + locate->sigma_m * locate->sigma_m;
+}
+
+static inline double delay_weight(const TdoaLocate *locate, const Delay *delay) {
+    double variance = delay_variance(locate, delay);
+    return delay->flags ? 0 : variance > 0 ? 1 / variance : 1;
+}
+
+// Fills in a fix from its starts, and the delays of its CPI.
+void fix_refine(const TdoaLocate *locate, const Delay *delays, Fix *fix);
