@@ -2,7 +2,6 @@
 
 #include "analysis/runner.h"
 #include "pipeline/stream.h"
-#include "stages/plots/plots.h"
 
 // Several copies of every cube are held at once, so batches are smaller than a run's.
 #define BATCH_CELLS ((size_t)1 << 20)
@@ -120,14 +119,12 @@ static Status run_batch(Rig *rig, const Batch *input, size_t first, Error *error
 
 static void judge_table(Difference *difference, const Value *value, const Batch *tested, const Batch *reference,
                         Allowance allowance) {
+    const Value *source = value->producer->in[0];
     Rows rows[] = {table_rows(tested->data[value->index]), table_rows(reference->data[value->index])};
-    if (value->table == &detection_table) {
-        difference_add_detections(difference, rows, allowance);
-        return;
-    }
-    size_t grouped = value->producer->in[PLOTS_DETECTIONS]->index;
-    Rows detections[] = {table_rows(tested->data[grouped]), table_rows(reference->data[grouped])};
-    difference_add_plots(difference, value->producer, rows, detections, allowance);
+    Rows inputs[VERSIONS] = {0};
+    for (int v = 0; v < VERSIONS && source->table; v++)
+        inputs[v] = table_rows((v == TESTED ? tested : reference)->data[source->index]);
+    difference_add_table(difference, value, rows, inputs, allowance);
 }
 
 static const void *cpi_of(const Batch *batch, const Value *value, size_t cpi) {

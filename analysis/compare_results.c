@@ -1,7 +1,5 @@
 #include "analysis/compare.h"
 
-#include "stages/plots/plots.h"
-
 #include <string.h>
 
 // A value of the tested file's chain, and its namesake in the reference's.
@@ -131,19 +129,16 @@ static Status read_overlap(const Result *result, const Value *value, const Overl
 static Status judge_tables(const Result *const results[VERSIONS], const Pair *pairs, const Overlap *overlap,
                            Comparison *comparison, Error *error) {
     SCOPED Pool scratch = {0};
-    Rows detections[VERSIONS] = {0}, plots[VERSIONS];
+    Rows earlier[VERSIONS] = {0}, rows[VERSIONS]; // a table that follows another is made from it
     Allowance allowance = {comparison->tolerances.borderline, comparison->tolerances.rms};
     for (size_t c = 0; c < comparison->check_count; c++) {
         Check *check = &comparison->checks[c];
         if (!check->value->table)
             continue;
-        Rows *rows = check->value->table == &plot_table ? plots : detections;
         for (int v = 0; v < VERSIONS; v++)
             TRY(read_overlap(results[v], pairs[c].value[v], overlap, &scratch, &rows[v], error));
-        if (rows == plots)
-            difference_add_plots(&check->accumulated, check->value->producer, plots, detections, allowance);
-        else
-            difference_add_detections(&check->accumulated, detections, allowance);
+        difference_add_table(&check->accumulated, check->value, rows, earlier, allowance);
+        memcpy(earlier, rows, sizeof rows);
     }
     return OK;
 }

@@ -49,6 +49,8 @@ double error_floor(const Value *value, const Stage *first, const double rms[MAX_
 void difference_add_cube(Difference *difference, const Value *value, const void *const data[VERSIONS], double floor,
                          int cpi, Numbering channels, double tolerance);
 
+void difference_record(Difference *difference, Finding finding);
+
 // How far two tables may differ.
 typedef struct {
     double tolerance; // relative, in a cell's power and threshold
@@ -64,3 +66,7 @@ void difference_add_detections(Difference *difference, const Rows detections[VER
 // those that are as near to being blanked.
 void difference_add_plots(Difference *difference, const Stage *stage, const Rows plots[VERSIONS],
                           const Rows detections[VERSIONS], Allowance allowance);
+
+// Any table, by the rules of its kind. `inputs` are the tables that it was made from, if it was.
+void difference_add_table(Difference *difference, const Value *value, const Rows rows[VERSIONS],
+                          const Rows inputs[VERSIONS], Allowance allowance);

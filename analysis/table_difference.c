@@ -1,4 +1,5 @@
 #include "analysis/difference.h"
+#include "analysis/tdoa_difference.h"
 #include "stages/plots/plots.h"
 
 #include <stdlib.h>
@@ -6,7 +7,7 @@
 // A relative error in power moves a plot by at most about this many bins, and its SNR by this many decibels.
 enum { BINS_PER_ERROR = 10, DECIBELS_PER_ERROR = 50 };
 
-static void record(Difference *difference, Finding finding) {
+void difference_record(Difference *difference, Finding finding) {
     difference->borderline += finding.borderline;
     difference->mismatched += !finding.borderline;
     difference->failed |= !finding.borderline;
@@ -88,11 +89,13 @@ void difference_add_detections(Difference *difference, const Rows detections[VER
                         *row = tested ? tested : reference;
         if (tested && reference) {
             if (!detections_agree(tested, reference, leeway_for(&leeway, reference)))
-                record(difference, (Finding){row->cell, NO_CHOICE, false, "power, noise or threshold differs"});
+                difference_record(difference,
+                                  (Finding){row->cell, NO_CHOICE, false, "power, noise or threshold differs"});
         } else {
             bool borderline = near_threshold(row, allowance.tolerance);
-            record(difference, (Finding){row->cell, tested ? TESTED : REFERENCE, borderline,
-                                         borderline ? "within rounding of its threshold" : "well over its threshold"});
+            difference_record(difference,
+                              (Finding){row->cell, tested ? TESTED : REFERENCE, borderline,
+                                        borderline ? "within rounding of its threshold" : "well over its threshold"});
         }
     }
 }
@@ -249,6 +252,16 @@ void difference_add_plots(Difference *difference, const Stage *stage, const Rows
         const Plot *plot[] = {merge.row[TESTED], merge.row[REFERENCE]};
         const Detection *peak = plot[TESTED] && plot[REFERENCE] ? peak_of(&evidence, plot[REFERENCE], REFERENCE) : NULL;
         if (!peak || !plots_agree(stage, plot[TESTED], plot[REFERENCE], leeway_for(&leeway, peak)))
-            record(difference, explain(&evidence, plot));
+            difference_record(difference, explain(&evidence, plot));
+    }
+}
+
+void difference_add_table(Difference *difference, const Value *value, const Rows rows[VERSIONS],
+                          const Rows inputs[VERSIONS], Allowance allowance) {
+    switch (value->cube.quantity) {
+    case QUANTITY_PLOTS: difference_add_plots(difference, value->producer, rows, inputs, allowance); break;
+    case QUANTITY_DELAYS: difference_add_delays(difference, value, rows, allowance.tolerance); break;
+    case QUANTITY_FIXES: difference_add_fixes(difference, value, rows, inputs); break;
+    default: difference_add_detections(difference, rows, allowance);
     }
 }

@@ -15,12 +15,13 @@ static Numbering widest_channels(const Chain *chain, ValueSet stored) {
 Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const char *device,
                       Pool *pool, Outputs *outputs, Error *error) {
     const Source *source = chain->source;
-    ResultContents contents = {chain->plan, source, schedule->wanted, .device = device, .truth = chain->truth};
+    ResultContents contents = {
+        chain->plan, source, schedule->wanted, .device = device, .truth = chain->truth, .emitters = chain->emitters};
     *outputs = (Outputs){source};
     for (const Value *value = chain->plan->values; value < chain->plan->values + chain->plan->value_count; value++)
         outputs->last_table = value->table && schedule->wanted & value_bit(value) ? value : outputs->last_table;
     if (options->csv && !outputs->last_table)
-        return FAIL(error, "--csv: the run ends before any stage that gives detections or plots");
+        return FAIL(error, "--csv: the run ends before any stage that gives a table, such as detections or plots");
     if (!options->result && (shared.taps.count || !outputs->last_table))
         return FAIL(error, "cubes are stored in the result file; name it with -o");
     TRY(setup_numbering("--tap-cpis", options->tap_cpis, source->cpis, pool, &contents.cpis, error));

@@ -30,6 +30,8 @@ static void print_stages(const Chain *chain, const Request *request) {
         printf("  %-20s %s\n  %-20s -> ", stage->name, stage->design, "");
         print_value(last = stage->out[0]);
     }
+    if (last->table && last->cube.rows.kind == AXIS_PAIR)
+        return;
     printf("\nAxes at the end:\n");
     print_axis(&last->cube.rows);
     print_axis(&last->cube.columns);

@@ -72,7 +72,7 @@ static Status plot(Call *call, Error *error) {
 
 const Command plot_command = {"plot",
                               "RESULT.h5 -o OUT.png",
-                              "Draw a stage's map, a cut along range, or the difference of two results.",
+                              "Draw a stage's map, a cut along range, the difference of two results, or passive fixes.",
                               1,
                               1,
                               options,

@@ -1,6 +1,7 @@
 #include "cli/print.h"
 
 #include "analysis/truth.h"
+#include "io/tdoa_files.h"
 
 Status print_json(const cJSON *json, Error *error) {
     SCOPED Pool scratch = {0};
@@ -11,6 +12,14 @@ Status print_json(const cJSON *json, Error *error) {
 }
 
 void print_cell(const Cube *cube, Cell cell) {
+    if (cube->rows.kind == AXIS_PAIR) {
+        printf("CPI %d", cell.cpi);
+        if (cube->quantity == QUANTITY_DELAYS)
+            printf(", stations %d and %d", cell.range_bin, cell.doppler_bin);
+        else if (cube->quantity == QUANTITY_IQ)
+            printf(", pair %d, lag %.6g s", cell.doppler_bin, axis_position(&cube->columns, cell.range_bin));
+        return;
+    }
     printf("CPI %d, channel %d, range bin %d, %s %d (%s)", cell.cpi, cell.channel, cell.range_bin,
            cube->rows.kind == AXIS_DOPPLER ? "Doppler bin" : "pulse", cell.doppler_bin, cell_position(cube, cell).text);
 }
@@ -44,13 +53,49 @@ static void print_detections(Rows detections) {
                row->cell.doppler_bin, row->power, row->threshold);
 }
 
-void print_rows(const Value *table, Rows rows, size_t total, Rows truth) {
+// The columns that are `shown`, or with no row their names.
+static void print_columns(const TableType *type, const void *row) {
+    for (const Column *column = type->columns; column->name; column++) {
+        int width = column->shown.width + (column != type->columns);
+        if (!column->shown.width)
+            continue;
+        if (row && !isnan(column_value(column, row)))
+            printf("%*.*f", width, column->shown.decimals, column_value(column, row));
+        else
+            printf("%*s", width, row ? "-" : column->name);
+    }
+}
+
+static void print_table(const TableType *type, Rows rows, const TableType *truth_type, Rows emitters) {
+    print_columns(type, NULL);
+    if (emitters.count) {
+        printf("  | true");
+        print_columns(truth_type, NULL);
+    }
+    putchar('\n');
+    for (const char *row = rows.rows; rows.count-- > 0; row += type->row_size) {
+        const EmitterTruth *emitter = emitter_of(emitters, ((const Cell *)row)->cpi);
+        Error flags = {""};
+        print_columns(type, row);
+        if (emitter) {
+            printf("  |     ");
+            print_columns(truth_type, emitter);
+        }
+        row_describe_flags(type, row, "; ", &flags);
+        printf(*flags.message ? " %s\n" : "\n", flags.message + 1);
+    }
+}
+
+void print_rows(const Value *table, Rows rows, size_t total, const Chain *chain) {
     if (total == 0)
         printf("no %s\n", table->table->name);
     else if (table->table == &plot_table)
-        print_plots(table, rows, truth);
-    else
+        print_plots(table, rows, chain->truth);
+    else if (table->table == &detection_table)
         print_detections(rows);
+    else
+        print_table(table->table, rows, emitter_table_of(&chain->plan->radar),
+                    table->cube.quantity == QUANTITY_FIXES ? chain->emitters : (Rows){0});
     if (total > rows.count)
         printf("... and %zu more %s\n", total - rows.count, table->table->name);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/compare.h"
+#include "config/chain.h"
 #include "pipeline/json.h"
 #include "pipeline/plan.h"
 
@@ -9,8 +10,8 @@ Status print_json(const cJSON *json, Error *error);
 
 void print_cell(const Cube *cube, Cell cell);
 
-// Up to `rows.count` of a table's `total` rows. Plots have the truth beside them, if there is any.
-void print_rows(const Value *table, Rows rows, size_t total, Rows truth);
+// Up to `rows.count` of a table's `total` rows. Plots and fixes have the chain's truth beside them, if it has any.
+void print_rows(const Value *table, Rows rows, size_t total, const Chain *chain);
 
 void print_comparison(const Comparison *comparison);
 

@@ -41,6 +41,10 @@ static void print_levels(const Probe *probe) {
 }
 
 static Status complete_question(const Chain *chain, Error *error) {
+    if (plan_newest(chain->plan, QUANTITY_DELAYS))
+        return FAIL(error,
+                    "follows a target in range and Doppler, and does not apply to passive location; see the flags "
+                    "of /delays and /fixes, and `plot`");
     if (!isnan(question.range_m) == !isnan(question.range_bin))
         return FAIL(error, "give either --range-m or --range-bin");
     if (!isnan(range_rate_mps) + !isnan(question.doppler_hz) + !isnan(question.doppler_bin) > 1)

@@ -8,9 +8,9 @@ static size_t shown_rows = 20;
 
 static const Option options[] = {
     {"output", OPTION_TEXT, &paths.result, "RESULT.h5", "The result file.", 'o'},
-    {"csv", OPTION_TEXT, &paths.csv, "FILE", "The plots as CSV, or the detections if the chain ends with those."},
+    {"csv", OPTION_TEXT, &paths.csv, "FILE", "The last table as CSV: plots or fixes, or else detections or delays."},
     {"trace", OPTION_TEXT, &paths.trace, "FILE", "A timeline, as Chrome trace JSON for Perfetto."},
-    {"rows", OPTION_COUNT, &shown_rows, "N", "How many plots to print (20)."},
+    {"rows", OPTION_COUNT, &shown_rows, "N", "How many of its rows to print (20)."},
     CHAIN_OPTIONS,
     BACKEND_OPTIONS,
     SCHEDULE_OPTIONS,
@@ -85,7 +85,7 @@ static Status run_chain(Call *call, Error *error) {
     Run run = {.timings = {schedule}, .pool = call->pool};
     TRY(process(&run, &chain, &placement, error));
     if (run.outputs.last_table)
-        print_rows(run.outputs.last_table, (Rows){run.shown.items, run.shown.count}, run.rows, chain.truth);
+        print_rows(run.outputs.last_table, (Rows){run.shown.items, run.shown.count}, run.rows, &chain);
     fflush(stdout);
     warn_of_input(chain.source);
     print_summary(&run, &placement);
@@ -93,4 +93,5 @@ static Status run_chain(Call *call, Error *error) {
 }
 
 const Command run_command = {
-    "run", "CHAIN.json INPUT...", "Run a chain on captures, and print its plots.", 2, SIZE_MAX, options, run_chain};
+    "run",    "CHAIN.json INPUT...", "Run a chain on captures, and print its plots or fixes.", 2, SIZE_MAX, options,
+    run_chain};

@@ -1,5 +1,6 @@
 #include "cli/backend.h"
 #include "cli/progress.h"
+#include "cli/simulate_emitters.h"
 #include "config/overrides.h"
 #include "config/scene.h"
 #include "io/capture_writer.h"
@@ -80,6 +81,8 @@ static Status simulate(Call *call, Error *error) {
         return FAIL(error, "simulate: name the capture to write with -o");
     TRY(check_outputs(call, &output, 1, error));
     TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
+    if (json_get(config, "emitters"))
+        return simulate_emitters(config, path, output, call->pool, error);
     return simulate_pulse_doppler(config, path, call->pool, error);
 }
 

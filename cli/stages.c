@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "config/chain.h"
 #include "config/params.h"
+#include "sim/emitters.h"
 #include "sim/scene.h"
 #include "stages/registry.h"
 
@@ -67,9 +68,16 @@ static Status stages(Call *call, Error *error) {
                   stage_params);
     TRY(print_stages(NULL, error));
     print_section("Scenes",
-                  "A scene, for `simulate`, has `version`, `radar` as above, lists of `targets` and `clutter`, and:", scene_params);
+                  "A scene, for `simulate`, has `version`, `radar` as above, lists of `targets` and `clutter`, and:",
+                  scene_params);
     print_section("Targets", "A target moves at a constant range rate through all pulses and CPIs.", target_params);
-    print_section("Clutter", "A patch of ground or weather. [Simulation](simulation.md) has the model.", clutter_params);
+    print_section("Clutter", "A patch of ground or weather. [Simulation](simulation.md) has the model.",
+                  clutter_params);
+    print_section(
+        "Passive scenes",
+        "A scene for [passive location](tdoa.md) has `version`, `radar` with its stations, a list of `emitters`, and:",
+        emitter_scene_params);
+    print_section("Emitters", "An emitter sends Gaussian noise that lies within `radar.bandwidth_hz`.", emitter_params);
     return OK;
 }
 

@@ -1,8 +1,10 @@
 #include "config/chain.h"
 
 #include "config/params.h"
+#include "config/passive.h"
 #include "io/capture.h"
 #include "io/inputs.h"
+#include "io/tdoa_files.h"
 #include "pipeline/version.h"
 
 #include <string.h>
@@ -77,6 +79,13 @@ static Status find_type(const cJSON *json, const Registry *registry, const Stage
     return OK;
 }
 
+bool chain_takes_delays(const cJSON *config, const Registry *registry) {
+    const StageType *type;
+    Error ignored;
+    return find_type(cJSON_GetArrayItem(json_get(config, "stages"), 0), registry, &type, &ignored) == OK &&
+           type->inputs[0] == QUANTITY_DELAYS;
+}
+
 static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *plan, Stage *stage, Pool *pool,
                          Error *error) {
     TRY(find_type(json, plan->registry, &stage->type, error));
@@ -146,6 +155,8 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
     TRY(plan_create(registry, radar, cube, pool, &plan, error));
+    if (chain_takes_delays(config, registry))
+        passive_plan_input(plan);
     TRY(plan_unpacking(plan, input, pool, error));
     chain->plan = plan;
     chain->start = &plan->values[0];
@@ -179,7 +190,7 @@ Status chain_plan_from(const cJSON *config, const Registry *registry, const size
 static Status take_attributes(const Capture *capture, const cJSON *given, Radar *radar, Pool *pool, Error *error) {
     for (const Param *param = radar_params; param->name; param++) {
         const cJSON *attribute = json_get(capture->attributes, param->name);
-        if (attribute && !json_get(given, param->name))
+        if (attribute && !param->pairs && !json_get(given, param->name))
             TRY_AT(param_read(attribute, param, radar, pool, error), error, "%s: attribute %s", capture->path,
                    param->name);
     }
@@ -210,6 +221,7 @@ static Status open_recording(void *context, const char *path, Pool *pool, Record
     recording->radar = self->radar;
     TRY(capture_open(path, pool, &capture, error));
     TRY(take_attributes(capture, self->given_radar, &recording->radar, pool, error));
+    TRY(passive_take_stations(path, capture->file, &recording->radar, self->pool, error));
     TRY(capture_array(capture, self->settings.dataset, pool, &recording->array, error));
     TRY_AT(check_sign(recording->array, &self->settings, error), error, "%s: input.unsigned_codes: ", self->label);
     recording->truth = capture_truth(capture, pool);
@@ -231,7 +243,12 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
     TRY(pool_printf(pool, &opening->label, error, "%s", label));
     TRY_AT(read_head(lasting, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
     InputFiles files = {inputs, count, open_recording, opening, opening->label};
-    TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
+    if (chain_takes_delays(config, registry)) {
+        TRY(passive_open_delays(&files, &opening->radar, &opening->settings, pool, &opened, &chain->emitters, error));
+    } else {
+        TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
+        TRY(emitters_of_source(opened.source, &opened.radar, pool, &chain->emitters, error));
+    }
     chain->source = opened.source;
     chain->truth = opened.truth;
     TRY_AT(plan_chain(lasting, registry, &opened.radar, &opening->settings, &chain->source->cube, NULL, pool, chain,

@@ -23,9 +23,9 @@ extern const Param stage_params[]; // that every stage has, besides "type"
 typedef struct {
     const Plan *plan;
     Source *source;
-    const Value *start; // what the source gives
-    cJSON *config;      // resolved: every value is spelt out, so that it runs again as it is
-    Rows truth;
+    const Value *start;   // what the source gives
+    cJSON *config;        // resolved: every value is spelt out, so that it runs again as it is
+    Rows truth, emitters; // of a simulated capture: its targets, or a passive scene's
 } Chain;
 
 // Plans a config for the capture at `input`. Messages call the config `label`.
@@ -35,6 +35,9 @@ Status chain_open(const cJSON *config, const char *label, const char *input, con
 // The same for several captures, whose CPIs are numbered on from one to the next. The paths must outlive the chain.
 Status chain_open_files(const cJSON *config, const char *label, const char *const *inputs, size_t count,
                         const Registry *registry, Pool *pool, Chain *chain, Error *error);
+
+// Whether a config's first stage takes a table of delays, and not samples.
+bool chain_takes_delays(const cJSON *config, const Registry *registry);
 
 // Plans a config for CPIs of a given shape. The chain has no source yet.
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,

@@ -94,6 +94,8 @@ static void describe_one(const Param *param, Error *text) {
 void param_describe(const Param *param, Error *text) {
     if (param->list_max)
         error_append(text, "%sa list of up to %zu, each ", param->or_single ? "one value or " : "", param->list_max);
+    if (param->pairs)
+        error_append(text, "a pair in [ ] of which each is ");
     describe_one(param, text);
 }
 
@@ -129,6 +131,18 @@ static Status read_number(const cJSON *item, const Param *param, double *number,
     return within && (param->type == PARAM_REAL || x == floor(x)) ? OK : refuse(item, param, describe_one, error);
 }
 
+static Status read_pairs(const cJSON *item, const Param *param, List *list, Pool *pool, Error *error) {
+    TRY(NEW(list->items, 2 * (size_t)cJSON_GetArraySize(item), pool, error));
+    for (const cJSON *pair = item->child; pair; pair = pair->next) {
+        if (!cJSON_IsArray(pair) || cJSON_GetArraySize(pair) != 2)
+            return FAIL(error, "[%zu]: expected two numbers in [ ]", list->count / 2);
+        for (const cJSON *number = pair->child; number; number = number->next, list->count++)
+            TRY_AT(read_number(number, param, &list->items[list->count], error), error, "[%zu][%zu]", list->count / 2,
+                   list->count % 2);
+    }
+    return OK;
+}
+
 static Status read_list(const cJSON *item, const Param *param, List *list, Pool *pool, Error *error) {
     size_t count = (size_t)cJSON_GetArraySize(item);
     if (param->or_single && !cJSON_IsArray(item)) {
@@ -137,6 +151,8 @@ static Status read_list(const cJSON *item, const Param *param, List *list, Pool 
     }
     if (!cJSON_IsArray(item) || count == 0 || count > param->list_max)
         return refuse(item, param, param_describe, error);
+    if (param->pairs)
+        return read_pairs(item, param, list, pool, error);
     TRY(NEW(list->items, count, pool, error));
     for (const cJSON *element = item->child; element; element = element->next, list->count++)
         TRY_AT(read_number(element, param, &list->items[list->count], error), error, "[%zu]", list->count);
@@ -199,8 +215,9 @@ static cJSON *write_param(const Param *param, const void *field) {
         if (param->or_single && list->count == 1)
             return write_number(param, list->items[0]);
         cJSON *array = list->count ? cJSON_CreateArray() : NULL;
-        for (size_t i = 0; array && i < list->count; i++)
-            cJSON_AddItemToArray(array, write_number(param, list->items[i]));
+        for (size_t i = 0; array && i < list->count; i += param->pairs ? 2 : 1)
+            cJSON_AddItemToArray(array, param->pairs ? cJSON_CreateDoubleArray(&list->items[i], 2)
+                                                     : write_number(param, list->items[i]));
         return array;
     }
     switch (param->type) {

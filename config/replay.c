@@ -1,5 +1,7 @@
 #include "config/replay.h"
 
+#include "pipeline/tdoa_tables.h"
+
 #include <string.h>
 
 static Status open_stored(const char *path, const Registry *registry, Pool *pool, Result **result, Chain *stored,
@@ -80,8 +82,9 @@ Status replay_open(const cJSON *config, const char *label, const char *input, co
     Source *source;
     TRY(open_stored(input, registry, pool, &result, &stored, error));
     TRY_AT(plan_find(stored.plan, from, &cube, error), error, "%s: ", input);
-    if (cube->table)
-        return FAIL(error, "--from %s: that stage gives %s; a replay starts from a cube", from, cube->table->name);
+    if (cube->table && cube->table != &delay_table)
+        return FAIL(error, "--from %s: that stage gives %s; a replay starts from a cube or from delays", from,
+                    cube->table->name);
     TRY(result_source(result, cube, pool, &source, error));
 
     TRY(json_hold(cJSON_Duplicate(stored.config, true), pool, &spliced, error));
@@ -92,5 +95,6 @@ Status replay_open(const cJSON *config, const char *label, const char *input, co
     TRY_AT(check_upstream(chain->config, stored.config, from, error), error, "%s: ", label);
     chain->source = source;
     chain->truth = result->truth;
+    chain->emitters = result->emitters;
     return plan_find(chain->plan, from, &chain->start, error);
 }

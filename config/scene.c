@@ -3,8 +3,8 @@
 #include "config/params.h"
 
 // A list of objects, as an array of structs of `size` bytes.
-static Status parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool,
-                         Rows *rows, Error *error) {
+static Status parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool, Rows *rows,
+                         Error *error) {
     const cJSON *list = json_get(config, key);
     if (list && !cJSON_IsArray(list))
         return FAIL(error, "%s: expected a list in [ ]", key);
@@ -37,4 +37,16 @@ Status scene_attributes(const Scene *scene, Pool *pool, cJSON **attributes, Erro
     TRY(json_hold(cJSON_CreateObject(), pool, attributes, error));
     params_write(radar_params, &scene->radar, *attributes);
     return OK;
+}
+
+Status emitter_scene_parse(const cJSON *config, Pool *pool, EmitterScene *scene, Error *error) {
+    static const char *const others[] = {"version", "radar", "emitters", NULL};
+    Rows emitters;
+    TRY(config_check_version(config, error));
+    TRY(config_at_root(params_parse(config, emitter_scene_params, others, scene, pool, error), error));
+    TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, &scene->radar, pool, error), error, "radar");
+    TRY(parse_list(config, "emitters", emitter_params, sizeof(Emitter), pool, &emitters, error));
+    scene->emitters = emitters.rows;
+    scene->emitter_count = emitters.count;
+    return emitter_scene_check(scene, error);
 }

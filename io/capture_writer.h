@@ -7,9 +7,13 @@
 
 typedef struct CaptureWriter CaptureWriter;
 
-// `attributes` is an object of numbers and text.
+// `attributes` is an object of numbers and text. Its lists are left out.
 Status capture_writer_create(const char *path, const Source *source, const cJSON *attributes, Pool *pool,
                              CaptureWriter **writer, Error *error);
+
+// With the radar's stations, and with emitters for its truth.
+Status capture_writer_create_passive(const char *path, const Source *source, const cJSON *attributes,
+                                     const Radar *radar, Pool *pool, CaptureWriter **writer, Error *error);
 
 Status capture_writer_write(CaptureWriter *writer, size_t cpi, const void *samples, Rows truth, Error *error);
 

@@ -1,6 +1,8 @@
 #include "io/result.h"
 
+#include "io/delay_source.h"
 #include "io/hdf5_samples.h"
+#include "io/tdoa_files.h"
 #include "pipeline/version.h"
 
 bool is_result_file(const char *path) {
@@ -59,9 +61,7 @@ static Status read_header(Result *self, Pool *pool, Error *error) {
         return FAIL(error, "/processed is missing");
     if (hdf5_exists(self->file, cpi_run_table.name))
         TRY(hdf5_read_table(self->file, &cpi_run_table, pool, &self->cpi_runs, error));
-    return hdf5_exists(self->file, truth_table.name)
-               ? hdf5_read_table(self->file, &truth_table, pool, &self->truth, error)
-               : OK;
+    return OK;
 }
 
 Status result_open(const char *path, Pool *pool, Result **result, Error *error) {
@@ -90,6 +90,9 @@ static Status read_channels(Result *self, const Value *value, Pool *pool, Error 
 
 Status result_take_plan(Result *result, const Plan *plan, Pool *pool, Error *error) {
     result->plan = plan;
+    result->emitters = emitters_read(result->file, &plan->radar, pool);
+    if (!result->emitters.count && hdf5_exists(result->file, truth_table.name))
+        TRY_AT(hdf5_read_table(result->file, &truth_table, pool, &result->truth, error), error, "%s: ", result->path);
     for (const Value *value = plan->values; value < plan->values + plan->value_count; value++)
         if (!value->table && result_has(result, value))
             TRY_AT(read_channels(result, value, pool, error), error, "%s: ", result->path);
@@ -176,6 +179,9 @@ static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
 Status result_source(const Result *result, const Value *value, Pool *pool, Source **source, Error *error) {
     StoredCube *self;
     TRY(result_require(result, value, error));
+    if (value->table)
+        return delay_source_open(result->path, result->file, DELAYS_DATASET, radar_stations(&result->plan->radar), pool,
+                                 source, error);
     TRY(NEW(self, 1, pool, error));
     Numbering channels = result->stored_channels[value->index];
     *self = (StoredCube){{result->path, value->cube, result->stored_cpis, channels, read_cpi}, result, value};

@@ -13,8 +13,9 @@ typedef struct {
     size_t channels, pulses, samples; // of a CPI of the capture
     Numbering stored_cpis;
     Numbering processed_cpis, processed_channels; // that the tables cover
-    Rows truth, cpi_runs;
+    Rows cpi_runs;
     // Once planned:
+    Rows truth, emitters;
     const Plan *plan;
     Numbering stored_channels[MAX_VALUES]; // by value; none if it is not a stored cube
 } Result;
@@ -40,5 +41,5 @@ Status result_table(const Result *result, const Value *value, Pool *pool, Rows *
 // One stored map, by CPI and channel number.
 Status result_map(const Result *result, const Value *value, int cpi, int channel, void *data, Error *error);
 
-// A stored cube as the input of a replay.
+// A stored cube, or stored delays, as the input of a replay.
 Status result_source(const Result *result, const Value *value, Pool *pool, Source **source, Error *error);

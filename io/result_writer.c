@@ -2,6 +2,7 @@
 
 #include "io/hdf5.h"
 #include "io/result.h"
+#include "io/tdoa_files.h"
 #include "pipeline/version.h"
 
 #include <hdf5_hl.h>
@@ -199,6 +200,8 @@ static Status write_provenance(const ResultWriter *self, Pool *pool, Error *erro
     TRY(hdf5_write_attribute(file, "cpi_shape", H5T_NATIVE_INT, shape, COUNT(shape), error));
     TRY(write_inputs(file, contents->source, error));
     TRY(write_table(file, &cpi_run_table, (Rows){input->cpi_runs.items, input->cpi_runs.count}, pool, error));
+    TRY(stations_write(file, &contents->plan->radar, error));
+    TRY(write_table(file, emitter_table_of(&contents->plan->radar), contents->emitters, pool, error));
     return write_table(file, &truth_table, contents->truth, pool, error);
 }
 

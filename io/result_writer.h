@@ -11,7 +11,7 @@ typedef struct {
     // Tables are stored whole. A cube keeps those of `channels` that it has, or all of its own if it has none of them.
     Numbering cpis, channels;
     const char *config, *device;
-    Rows truth;
+    Rows truth, emitters;
 } ResultContents;
 
 typedef struct ResultWriter ResultWriter;

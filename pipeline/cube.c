@@ -106,11 +106,11 @@ PositionText cell_position(const Cube *cube, Cell cell) {
 }
 
 const char *axis_name(const Axis *axis) {
-    return (const char *[]){"pulse", "doppler", "range"}[axis->kind];
+    return (const char *[]){"pulse", "doppler", "range", "pair", "lag"}[axis->kind];
 }
 
 const char *quantity_name(Quantity quantity) {
-    return (const char *[]){"nothing", "I/Q", "power", "detections", "plots"}[quantity];
+    return (const char *[]){"nothing", "I/Q", "power", "detections", "plots", "delays", "fixes"}[quantity];
 }
 
 const char *element_name(Element element) {

@@ -7,12 +7,20 @@
 // Kernels count the cells of a batch in 32 bits.
 #define MAX_BATCH_CELLS ((size_t)INT32_MAX)
 
-typedef enum { QUANTITY_NONE, QUANTITY_IQ, QUANTITY_POWER, QUANTITY_DETECTIONS, QUANTITY_PLOTS } Quantity;
+typedef enum {
+    QUANTITY_NONE,
+    QUANTITY_IQ,
+    QUANTITY_POWER,
+    QUANTITY_DETECTIONS,
+    QUANTITY_PLOTS,
+    QUANTITY_DELAYS,
+    QUANTITY_FIXES
+} Quantity;
 
 // The integer elements are I/Q pairs as a recorder stored them.
 typedef enum { ELEMENT_COMPLEX64, ELEMENT_FLOAT32, ELEMENT_INT8, ELEMENT_INT16, ELEMENT_INT32 } Element;
 
-typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE } AxisKind;
+typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE, AXIS_PAIR, AXIS_LAG } AxisKind;
 
 typedef struct {
     AxisKind kind;

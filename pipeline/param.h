@@ -42,6 +42,7 @@ typedef struct {
     const char *const *choices; // ends with NULL
     size_t list_max;            // not 0: a List of at most this many
     bool or_single;             // a lone value is a list of one
+    bool pairs;                 // each of the list's entries is [a, b], and takes two of its items
     const char *unit, *help;
 } Param;
 

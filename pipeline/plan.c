@@ -117,8 +117,8 @@ size_t plan_stages_before(const Plan *plan, const Value *value) {
 ValueSet plan_results(const Plan *plan, size_t end) {
     ValueSet results = value_bit(output_of_first(plan, end));
     for (size_t s = 0; s < end; s++)
-        if (plan->stages[s].out[0]->table)
-            results |= value_bit(plan->stages[s].out[0]);
+        if (output_of_first(plan, s)->table)
+            results |= value_bit(output_of_first(plan, s));
     return results;
 }
 

@@ -17,6 +17,10 @@ const Param radar_params[] = {
     {FIELD(Radar, sweep, CHOICE), .fallback = "\"up\"", CHOICES("up", "down"), .help = "Direction of the LFM sweep."},
     {FIELD(Radar, element_spacing_m, REAL), POSITIVE, .unit = "m",
      .help = "From one channel to the next, in a linear array."},
+    {FIELD(Radar, stations_m, REAL), .list_max = MAX_STATIONS, .pairs = true, .min = -1e9, .max = 1e9, .unit = "m",
+     .help = "x (east) and y (north) of each station of a passive network. By default the input's `/stations_m`."},
+    {FIELD(Radar, stations_deg, REAL), .list_max = MAX_STATIONS, .pairs = true, .min = -360, .max = 360, .unit = "deg",
+     .help = "Or their latitudes and longitudes. By default the input's `/stations_deg`."},
     {0},
 };
 
@@ -29,12 +33,23 @@ static double value_of(const Radar *radar, const Param *param) {
     return param->type == PARAM_CHOICE ? *(const int *)field : *(const double *)field;
 }
 
-const Param *radar_difference(const Radar *a, const Radar *b) {
-    for (const Param *param = radar_params; param->name; param++) {
+static bool same_value(const Radar *a, const Radar *b, const Param *param) {
+    if (!param->list_max) {
         double x = value_of(a, param), y = value_of(b, param);
-        if (x != y && !(isnan(x) && isnan(y)))
-            return param;
+        return x == y || (isnan(x) && isnan(y));
     }
+    const List *x = (const List *)((const char *)a + param->offset),
+               *y = (const List *)((const char *)b + param->offset);
+    bool same = x->count == y->count;
+    for (size_t i = 0; same && i < x->count; i++)
+        same = x->items[i] == y->items[i];
+    return same;
+}
+
+const Param *radar_difference(const Radar *a, const Radar *b) {
+    for (const Param *param = radar_params; param->name; param++)
+        if (!same_value(a, b, param))
+            return param;
     return NULL;
 }
 

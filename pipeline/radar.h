@@ -6,14 +6,21 @@
 
 typedef enum { SWEEP_UP, SWEEP_DOWN } Sweep;
 
+enum { MAX_STATIONS = 32 };
+
 // Values that are not known are NAN.
 typedef struct {
     double carrier_hz, sample_rate_hz, prf_hz, range_start_m, bandwidth_hz, pulse_width_s;
     Sweep sweep;
     double element_spacing_m;
+    List stations_m, stations_deg; // of a passive network, two items each
 } Radar;
 
 extern const Param radar_params[];
+
+static inline size_t radar_stations(const Radar *radar) {
+    return (radar->stations_deg.count ? radar->stations_deg.count : radar->stations_m.count) / 2;
+}
 
 Status radar_require(double value, const char *name, Error *error);
 #define RADAR_REQUIRE(radar, field, error) radar_require((radar)->field, #field, error)

@@ -3,6 +3,7 @@
 
 #include "pipeline/cube.h"
 #include "pipeline/pool.h"
+#include "pipeline/table.h"
 
 // Some of the CPIs, or some of the channels, of a capture.
 typedef struct {
@@ -41,10 +42,11 @@ struct Source {
     char first_non_finite[128]; // where
     const SourceFile *files;    // NULL if there is only `path`
     size_t file_count;
+    const TableType *table; // NULL for a cube; otherwise `read` gives a row for each of the cube's cells
 };
 
 // CPIs that are already in memory, which must outlive the source.
 Status source_in_memory(const Cube *cube, size_t cpis, const void *data, Pool *pool, Source **source, Error *error);
 
-// Reads `count` CPIs end to end.
+// Reads `count` CPIs as a batch.
 Status source_read(Source *source, size_t first, size_t count, void *data, Error *error);

@@ -79,8 +79,9 @@ typedef struct {
     // For a stage that combines rows linearly, the transpose of that: adds to `before` the weight that each input row
     // has in a sum of the output rows weighted by `after`. Most of `after` is usually zero. NULL if rows stay apart.
     void (*trace_rows)(const Stage *stage, const double complex *after, double complex *before);
-    // Fills in the columns of a table that need double precision, whichever side made it. May be NULL.
-    void (*finish)(const Stage *stage, void *rows, size_t count);
+    // Fills in the columns of a table that need double precision, whichever side made it. `input` has the finished rows
+    // of the first input, if that is a table. May be NULL.
+    void (*finish)(const Stage *stage, Rows input, void *rows, size_t count);
     const Implementation *on[SIDES];
 } StageType;
 

@@ -11,8 +11,10 @@ void batch_label(const Batch *batch, const Schedule *schedule, const Source *sou
             cell->cpi = numbering_number(source->cpis, first + (size_t)cell->cpi);
             cell->channel = numbering_number(cube_channels(&value->cube), (size_t)cell->channel);
         }
-        if (value->producer->type->finish)
-            value->producer->type->finish(value->producer, TABLE_ROWS(header), header->count);
+        const Stage *stage = value->producer;
+        if (stage && stage->type->finish)
+            stage->type->finish(stage, table_rows(stage->in[0]->table ? batch->data[stage->in[0]->index] : NULL),
+                                TABLE_ROWS(header), header->count);
     }
 }
 

@@ -38,10 +38,9 @@ static const Column plot_columns[] = {
 };
 
 static const Column truth_columns[] = {
-    {COLUMN(Truth, cpi, INT32)},          {COLUMN(Truth, target, INT32)},
-    {COLUMN(Truth, time_s, FLOAT64)},     {COLUMN(Truth, range_m, FLOAT64)},
-    {COLUMN(Truth, doppler_hz, FLOAT64)}, {COLUMN(Truth, range_rate_mps, FLOAT64)},
-    {COLUMN(Truth, snr_db, FLOAT64)}, {COLUMN(Truth, angle_deg, FLOAT64)},     {0},
+    {COLUMN(Truth, cpi, INT32)},       {COLUMN(Truth, target, INT32)},       {COLUMN(Truth, time_s, FLOAT64)},
+    {COLUMN(Truth, range_m, FLOAT64)}, {COLUMN(Truth, doppler_hz, FLOAT64)}, {COLUMN(Truth, range_rate_mps, FLOAT64)},
+    {COLUMN(Truth, snr_db, FLOAT64)},  {COLUMN(Truth, angle_deg, FLOAT64)},  {0},
 };
 
 const TableType detection_table = {"detections", sizeof(Detection), detection_columns};
@@ -65,6 +64,13 @@ double column_value(const Column *column, const void *row) {
     case COLUMN_FLOAT32: return *(const float *)field;
     default: return *(const double *)field;
     }
+}
+
+void row_describe_flags(const TableType *type, const void *row, const char *separator, Error *text) {
+    for (const Column *column = type->columns; column->name; column++)
+        for (int bit = 0; column->bits && column->bits[bit]; bit++)
+            if ((int)column_value(column, row) >> bit & 1)
+                error_append(text, "%s%s", separator, column->bits[bit]);
 }
 
 // How many rows compare with `cell` as less than `order`.

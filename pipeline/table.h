@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/records.h"
+#include "pipeline/error.h"
 
 #include <stddef.h>
 
@@ -11,6 +12,10 @@ typedef struct {
     const char *name;
     size_t offset;
     ColumnType type;
+    struct {
+        int width, decimals;
+    } shown;                 // in the terminal, unless the width is 0
+    const char *const *bits; // what each bit of a column of flags means; ends with NULL
 } Column;
 
 typedef struct {
@@ -29,6 +34,9 @@ extern const TableType detection_table, plot_table, truth_table;
 extern const TableType cpi_run_table;
 
 double column_value(const Column *column, const void *row);
+
+// Appends the meaning of each flag that is set, after `separator`.
+void row_describe_flags(const TableType *type, const void *row, const char *separator, Error *text);
 
 // The rows of a table buffer.
 #define TABLE_ROWS(header) ((void *)((TableHeader *)(header) + 1))

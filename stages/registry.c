@@ -8,17 +8,13 @@
 #include "stages/plots/plots.h"
 #include "stages/pulse_compression/pulse_compression.h"
 #include "stages/square_law/square_law.h"
+#include "stages/tdoa_correlate/tdoa_correlate.h"
+#include "stages/tdoa_locate/tdoa_locate.h"
 
 static const StageType *const types[] = {
-    &beamform_stage,
-    &pulse_compression_stage,
-    &mti_stage,
-    &mtd_stage,
-    &square_law_stage,
-    &integrate_stage,
-    &cfar_stage,
-    &plots_stage,
-    NULL,
+    &beamform_stage,       &pulse_compression_stage, &mti_stage,  &mtd_stage,
+    &square_law_stage,     &integrate_stage,         &cfar_stage, &plots_stage,
+    &tdoa_correlate_stage, &tdoa_locate_stage,       NULL,
 };
 
 static const FusionRule rules[] = {

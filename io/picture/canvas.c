@@ -177,17 +177,20 @@ void canvas_ruler(const Canvas *canvas, Box box, Border border, const Ruler *rul
 
 Ruler axis_ruler(const Axis *axis, Extent cells) {
     Ruler ruler = {axis_position(axis, (double)cells.first - 0.5), axis_position(axis, (double)cells.end - 0.5)};
-    const char *name = (const char *[]){"Time in CPI", "Doppler", "Range"}[axis->kind], *unit = axis->unit;
+    const char *name = (const char *[]){"Time in CPI", "Doppler", "Range", "Stations", "Delay"}[axis->kind],
+               *unit = axis->unit;
     double factor = 1;
     if (strcmp(unit, "m") == 0 && ruler.to - ruler.from >= 5000)
         factor = 1e-3, unit = "km";
     else if (strcmp(unit, "Hz") == 0 && ruler.to >= 10000)
         factor = 1e-3, unit = "kHz";
+    else if (axis->kind == AXIS_LAG && ruler.to < 1e-2)
+        factor = 1e6, unit = "µs";
     else if (strcmp(unit, "s") == 0 && ruler.to < 1)
         factor = 1e3, unit = "ms";
     ruler.from *= factor;
     ruler.to *= factor;
-    ruler.whole = strcmp(unit, "sample") == 0 || strcmp(unit, "pulse") == 0;
+    ruler.whole = strcmp(unit, "sample") == 0 || strcmp(unit, "pulse") == 0 || axis->kind == AXIS_PAIR;
     snprintf(ruler.label, sizeof ruler.label, "%s (%s)", name, unit);
     return ruler;
 }

@@ -187,7 +187,7 @@ static Status draw_heading(const Cut *self, Pool *pool, Error *error) {
     const char *title, *caption = figure->caption;
     double position = axis_position(rows, (double)self->row), rate = radar_range_rate_mps(radar, position);
     bool doppler = rows->kind == AXIS_DOPPLER;
-    TRY(pool_printf(pool, &title, error, "%s, %s %ld", figure->title, doppler ? "Doppler bin" : "pulse",
+    TRY(pool_printf(pool, &title, error, "%s, %s %ld", figure->title, doppler ? "Doppler bin" : axis_name(rows),
                     (long)self->row + rows->first_bin));
     if (doppler && !isnan(radar->prf_hz))
         TRY(pool_printf(pool, &title, error, isnan(rate) ? "%s (%.5g Hz)" : "%s (%.5g Hz, %.4g m/s)", title, position,

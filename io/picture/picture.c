@@ -1,4 +1,5 @@
 #include "io/picture/figure.h"
+#include "io/picture/fixes.h"
 #include "io/picture/lookup.h"
 #include "pipeline/numeric.h"
 
@@ -101,6 +102,8 @@ Status picture_write(const PictureRequest *request, OutputFile *file, Error *err
     Figure self = {request};
     Canvas canvas;
     TRY(check_request(request, error));
+    if (fixes_requested(request))
+        return fixes_draw(request, file, error);
     TRY(choose_map(&self, error));
     TRY(choose_columns(&self, error));
     TRY(request->minus

@@ -39,7 +39,8 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     return OK;
 }
 
-static void finish(const Stage *stage, void *rows, size_t count) {
+static void finish(const Stage *stage, Rows input, void *rows, size_t count) {
+    (void)input;
     const Cube *cube = &stage->out[0]->cube;
     const Radar *radar = stage->radar;
     size_t reach = stage->in[PLOTS_DETECTIONS]->detector.reach;

@@ -157,7 +157,7 @@ static void tolerances_can_be_set_but_nan_never_passes(void **state) {
 // Gives hand-written plots the columns that the host derives.
 static Rows finished(const Plan *plan, Plot *plots, size_t count) {
     const Stage *stage = &plan->stages[plan->stage_count - 1];
-    stage->type->finish(stage, plots, count);
+    stage->type->finish(stage, (Rows){0}, plots, count);
     return (Rows){plots, count};
 }
 

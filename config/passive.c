@@ -1,0 +1,50 @@
+#include "config/passive.h"
+
+#include "config/params.h"
+#include "io/delay_source.h"
+#include "io/hdf5.h"
+#include "io/tdoa_files.h"
+#include "pipeline/network.h"
+
+Status passive_take_stations(const char *path, int64_t file, Radar *radar, Pool *pool, Error *error) {
+    SCOPED Pool scratch = {0};
+    cJSON *found;
+    if (radar_stations(radar))
+        return OK;
+    TRY(json_hold(cJSON_CreateObject(), &scratch, &found, error));
+    TRY_AT(stations_read(file, found, error), error, "%s: ", path);
+    for (const Param *param = radar_params; param->name; param++)
+        if (json_get(found, param->name))
+            TRY_AT(param_read(json_get(found, param->name), param, radar, pool, error), error, "%s: /%s", path,
+                   param->name);
+    return OK;
+}
+
+Status passive_open_delays(const InputFiles *files, const Radar *radar, const InputSettings *settings, Pool *pool,
+                           Inputs *inputs, Rows *emitters, Error *error) {
+    SCOPED Pool scratch = {0};
+    const char *path = files->paths[0];
+    Network network;
+    hid_t file;
+    if (files->count > 1)
+        return FAIL(error, "%s: a chain that starts from delays takes one table of them", files->label);
+    if (hdf5_open(path, &scratch, &file, error) != OK) {
+        if (H5Fis_hdf5(path) != 0)
+            return FAILED;
+        file = H5I_INVALID_HID;
+    }
+    *inputs = (Inputs){.radar = *radar};
+    TRY(passive_take_stations(path, file, &inputs->radar, pool, error));
+    TRY_AT(network_create(&inputs->radar, NULL, &network, error), error, "%s: ", files->label);
+    if (file >= 0)
+        *emitters = emitters_read(file, &inputs->radar, pool);
+    return delay_source_open(path, file, settings->dataset ? settings->dataset : DELAYS_DATASET, network.count, pool,
+                             &inputs->source, error);
+}
+
+void passive_plan_input(Plan *plan) {
+    Value *input = &plan->values[0];
+    input->cube = delays_cube(radar_stations(&plan->radar));
+    input->table = &delay_table;
+    input->capacity = cube_cells(&input->cube);
+}

@@ -1,0 +1,135 @@
+#include "io/picture/chart.h"
+
+#include "pipeline/numeric.h"
+
+enum { MESH_PIXELS = 4, ELLIPSE_SIDES = 72 };
+#define ROOM 1.2 // a panel's span over that of what it includes
+#define METRES_PER_DEGREE (EARTH_RADIUS_M * M_PI / 180)
+
+Chart chart_create(const Canvas *canvas, Box box, const Network *network, bool in_degrees, MapPoint origin) {
+    return (Chart){
+        canvas, box, network, in_degrees, origin, .low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
+}
+
+static MapPoint on_axes(const Chart *chart, const double place[2]) {
+    const double *centre = chart->network->centre;
+    return chart->in_degrees ? (MapPoint){fold(place[1] - centre[1], 360), place[0] - centre[0]}
+                             : network_point(chart->network, place);
+}
+
+static MapPoint axes_at(const Chart *chart, double x, double y) {
+    return (MapPoint){chart->middle.x + (x - chart->box.left - chart->box.width / 2.0) * chart->per_pixel.x,
+                      chart->middle.y - (y - chart->box.top - chart->box.height / 2.0) * chart->per_pixel.y};
+}
+
+static MapPoint point_at(const Chart *chart, double x, double y) {
+    const double *centre = chart->network->centre;
+    MapPoint at = axes_at(chart, x, y);
+    return chart->in_degrees ? network_point(chart->network, (double[]){centre[0] + at.y, centre[1] + at.x}) : at;
+}
+
+void chart_include(Chart *chart, const double place[2]) {
+    MapPoint at = on_axes(chart, place);
+    if (!isfinite(at.x + at.y))
+        return;
+    chart->low = (MapPoint){fmin(chart->low.x, at.x), fmin(chart->low.y, at.y)};
+    chart->high = (MapPoint){fmax(chart->high.x, at.x), fmax(chart->high.y, at.y)};
+}
+
+void chart_fit(Chart *chart, double least_span_m) {
+    MapPoint low = chart->low, high = chart->high, unit_m = {1, 1};
+    chart->middle = (MapPoint){(low.x + high.x) / 2, (low.y + high.y) / 2};
+    if (chart->in_degrees) {
+        double narrowing = fmax(cos((chart->network->centre[0] + chart->middle.y) * M_PI / 180), 0.05);
+        unit_m = (MapPoint){METRES_PER_DEGREE * narrowing, METRES_PER_DEGREE};
+    }
+    double pixel_m = ROOM * fmax(fmax((high.x - low.x) * unit_m.x, least_span_m) / chart->box.width,
+                                 fmax((high.y - low.y) * unit_m.y, least_span_m) / chart->box.height);
+    chart->per_pixel = (MapPoint){pixel_m / unit_m.x, pixel_m / unit_m.y};
+}
+
+bool chart_pixel(const Chart *chart, const double place[2], MapPoint *pixel) {
+    Box box = chart->box;
+    MapPoint at = on_axes(chart, place);
+    double right = (at.x - chart->middle.x) / chart->per_pixel.x, up = (at.y - chart->middle.y) / chart->per_pixel.y;
+    *pixel = (MapPoint){box.left + box.width / 2.0 + right, box.top + box.height / 2.0 - up};
+    return fabs(right) <= box.width / 2.0 && fabs(up) <= box.height / 2.0;
+}
+
+void chart_rulers(const Chart *chart, const char *from) {
+    Box box = chart->box;
+    MapPoint low = axes_at(chart, box.left, box.top + box.height), high = axes_at(chart, box.left + box.width, box.top);
+    bool km = !chart->in_degrees && high.x - low.x >= 5000;
+    double factor = km ? 1e-3 : 1;
+    const char *unit = chart->in_degrees ? "°" : km ? "km" : "m";
+    Ruler across = {(chart->origin.x + low.x) * factor, (chart->origin.x + high.x) * factor};
+    Ruler up = {(chart->origin.y + low.y) * factor, (chart->origin.y + high.y) * factor};
+    snprintf(across.label, sizeof across.label, "%s%s (%s)", chart->in_degrees ? "Longitude" : "East", from, unit);
+    snprintf(up.label, sizeof up.label, "%s%s (%s)", chart->in_degrees ? "Latitude" : "North", from, unit);
+    canvas_ruler(chart->canvas, box, BORDER_BOTTOM, &across, true);
+    canvas_ruler(chart->canvas, box, BORDER_LEFT, &up, true);
+    canvas_outline(chart->canvas, box);
+}
+
+// Marching squares: joins the places on a square's sides at which `errors`, given clockwise, pass through zero.
+static void cross_square(cairo_t *cairo, double left, double top, const double errors[4]) {
+    static const MapPoint corners[] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 0}};
+    int crossings = 0;
+    for (int side = 0; side < 4; side++) {
+        double from = errors[side], to = errors[(side + 1) % 4];
+        if (!isfinite(from + to) || (from < 0) == (to < 0))
+            continue;
+        double share = from / (from - to);
+        MapPoint a = corners[side], b = corners[side + 1];
+        (crossings++ % 2 ? cairo_line_to : cairo_move_to)(cairo, left + MESH_PIXELS * (a.x + share * (b.x - a.x)),
+                                                          top + MESH_PIXELS * (a.y + share * (b.y - a.y)));
+    }
+}
+
+Status chart_trace_hyperbolas(const Chart *chart, Rows delays, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Network *network = chart->network;
+    size_t across = divide_up((size_t)chart->box.width, MESH_PIXELS) + 1;
+    double(*distances_m)[MAX_STATIONS]; // at the nodes of two rows of the mesh, which take turns
+    TRY(NEW(distances_m, 2 * across, &scratch, error));
+    for (int row = 0; (row - 1) * MESH_PIXELS < chart->box.height; row++) {
+        size_t lower = row % 2 ? across : 0, upper = across - lower;
+        double y = chart->box.top + row * MESH_PIXELS;
+        for (size_t c = 0; c < across; c++) {
+            double x = chart->box.left + (double)c * MESH_PIXELS;
+            MapPoint node = point_at(chart, x, y);
+            for (size_t s = 0; s < network->count; s++)
+                distances_m[lower + c][s] = network_distance_m(network, node, network->stations[s], NULL);
+            for (size_t d = 0; row > 0 && c > 0 && d < delays.count; d++) {
+                const Delay *delay = (const Delay *)delays.rows + d;
+                size_t corners[] = {upper + c - 1, upper + c, lower + c, lower + c - 1};
+                double errors[4];
+                if ((size_t)delay->station_a >= network->count || (size_t)delay->station_b >= network->count)
+                    return FAIL(error, "/delays names a station that the file's config lacks");
+                for (int i = 0; i < 4; i++)
+                    errors[i] = distances_m[corners[i]][delay->station_a] - distances_m[corners[i]][delay->station_b] -
+                                delay->delay_s * SPEED_OF_LIGHT_MPS;
+                cross_square(chart->canvas->cairo, x - MESH_PIXELS, y - MESH_PIXELS, errors);
+            }
+        }
+    }
+    return OK;
+}
+
+void chart_trace_ellipse(const Chart *chart, const Fix *fix) {
+    Network about_fix = *chart->network;
+    about_fix.centre[0] = fix->place[0];
+    about_fix.centre[1] = fix->place[1];
+    double complex major_axis = I * phasor(-fix->bearing_deg / 360);
+    cairo_new_sub_path(chart->canvas->cairo);
+    for (int side = 0; side <= ELLIPSE_SIDES && isfinite(fix->major_m); side++) {
+        double complex turn = phasor((double)side / ELLIPSE_SIDES);
+        double complex offset = major_axis * (fix->major_m * creal(turn) + I * fix->minor_m * cimag(turn));
+        double place[2];
+        MapPoint pixel;
+        network_place(&about_fix, (MapPoint){creal(offset), cimag(offset)}, place);
+        chart_pixel(chart, place, &pixel);
+        // Cairo's coordinates are fixed-point.
+        cairo_line_to(chart->canvas->cairo, fmin(fmax(pixel.x, -1e5), 1e5), fmin(fmax(pixel.y, -1e5), 1e5));
+    }
+}
