@@ -27,7 +27,7 @@ static double power_floor(double level, double power) {
 
 double error_floor(const Value *value, const Stage *first, const double rms[MAX_VALUES]) {
     // A detector's maps are picked from its input, and share its errors.
-    double floor = value->part ? rms[value->producer->in[0]->index] : 0;
+    double floor = value->part && value->cube.quantity == QUANTITY_POWER ? rms[value->producer->in[0]->index] : 0;
     double own = fmax(floor, rms[value->index]);
     double gain = 1; // of the beamformers from a stage on, whose weights may have any scale
     for (const Stage *stage = value->producer; stage && stage >= first; stage = stage->in[0]->producer) {

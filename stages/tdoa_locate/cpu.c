@@ -1,11 +1,12 @@
-#include "stages/tdoa_locate/tdoa_locate.h"
+#include "stages/tdoa_locate/fit.h"
 
-// Nodes whose distances to the stations are worked out once, and then serve every CPI from cache.
-enum { TILE = 256 };
+// A tile's distances to the stations are worked out once, and then serve every CPI from cache. The costs of a strip of
+// its nodes add up in vector registers.
+enum { TILE = 256, STRIP = 16 };
 
 typedef struct {
+    _Alignas(64) double distances_m[MAX_STATIONS][TILE];
     size_t first, count; // of its nodes, in their region
-    double distances_m[MAX_STATIONS][TILE];
 } Tile;
 
 typedef struct {
@@ -25,24 +26,22 @@ static void measure_tile(const TdoaLocate *locate, size_t region, Tile *tile) {
     }
 }
 
-WIDE_VECTORS static void search_tile(const TdoaLocate *locate, const Tile *tile, const Delay *delays, double *least,
-                                     GridStart *start) {
-    double costs[TILE] = {0}, total_weight = 0;
-    for (const Delay *delay = delays; delay < delays + station_pairs(locate->network.count); delay++) {
-        if (delay->flags)
-            continue;
-        const double *to_a = tile->distances_m[delay->station_a], *to_b = tile->distances_m[delay->station_b];
-        double weight = delay_weight(locate, delay), path_m = delay->path_m;
-        total_weight += weight;
-        for (size_t n = 0; n < tile->count; n++) {
-            double error_m = to_a[n] - to_b[n] - path_m;
-            costs[n] += weight * error_m * error_m;
+WIDE_VECTORS static void search_tile(const Problem *problem, const Tile *tile, double *least, GridStart *start) {
+    for (size_t first = 0; first < tile->count; first += STRIP) {
+        double costs[STRIP] = {0};
+        for (const Term *term = problem->terms; term < problem->terms + problem->count; term++) {
+            const double *to_a = tile->distances_m[term->a] + first, *to_b = tile->distances_m[term->b] + first;
+#pragma omp simd
+            for (size_t n = 0; n < STRIP; n++) {
+                double error_m = to_a[n] - to_b[n] - term->path_m;
+                costs[n] += term->weight * error_m * error_m;
+            }
         }
-    }
-    for (size_t n = 0; n < tile->count; n++) {
-        if (costs[n] < *least) {
-            *least = costs[n];
-            *start = (GridStart){(unsigned)(tile->first + n), total_weight ? (float)sqrt(costs[n] / total_weight) : 0};
+        for (size_t n = 0; n < min_size(STRIP, tile->count - first); n++) {
+            if (costs[n] < *least) {
+                *least = costs[n];
+                *start = (GridStart){(unsigned)(tile->first + first + n), (float)problem_residual_m(problem, costs[n])};
+            }
         }
     }
 }
@@ -60,14 +59,17 @@ static Status run(void *state, const Job *job, Error *error) {
 #pragma omp parallel for schedule(dynamic)
     for (size_t region = 0; region < REGIONS; region++) {
         double *least = ((State *)state)->least + region * job->cpis;
-        Tile tile;
+        Tile tile = {0};
+        Problem problem;
         for (size_t cpi = 0; cpi < job->cpis; cpi++)
             least[cpi] = INFINITY;
         for (tile.first = 0; tile.first < nodes; tile.first += TILE) {
             tile.count = min_size(TILE, nodes - tile.first);
             measure_tile(locate, region, &tile);
-            for (size_t cpi = 0; cpi < job->cpis; cpi++)
-                search_tile(locate, &tile, delays + cpi * pairs, &least[cpi], &fixes[cpi].starts[region]);
+            for (size_t cpi = 0; cpi < job->cpis; cpi++) {
+                problem_pose(locate, delays + cpi * pairs, &problem);
+                search_tile(&problem, &tile, &least[cpi], &fixes[cpi].starts[region]);
+            }
         }
     }
     return OK;

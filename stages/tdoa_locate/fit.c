@@ -1,8 +1,24 @@
-// Levenberg-Marquardt within a rectangle.
 #include "stages/tdoa_locate/fit.h"
 
 enum { MOST_STEPS = 200 };
 #define LEAST_MOVE_M 1e-6
+
+void problem_pose(const TdoaLocate *locate, const Delay *delays, Problem *problem) {
+    problem->locate = locate;
+    problem->count = 0;
+    problem->total_weight = 0;
+    problem->errors_known = true;
+    for (const Delay *delay = delays; delay < delays + station_pairs(locate->network.count); delay++) {
+        if (delay->flags)
+            continue;
+        double variance = (double)delay->sigma_m * delay->sigma_m + locate->sigma_m * locate->sigma_m;
+        Term term = {(size_t)delay->station_a, (size_t)delay->station_b, delay->path_m,
+                     variance > 0 ? 1 / variance : 1};
+        problem->terms[problem->count++] = term;
+        problem->total_weight += term.weight;
+        problem->errors_known &= variance > 0;
+    }
+}
 
 static Fit fit_at(const Problem *problem, MapPoint at) {
     const Network *network = &problem->locate->network;

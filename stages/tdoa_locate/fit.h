@@ -16,6 +16,14 @@ typedef struct {
     bool errors_known; // so that weights are inverse variances
 } Problem;
 
+// From the delays of one CPI, leaving out the gaps.
+void problem_pose(const TdoaLocate *locate, const Delay *delays, Problem *problem);
+
+// The weighted RMS of the errors that have this cost.
+static inline double problem_residual_m(const Problem *problem, double cost) {
+    return problem->count ? sqrt(cost / problem->total_weight) : 0;
+}
+
 typedef struct {
     double xx, xy, yy;
 } Symmetric;
@@ -44,7 +52,7 @@ static inline MapPoint term_slope(const Term *term, const Fit *fit) {
     return (MapPoint){fit->slopes[term->a].x - fit->slopes[term->b].x, fit->slopes[term->a].y - fit->slopes[term->b].y};
 }
 
-// The local minimum that lies downhill from `start`, within the search area.
+// The local minimum that lies downhill from `start`, within the search area, by Levenberg-Marquardt.
 Fit fit_from(const Problem *problem, MapPoint start);
 
 // The region that holds the emitter 95% of the time. Values that cannot be known are NAN.

@@ -11,22 +11,6 @@ enum { LEAST_STARTS = 8 };
 // Hyperbolas are parallel where a metre of error in the paths moves the fix by more than this.
 #define MOST_DILUTION 1e5
 
-static void pose(const TdoaLocate *locate, const Delay *delays, Problem *problem) {
-    problem->locate = locate;
-    problem->count = 0;
-    problem->total_weight = 0;
-    problem->errors_known = true;
-    for (const Delay *delay = delays; delay < delays + station_pairs(locate->network.count); delay++) {
-        if (delay->flags)
-            continue;
-        Term term = {(size_t)delay->station_a, (size_t)delay->station_b, delay->delay_s * SPEED_OF_LIGHT_MPS,
-                     delay_weight(locate, delay)};
-        problem->terms[problem->count++] = term;
-        problem->total_weight += term.weight;
-        problem->errors_known &= delay_variance(locate, delay) > 0;
-    }
-}
-
 static int geometry_flags(const Problem *problem) {
     const Network *network = &problem->locate->network;
     uint32_t stations = 0;
@@ -39,10 +23,6 @@ static int geometry_flags(const Problem *problem) {
     }
     Layout layout = layout_of(network, stations);
     return layout.places < 3 || baselines < 2 ? FIX_COINCIDENT : layout.collinear ? FIX_COLLINEAR : 0;
-}
-
-static double residual_m(const Problem *problem, double cost) {
-    return sqrt(cost / problem->total_weight);
 }
 
 typedef struct {
@@ -76,7 +56,7 @@ static size_t find_minima(const Problem *problem, const Fix *fix, Minimum minima
         Fit fit = fit_from(problem, grid_point(grid, candidates[count].region, candidates[count].start.node));
         minima[count] = (Minimum){fit.at, fit.cost};
         if (count == 0)
-            worst_m = residual_m(problem, fit.cost + fit_confidence(problem, &fit).cost_margin) +
+            worst_m = problem_residual_m(problem, fit.cost + fit_confidence(problem, &fit).cost_margin) +
                       hypot(grid->step.x, grid->step.y);
     }
     return count;
@@ -94,7 +74,7 @@ static const Minimum *choose(const Problem *problem, const Minimum *minima, size
     for (size_t m = 0; m < count; m++)
         least = fmin(least, minima[m].cost);
     for (const Minimum *minimum = minima; minimum < minima + count; minimum++) {
-        if (residual_m(problem, minimum->cost) > residual_m(problem, least) + EXACT_M)
+        if (problem_residual_m(problem, minimum->cost) > problem_residual_m(problem, least) + EXACT_M)
             continue;
         double remoteness = -1e-3 * minimum->at.y - 1e-4 * minimum->at.x;
         for (size_t s = 0; s < network->count; s++)
@@ -111,7 +91,8 @@ static const Minimum *find_rival(const Problem *problem, const Minimum *minima, 
     const Minimum *rival = NULL;
     for (const Minimum *other = minima; other < minima + count; other++)
         if (distance_between(other->at, fit->at) > fmin(grid->step.x, grid->step.y) &&
-            residual_m(problem, other->cost) <= residual_m(problem, fit->cost + cost_margin) + EXACT_M &&
+            problem_residual_m(problem, other->cost) <=
+                problem_residual_m(problem, fit->cost + cost_margin) + EXACT_M &&
             (!rival || other->cost < rival->cost))
             rival = other;
     return rival;
@@ -124,7 +105,9 @@ static bool hyperbolas_parallel(const Problem *problem, Symmetric normal) {
 
 void fix_refine(const TdoaLocate *locate, const Delay *delays, Fix *fix) {
     Problem problem;
-    pose(locate, delays, &problem);
+    problem_pose(locate, delays, &problem);
+    for (Term *term = problem.terms; term < problem.terms + problem.count; term++) // a search has only float32 paths
+        term->path_m = SPEED_OF_LIGHT_MPS * delays[station_pair_index(locate->network.count, term->a, term->b)].delay_s;
     fix->delays = (int)problem.count;
     fix->flags = geometry_flags(&problem);
     fix->ambiguous = false;
@@ -139,7 +122,7 @@ void fix_refine(const TdoaLocate *locate, const Delay *delays, Fix *fix) {
     Confidence confidence = fit_confidence(&problem, &fit);
     const Minimum *rival = find_rival(&problem, minima, count, &fit, confidence.cost_margin);
     network_place(&locate->network, fit.at, fix->place);
-    fix->residual_m = residual_m(&problem, fit.cost);
+    fix->residual_m = problem_residual_m(&problem, fit.cost);
     if (rival) {
         fix->ambiguous = true;
         network_place(&locate->network, rival->at, fix->second);

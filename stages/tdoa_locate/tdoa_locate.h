@@ -31,15 +31,5 @@ static inline MapPoint grid_point(const Grid *grid, size_t region, size_t node) 
                       ((double)row + 0.5) * grid->step.y - grid->corner.y};
 }
 
-// Of a delay that is no gap, in m^2; 0 if it is not known.
-static inline double delay_variance(const TdoaLocate *locate, const Delay *delay) {
-    return (double)delay->sigma_m * delay->sigma_m + locate->sigma_m * locate->sigma_m;
-}
-
-static inline double delay_weight(const TdoaLocate *locate, const Delay *delay) {
-    double variance = delay_variance(locate, delay);
-    return delay->flags ? 0 : variance > 0 ? 1 / variance : 1;
-}
-
 // Fills in a fix from its starts, and the delays of its CPI.
 void fix_refine(const TdoaLocate *locate, const Delay *delays, Fix *fix);

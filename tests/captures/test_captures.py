@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 import scipy.io
 
-from support import PATHS, radarchain, read, relative_rms, write_capture, write_json
+from support import PATHS, ROOT, radarchain, read, relative_rms, write_capture, write_json
+from tdoa_support import places, ranges_m
 
 CAPTURES = Path(os.environ["CAPTURES"])
 REFERENCE = Path(os.environ.get("REFERENCE", CAPTURES.parent / "reference" / "chain.py"))
@@ -115,3 +116,14 @@ def test_cubes_against_float64(name, tmp_path):
                 error = relative_rms(read(result, f"stages/{stage}"), cubes[stage])
                 print(f"{name} {path} {taps[0]} {stage}: {error:.1e}")
                 assert error < 1e-5, (path, stage)
+
+
+@pytest.mark.parametrize("path", ["cpu", "fused"])
+def test_dcf77_is_located_from_three_receivers(path, tmp_path):
+    chain, result = ROOT / "config" / "examples" / "tdoa-dcf77.json", tmp_path / "result.h5"
+    radarchain("run", chain, CAPTURES / "dcf77.h5", "-o", result, *PATHS[path])
+    assert read(result, "delays")["delay_s"] == pytest.approx([430e-6, -83e-6, -513e-6], abs=3e-6)  # of 83 us a sample
+    fixes = read(result, "fixes")
+    assert ranges_m(places(fixes), [[50.0152, 9.0112]], "stations_deg") < 3000
+    assert not fixes["flags"] and not fixes["ambiguous"]
+    radarchain("compare", chain, CAPTURES / "dcf77.h5")

@@ -95,6 +95,9 @@ static void check_plots(Rows found, Rows wanted) {
 }
 
 const Plan *harness_plan(const Case *test) {
+    if (test->radar)
+        return plan_for(&stage_registry, test->element, test->shape, "{'radar': {%s}, 'input': {%s}, 'stages': [%s]}",
+                        test->radar, test->input ? test->input : "", test->stages);
     return plan_for(&stage_registry, test->element, test->shape,
                     "{'radar': {'carrier_hz': 1e9, 'prf_hz': 10, 'sample_rate_hz': 1e6, 'bandwidth_hz': 8e5,"
                     " 'pulse_width_s': %zue-6, 'sweep': '%s'}, 'input': {%s}, 'stages': [%s]}",
@@ -116,6 +119,10 @@ static Expectation expect(const Plan *plan, const Case *test) {
     const Value *in = last->type == &plots_stage ? last->in[PLOTS_POWER] : first->in[0];
     Expectation expected = {first, last, {test->cpis}};
     void *data = expected.input.data[in->index] = allocate(1, value_bytes(in, test->cpis));
+    if (suite_of(last->type)->make_input) {
+        suite_of(last->type)->make_input(last, test->cpis, data);
+        return expected;
+    }
     if (in->cube.quantity == QUANTITY_IQ) {
         double rms[MAX_VALUES] = {0};
         fill_iq(&in->cube, test->cpis, test->fill, data);
@@ -136,7 +143,14 @@ static Expectation expect(const Plan *plan, const Case *test) {
 
 static void check_batch(const Expectation *expected, const Batch *batch, const Batch *twin) {
     const Value *out = expected->last->out[0];
-    if (expected->cube) {
+    if (suite_of(expected->last->type)->check) {
+        const Value *in = expected->last->in[0];
+        TableHeader *table = batch->data[out->index];
+        CHECK(table->count == batch->cpis * out->capacity, "%s: %u rows", label, table->count);
+        expected->last->type->finish(expected->last, table_rows(in->table ? batch->data[in->index] : NULL),
+                                     TABLE_ROWS(table), table->count);
+        suite_of(expected->last->type)->check(expected->last, batch, label);
+    } else if (expected->cube) {
         size_t cells = batch->cpis * cube_cells(&out->cube);
         double complex *twins = allocate(cells, sizeof *twins);
         for (size_t i = 0; i < cells; i++)

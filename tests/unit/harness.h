@@ -20,6 +20,7 @@ typedef struct {
     const char *sweep, *input;
     Element element;
     bool skip_general; // each new clFFT length takes PoCL seconds to compile
+    const char *radar; // in place of the usual one
 } Case;
 
 #define COMPRESS(window) "{'type': 'pulse_compression', 'window': '" window "'}"
@@ -46,6 +47,9 @@ typedef struct {
     void (*define_map)(const Stage *stage, const double complex *x, double complex *y);
     Cases tiny; // that launch each of its kernels on inputs small enough for Oclgrind
     Cases all;
+    // Or, for a stage that needs input of its own making: that, and a check of its finished outputs.
+    void (*make_input)(const Stage *stage, size_t cpis, void *input);
+    void (*check)(const Stage *stage, const Batch *batch, const char *label);
 } Suite;
 
 extern const Suite *const suites[]; // ends with NULL
