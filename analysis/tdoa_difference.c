@@ -67,17 +67,17 @@ void difference_add_delays(Difference *difference, const Value *value, const Row
     }
 }
 
-static double apart_m(const Network *network, const double a[2], const double b[2]) {
+static double apart_m(const Stations *network, const double a[2], const double b[2]) {
     return isfinite(a[0] + a[1] + b[0] + b[1])
-               ? network_distance_m(network, network_point(network, a), network_point(network, b), NULL)
+               ? stations_distance_m(network, stations_point(network, a), stations_point(network, b), NULL)
                : NAN;
 }
 
 // Refinement would hide most faults of the grid search, so that is judged too. Files do not keep it, and read as zeros.
 static bool same_search(const TdoaLocate *locate, const Fix *a, const Fix *b) {
-    const Network *network = &locate->network;
+    const Stations *network = &locate->network;
     double size_m = locate->grid.corner.x + locate->grid.corner.y +
-                    network_distance_m(network, (MapPoint){0}, network->stations[0], NULL);
+                    stations_distance_m(network, (MapPoint){0}, network->points[0], NULL);
     for (size_t region = 0; region < REGIONS; region++) {
         double residual_m = b->starts[region].residual_m;
         if (!near(a->starts[region].residual_m, residual_m, SHARE * residual_m + ROUNDING * size_m))

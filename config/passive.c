@@ -4,7 +4,7 @@
 #include "io/delay_source.h"
 #include "io/hdf5.h"
 #include "io/tdoa_files.h"
-#include "pipeline/network.h"
+#include "pipeline/stations.h"
 
 Status passive_take_stations(const char *path, int64_t file, Radar *radar, Pool *pool, Error *error) {
     SCOPED Pool scratch = {0};
@@ -24,7 +24,7 @@ Status passive_open_delays(const InputFiles *files, const Radar *radar, const In
                            Inputs *inputs, Rows *emitters, Error *error) {
     SCOPED Pool scratch = {0};
     const char *path = files->paths[0];
-    Network network;
+    Stations network;
     hid_t file;
     if (files->count > 1)
         return FAIL(error, "%s: a chain that starts from delays takes one table of them", files->label);
@@ -35,7 +35,7 @@ Status passive_open_delays(const InputFiles *files, const Radar *radar, const In
     }
     *inputs = (Inputs){.radar = *radar};
     TRY(passive_take_stations(path, file, &inputs->radar, pool, error));
-    TRY_AT(network_create(&inputs->radar, NULL, &network, error), error, "%s: ", files->label);
+    TRY_AT(stations_create(&inputs->radar, NULL, &network, error), error, "%s: ", files->label);
     if (file >= 0)
         *emitters = emitters_read(file, &inputs->radar, pool);
     return delay_source_open(path, file, settings->dataset ? settings->dataset : DELAYS_DATASET, network.count, pool,

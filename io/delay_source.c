@@ -1,8 +1,8 @@
 #include "io/delay_source.h"
 
 #include "io/columns.h"
-#include "pipeline/network.h"
 #include "pipeline/numeric.h"
+#include "pipeline/stations.h"
 #include "pipeline/tdoa_tables.h"
 
 #include <stdlib.h>

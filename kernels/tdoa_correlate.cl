@@ -27,7 +27,7 @@ KERNEL tdoa_pad(Correlator shape, global const cfloat *restrict samples, global 
     uint shift = 31 - clz(shape.size);
     STRIDE(i, points) {
         uint n = i & (shape.size - 1);
-        padded[i] = n < shape.samples ? samples[(i >> shift) * shape.samples + n] : 0;
+        padded[i] = n < shape.samples ? samples[(i >> shift) * shape.samples + n] : (cfloat)0;
     }
 }
 
@@ -79,7 +79,7 @@ KERNEL tdoa_cross(Correlator shape, global const StationPair *pairs, global cons
     Link link = link_of(shape, pairs[row % shape.pairs], energies);
     SHARE_OUT(bin, shape.size) {
         crosses[row * shape.size + fft_index(shape, bin)] =
-            bin < shape.bins ? conjugate(cross_spectrum(shape, link, spectra, bin)) : 0;
+            bin < shape.bins ? conjugate(cross_spectrum(shape, link, spectra, bin)) : (cfloat)0;
     }
 }
 
@@ -135,7 +135,7 @@ INLINE float edge_energy(Correlator shape, global const cfloat *samples, uint st
 // `sums` are the cross-spectrum's power and scatter; `shared` is the product of the energy shares that overlap.
 INLINE void assess(Correlator shape, float height, float bend, float2 sums, float shared, Delay *delay) {
     float padding = (float)shape.size / shape.samples, overlap = 1 - (float)abs(delay->lag) / shape.samples;
-    float coherence = shape.phat || !(shared > 0) ? height : fmin(height * rsqrt(shared), 1);
+    float coherence = shape.phat || !(shared > 0) ? height : fmin(height * rsqrt(shared), 1.0f);
     float least = DELAY_FINEST + 1.0f / shape.samples, bias = 1 / (shape.samples * bend);
     float real_share = (1 - coherence * coherence + least) / (1 - height * height + least);
     float variance = padding * overlap * real_share * sums.y / (height * height * bend * bend);

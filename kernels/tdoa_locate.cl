@@ -67,10 +67,10 @@ KERNEL tdoa_factor(GridSearch search, global const TableHeader *table, global Fo
     }
 }
 
-// As pipeline/network.c. A point is x, y and the map's scale there.
+// As pipeline/stations.c. A point is x, y and the map's scale there.
 INLINE float distance_m(float4 from, float4 to, float curvature) {
     float chord = sqrt(power_of(from.xy - to.xy) * (from.z * to.z));
-    return curvature > 0 ? asin(fmin(curvature * chord, 1)) / curvature : chord;
+    return curvature > 0 ? asin(fmin(curvature * chord, 1.0f)) / curvature : chord;
 }
 
 INLINE void measure_node(GridSearch search, global const float4 *stations, uint region, uint node,

@@ -1,6 +1,6 @@
 #include "pipeline/tdoa_tables.h"
 
-#include "pipeline/network.h"
+#include "pipeline/stations.h"
 
 #define COLUMN(Row, field, kind) .name = #field, .offset = offsetof(Row, field), .type = COLUMN_##kind
 #define COORDINATE(Row, field, label) .name = label, .offset = offsetof(Row, field), .type = COLUMN_FLOAT64
@@ -19,8 +19,13 @@ static const Column delay_columns[] = {
 
 static const char *const ambiguity[] = {"a second solution fits as well", NULL};
 static const char *const fix_flags[] = {
-    "too few delays", "coincident stations", "collinear stations", "parallel hyperbolas", "on the search area's edge",
-    "poor fit",       NULL,
+    "too few delays",
+    "coincident stations",
+    "collinear stations",
+    "parallel hyperbolas",
+    "on the search area's edge",
+    "poor fit",
+    NULL,
 };
 
 // clang-format off

@@ -13,7 +13,7 @@ typedef struct {
 
 extern const TableType delay_table;
 
-// These name their columns for metres or for degrees, and are indexed by Network.geographic.
+// These name their columns for metres or for degrees, and are indexed by Stations.geographic.
 extern const TableType fix_tables[2], emitter_tables[2];
 
 // What stands for a CPI of delays where a cube's shape is asked for: a row for each pair.

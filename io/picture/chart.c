@@ -6,7 +6,7 @@ enum { MESH_PIXELS = 4, ELLIPSE_SIDES = 72 };
 #define ROOM 1.2 // a panel's span over that of what it includes
 #define METRES_PER_DEGREE (EARTH_RADIUS_M * M_PI / 180)
 
-Chart chart_create(const Canvas *canvas, Box box, const Network *network, bool in_degrees, MapPoint origin) {
+Chart chart_create(const Canvas *canvas, Box box, const Stations *network, bool in_degrees, MapPoint origin) {
     return (Chart){
         canvas, box, network, in_degrees, origin, .low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
 }
@@ -14,7 +14,7 @@ Chart chart_create(const Canvas *canvas, Box box, const Network *network, bool i
 static MapPoint on_axes(const Chart *chart, const double place[2]) {
     const double *centre = chart->network->centre;
     return chart->in_degrees ? (MapPoint){fold(place[1] - centre[1], 360), place[0] - centre[0]}
-                             : network_point(chart->network, place);
+                             : stations_point(chart->network, place);
 }
 
 static MapPoint axes_at(const Chart *chart, double x, double y) {
@@ -25,7 +25,7 @@ static MapPoint axes_at(const Chart *chart, double x, double y) {
 static MapPoint point_at(const Chart *chart, double x, double y) {
     const double *centre = chart->network->centre;
     MapPoint at = axes_at(chart, x, y);
-    return chart->in_degrees ? network_point(chart->network, (double[]){centre[0] + at.y, centre[1] + at.x}) : at;
+    return chart->in_degrees ? stations_point(chart->network, (double[]){centre[0] + at.y, centre[1] + at.x}) : at;
 }
 
 void chart_include(Chart *chart, const double place[2]) {
@@ -88,7 +88,7 @@ static void cross_square(cairo_t *cairo, double left, double top, const double e
 
 Status chart_trace_hyperbolas(const Chart *chart, Rows delays, Error *error) {
     SCOPED Pool scratch = {0};
-    const Network *network = chart->network;
+    const Stations *network = chart->network;
     size_t across = divide_up((size_t)chart->box.width, MESH_PIXELS) + 1;
     double(*distances_m)[MAX_STATIONS]; // at the nodes of two rows of the mesh, which take turns
     TRY(NEW(distances_m, 2 * across, &scratch, error));
@@ -99,7 +99,7 @@ Status chart_trace_hyperbolas(const Chart *chart, Rows delays, Error *error) {
             double x = chart->box.left + (double)c * MESH_PIXELS;
             MapPoint node = point_at(chart, x, y);
             for (size_t s = 0; s < network->count; s++)
-                distances_m[lower + c][s] = network_distance_m(network, node, network->stations[s], NULL);
+                distances_m[lower + c][s] = stations_distance_m(network, node, network->points[s], NULL);
             for (size_t d = 0; row > 0 && c > 0 && d < delays.count; d++) {
                 const Delay *delay = (const Delay *)delays.rows + d;
                 size_t corners[] = {upper + c - 1, upper + c, lower + c, lower + c - 1};
@@ -117,7 +117,7 @@ Status chart_trace_hyperbolas(const Chart *chart, Rows delays, Error *error) {
 }
 
 void chart_trace_ellipse(const Chart *chart, const Fix *fix) {
-    Network about_fix = *chart->network;
+    Stations about_fix = *chart->network;
     about_fix.centre[0] = fix->place[0];
     about_fix.centre[1] = fix->place[1];
     double complex major_axis = I * phasor(-fix->bearing_deg / 360);
@@ -127,7 +127,7 @@ void chart_trace_ellipse(const Chart *chart, const Fix *fix) {
         double complex offset = major_axis * (fix->major_m * creal(turn) + I * fix->minor_m * cimag(turn));
         double place[2];
         MapPoint pixel;
-        network_place(&about_fix, (MapPoint){creal(offset), cimag(offset)}, place);
+        stations_place(&about_fix, (MapPoint){creal(offset), cimag(offset)}, place);
         chart_pixel(chart, place, &pixel);
         // Cairo's coordinates are fixed-point.
         cairo_line_to(chart->canvas->cairo, fmin(fmax(pixel.x, -1e5), 1e5), fmin(fmax(pixel.y, -1e5), 1e5));

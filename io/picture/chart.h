@@ -2,13 +2,13 @@
 #pragma once
 
 #include "io/picture/canvas.h"
-#include "pipeline/network.h"
+#include "pipeline/stations.h"
 #include "pipeline/tdoa_tables.h"
 
 typedef struct {
     const Canvas *canvas;
     Box box;
-    const Network *network;
+    const Stations *network;
     bool in_degrees; // its axes are longitude and latitude, and not the map's x and y
     MapPoint origin; // what the rulers read at the map's centre
     MapPoint middle; // in the axes' units, from that centre
@@ -16,7 +16,7 @@ typedef struct {
     MapPoint low, high; // of what it has been asked to include
 } Chart;
 
-Chart chart_create(const Canvas *canvas, Box box, const Network *network, bool in_degrees, MapPoint origin);
+Chart chart_create(const Canvas *canvas, Box box, const Stations *network, bool in_degrees, MapPoint origin);
 
 // Call the first for every place that must be in view, and then the second. Places that are not finite are ignored.
 void chart_include(Chart *chart, const double place[2]);

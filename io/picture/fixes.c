@@ -79,7 +79,7 @@ static void draw_stations(const Chart *chart) {
         char number[24];
         double place[2];
         MapPoint pixel;
-        network_place(chart->network, chart->network->stations[s], place);
+        stations_place(chart->network, chart->network->points[s], place);
         if (!chart_pixel(chart, place, &pixel))
             continue;
         snprintf(number, sizeof number, "%zu", s);
@@ -119,15 +119,15 @@ static Status draw_panel(const Scene *self, const Chart *chart, Rows fixes, Rows
 }
 
 static Status draw_overview(const Scene *self, Box box, Error *error) {
-    Network network;
+    Stations network;
     Rows truth = self->result->emitters;
-    TRY(network_create(&self->result->plan->radar, NULL, &network, error));
+    TRY(stations_create(&self->result->plan->radar, NULL, &network, error));
     const double *centre = network.centre;
     MapPoint origin = network.geographic ? (MapPoint){centre[1], centre[0]} : (MapPoint){centre[0], centre[1]};
     Chart chart = chart_create(&self->canvas, box, &network, network.geographic, origin);
     for (size_t s = 0; s < network.count; s++) {
         double place[2];
-        network_place(&network, network.stations[s], place);
+        stations_place(&network, network.points[s], place);
         chart_include(&chart, place);
     }
     for (size_t f = 0; f < self->fixes.count; f++)
@@ -143,11 +143,11 @@ static Status draw_overview(const Scene *self, Box box, Error *error) {
 static Status draw_close_up(const Scene *self, Box box, Error *error) {
     const Fix *fix = self->fix;
     const EmitterTruth *truth = emitter_of(self->result->emitters, self->cpi);
-    Network network;
-    TRY(network_create(&self->result->plan->radar, fix->place, &network, error));
+    Stations network;
+    TRY(stations_create(&self->result->plan->radar, fix->place, &network, error));
     Chart chart = chart_create(&self->canvas, box, &network, false, (MapPoint){0});
-    double size_m = isfinite(fix->major_m) ? fix->major_m : network_baseline_m(&network, 0, 1) / 100;
-    MapPoint miss = truth ? network_point(&network, truth->place) : (MapPoint){0};
+    double size_m = isfinite(fix->major_m) ? fix->major_m : stations_baseline_m(&network, 0, 1) / 100;
+    MapPoint miss = truth ? stations_point(&network, truth->place) : (MapPoint){0};
     chart_include(&chart, fix->place);
     chart_fit(&chart, fmax(fmax(CLOSE_UP_SPAN * fmax(size_m, fix->residual_m), 2 * hypot(miss.x, miss.y)), 0.01));
     return draw_panel(self, &chart, (Rows){fix, 1}, (Rows){truth, truth != NULL}, " of the fix", error);

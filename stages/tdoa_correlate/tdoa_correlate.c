@@ -17,14 +17,14 @@ static const Param params[] = {
     {0},
 };
 
-static Status bound_lags(Stage *stage, const Network *network, Pool *pool, Error *error) {
+static Status bound_lags(Stage *stage, const Stations *network, Pool *pool, Error *error) {
     TdoaCorrelate *self = stage->settings;
     Correlator *correlator = &self->correlator;
     TRY(NEW(self->pairs, correlator->pairs, pool, error));
     StationPair *pair = self->pairs;
     for (size_t a = 0; a < network->count; a++) {
         for (size_t b = a + 1; b < network->count; b++, pair++) {
-            double longest_s = network_baseline_m(network, a, b) / SPEED_OF_LIGHT_MPS + self->margin_s;
+            double longest_s = stations_baseline_m(network, a, b) / SPEED_OF_LIGHT_MPS + self->margin_s;
             double reach = ceil(longest_s * stage->radar->sample_rate_hz) + SPARE_LAGS;
             if (reach >= correlator->samples)
                 return FAIL(error, "the lag between stations %zu and %zu may be %.0f samples, but \"%s\" gives only %u",
@@ -35,8 +35,10 @@ static Status bound_lags(Stage *stage, const Network *network, Pool *pool, Error
     }
     size_t size = power_of_two(correlator->samples + (size_t)correlator->reach);
     if (size > LONGEST_FFT)
-        return FAIL(error, "%u samples and their lags are more than the limit of %d; input.shape can cut them into "
-                    "pulses, whose correlations add", correlator->samples, LONGEST_FFT);
+        return FAIL(error,
+                    "%u samples and their lags are more than the limit of %d; input.shape can cut them into "
+                    "pulses, whose correlations add",
+                    correlator->samples, LONGEST_FFT);
     correlator->size = (unsigned)size;
     return OK;
 }
@@ -70,11 +72,11 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     TdoaCorrelate *self = stage->settings;
     const Cube *in = &stage->in[0]->cube;
     double rate_hz = stage->radar->sample_rate_hz;
-    Network network;
+    Stations network;
     TRY(RADAR_REQUIRE(stage->radar, sample_rate_hz, error));
     TRY(stage_require_pulses(stage, error));
     TRY(stage_require_all_channels(stage, error));
-    TRY(network_create(stage->radar, NULL, &network, error));
+    TRY(stations_create(stage->radar, NULL, &network, error));
     if (network.count < 2)
         return FAIL(error, "needs at least 2 stations");
     if (network.count != in->channels)

@@ -1,8 +1,8 @@
 // Delays between stations: for each pair, the peak of r[k] = sum over n of a[n + k] conj(b[n]), between samples.
 #pragma once
 
-#include "pipeline/network.h"
 #include "pipeline/stage.h"
+#include "pipeline/stations.h"
 #include "pipeline/tdoa_tables.h"
 
 typedef enum { WEIGHTING_PLAIN, WEIGHTING_PHAT } CrossWeighting;

@@ -80,11 +80,11 @@ static Symmetric station_covariance(const Problem *problem, const Fit *fit, Symm
     return covariance;
 }
 
-static void describe_ellipse(const Network *network, MapPoint at, Symmetric shape, Confidence *confidence) {
+static void describe_ellipse(const Stations *network, MapPoint at, Symmetric shape, Confidence *confidence) {
     double mean = (shape.xx + shape.yy) / 2, spread = hypot((shape.xx - shape.yy) / 2, shape.xy);
-    double bearing = atan2(2 * shape.xy, shape.yy - shape.xx) / 2 - network_north(network, at);
-    confidence->major_m = network_scale(network, at) * sqrt(mean + spread);
-    confidence->minor_m = network_scale(network, at) * sqrt(fmax(mean - spread, 0));
+    double bearing = atan2(2 * shape.xy, shape.yy - shape.xx) / 2 - stations_north(network, at);
+    confidence->major_m = stations_scale(network, at) * sqrt(mean + spread);
+    confidence->minor_m = stations_scale(network, at) * sqrt(fmax(mean - spread, 0));
     confidence->bearing_deg = fold(bearing * 180 / M_PI - 90, 180) + 90;
 }
 
@@ -102,9 +102,9 @@ Confidence fit_confidence(const Problem *problem, const Fit *fit) {
     double reach = -2 * log(1 - CONFIDENCE); // the ellipse's, squared, in standard deviations
     double per_degree = count / rank;        // of the cost, from the stations' errors
     double strain = fmax(fit->cost - loops.cost, 0) / (2 * per_degree);
-    confidence.poor_fit = problem->errors_known &&
-                          ((count > rank && gsl_cdf_chisq_Q(loops.cost / 2, count - rank) < POOR_FIT_CHANCE) ||
-                           gsl_cdf_chisq_Q(strain, fmax(spare, 1)) < POOR_FIT_CHANCE);
+    confidence.poor_fit =
+        problem->errors_known && ((count > rank && gsl_cdf_chisq_Q(loops.cost / 2, count - rank) < POOR_FIT_CHANCE) ||
+                                  gsl_cdf_chisq_Q(strain, fmax(spare, 1)) < POOR_FIT_CHANCE);
     if (problem->errors_known && !confidence.poor_fit) {
         own = fmin(own, 1);
     } else if (spare > 0) {

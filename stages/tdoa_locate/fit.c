@@ -21,10 +21,10 @@ void problem_pose(const TdoaLocate *locate, const Delay *delays, Problem *proble
 }
 
 static Fit fit_at(const Problem *problem, MapPoint at) {
-    const Network *network = &problem->locate->network;
+    const Stations *network = &problem->locate->network;
     Fit fit = {at};
     for (size_t s = 0; s < network->count; s++)
-        fit.distances_m[s] = network_distance_m(network, at, network->stations[s], &fit.slopes[s]);
+        fit.distances_m[s] = stations_distance_m(network, at, network->points[s], &fit.slopes[s]);
     for (const Term *term = problem->terms; term < problem->terms + problem->count; term++) {
         double error_m = term_error_m(term, &fit);
         MapPoint slope = term_slope(term, &fit);

@@ -69,8 +69,8 @@ typedef struct {
     double span_m; // the longest baseline
     size_t places;
     bool collinear;
-} Layout;
+} Geometry;
 
-Layout layout_of(const Network *network, uint32_t stations);
+Geometry geometry_of(const Stations *network, uint32_t stations);
 
-bool stations_coincide(const Network *network, size_t a, size_t b);
+bool stations_coincide(const Stations *network, size_t a, size_t b);

@@ -33,11 +33,11 @@ static size_t bundles_of(const Kernel *search, size_t cpis) {
     return divide_up(cpis, min_size(MOST_LANES, search->group_items));
 }
 
-static Status upload_stations(const Network *network, const Setup *setup, cl_mem *buffer, Error *error) {
+static Status upload_stations(const Stations *network, const Setup *setup, cl_mem *buffer, Error *error) {
     cl_float4 stations[MAX_STATIONS];
     for (size_t s = 0; s < network->count; s++) {
-        MapPoint at = network->stations[s];
-        stations[s] = (cl_float4){{(float)at.x, (float)at.y, (float)network_scale(network, at)}};
+        MapPoint at = network->points[s];
+        stations[s] = (cl_float4){{(float)at.x, (float)at.y, (float)stations_scale(network, at)}};
     }
     return device_buffer(setup->device, network->count * sizeof *stations, stations, setup->pool, buffer, error);
 }

@@ -12,7 +12,7 @@ enum { LEAST_STARTS = 8 };
 #define MOST_DILUTION 1e5
 
 static int geometry_flags(const Problem *problem) {
-    const Network *network = &problem->locate->network;
+    const Stations *network = &problem->locate->network;
     uint32_t stations = 0;
     size_t baselines = 0;
     if (problem->count < 2)
@@ -21,8 +21,8 @@ static int geometry_flags(const Problem *problem) {
         stations |= 1U << term->a | 1U << term->b;
         baselines += !stations_coincide(network, term->a, term->b);
     }
-    Layout layout = layout_of(network, stations);
-    return layout.places < 3 || baselines < 2 ? FIX_COINCIDENT : layout.collinear ? FIX_COLLINEAR : 0;
+    Geometry geometry = geometry_of(network, stations);
+    return geometry.places < 3 || baselines < 2 ? FIX_COINCIDENT : geometry.collinear ? FIX_COLLINEAR : 0;
 }
 
 typedef struct {
@@ -68,7 +68,7 @@ static double distance_between(MapPoint a, MapPoint b) {
 
 // Of minima that are equally low, the nearest to the stations; of mirror images, the one to the north or east.
 static const Minimum *choose(const Problem *problem, const Minimum *minima, size_t count) {
-    const Network *network = &problem->locate->network;
+    const Stations *network = &problem->locate->network;
     const Minimum *chosen = minima;
     double least = INFINITY, nearest = INFINITY;
     for (size_t m = 0; m < count; m++)
@@ -78,7 +78,7 @@ static const Minimum *choose(const Problem *problem, const Minimum *minima, size
             continue;
         double remoteness = -1e-3 * minimum->at.y - 1e-4 * minimum->at.x;
         for (size_t s = 0; s < network->count; s++)
-            remoteness += network_distance_m(network, minimum->at, network->stations[s], NULL);
+            remoteness += stations_distance_m(network, minimum->at, network->points[s], NULL);
         if (remoteness < nearest)
             nearest = remoteness, chosen = minimum;
     }
@@ -121,11 +121,11 @@ void fix_refine(const TdoaLocate *locate, const Delay *delays, Fix *fix) {
     Fit fit = fit_from(&problem, choose(&problem, minima, count)->at);
     Confidence confidence = fit_confidence(&problem, &fit);
     const Minimum *rival = find_rival(&problem, minima, count, &fit, confidence.cost_margin);
-    network_place(&locate->network, fit.at, fix->place);
+    stations_place(&locate->network, fit.at, fix->place);
     fix->residual_m = problem_residual_m(&problem, fit.cost);
     if (rival) {
         fix->ambiguous = true;
-        network_place(&locate->network, rival->at, fix->second);
+        stations_place(&locate->network, rival->at, fix->second);
     }
     if (fabs(fit.at.x) == locate->grid.corner.x || fabs(fit.at.y) == locate->grid.corner.y)
         fix->flags |= FIX_ON_EDGE;

@@ -27,7 +27,7 @@ static Status lay_out_map(Stage *stage, Error *error) {
                     geographic ? "degrees" : "metres", keys[geographic]);
     if (centre->count == 1 || (geographic && centre->count && fabs(centre->items[0]) > 90))
         return FAIL(error, ".%s: expected %s", keys[geographic], geographic ? "[latitude, longitude]" : "[x, y]");
-    return network_create(stage->radar, centre->count ? centre->items : NULL, &self->network, error);
+    return stations_create(stage->radar, centre->count ? centre->items : NULL, &self->network, error);
 }
 
 static Status lay_out_grid(TdoaLocate *self, double baseline_m, Error *error) {
@@ -49,18 +49,18 @@ static Status lay_out_grid(TdoaLocate *self, double baseline_m, Error *error) {
 static Status plan(Stage *stage, Pool *pool, Error *error) {
     (void)pool;
     TdoaLocate *self = stage->settings;
-    const Network *network = &self->network;
+    const Stations *network = &self->network;
     TRY(lay_out_map(stage, error));
     if (network->count < 3)
         return FAIL(error, "needs at least 3 stations, but there are %zu", network->count);
-    Layout layout = layout_of(network, UINT32_MAX);
-    if (layout.places < 3)
+    Geometry geometry = geometry_of(network, UINT32_MAX);
+    if (geometry.places < 3)
         return FAIL(error, "coincident stations: the %zu are at only %zu place%s, and a fix needs 3", network->count,
-                    layout.places, layout.places == 1 ? "" : "s");
-    if (layout.collinear)
+                    geometry.places, geometry.places == 1 ? "" : "s");
+    if (geometry.collinear)
         snprintf(stage->warning, sizeof stage->warning,
                  "collinear stations cannot tell a position from its mirror image; search only one side of their line");
-    TRY(lay_out_grid(self, layout.span_m, error));
+    TRY(lay_out_grid(self, geometry.span_m, error));
     self->sigma_m = self->sigma_s * SPEED_OF_LIGHT_MPS;
 
     Value *fixes = stage->out[0];

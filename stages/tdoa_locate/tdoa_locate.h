@@ -2,8 +2,8 @@
 // twin searches a grid for the best node of each region, and the host refines from those in double precision.
 #pragma once
 
-#include "pipeline/network.h"
 #include "pipeline/stage.h"
+#include "pipeline/stations.h"
 #include "pipeline/tdoa_tables.h"
 
 // Nodes lie at the centres of its cells, and its own centre is the origin of the map.
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     List centre_m, centre_deg, area_m;
     double grid_m, sigma_s;
-    Network network; // which those give
+    Stations network; // which those give
     Grid grid;
     double sigma_m;
 } TdoaLocate;

@@ -54,8 +54,8 @@ def cramer_rao_rms_m(frequencies_hz, snr, stations, emitters):
     """For a Gaussian signal that S stations hear equally well, with `snr` over their noise at each frequency.
 
     Each frequency's samples have covariance I + snr a a^H, where a[s] = exp(-j w t[s] + j phase[s]). The Slepian-Bangs
-    formula gives the times the information 2 w^2 snr^2 / (1 + S snr) (S I - 1 1^T); the spectrum is even, so the unknown
-    phases take none of it.
+    formula gives the times the information 2 w^2 snr^2 / (1 + S snr) (S I - 1 1^T); the spectrum is even, so the
+    unknown phases take none of it.
     """
     count = len(stations)
     information = np.sum(2 * (2 * np.pi * frequencies_hz) ** 2 * snr**2 / (1 + count * snr))
@@ -78,7 +78,7 @@ def test_a_hundred_emitters_are_located_near_the_cramer_rao_bound(nine, tmp_path
     print(f"bound {bound:.3f} m, ratio {ratio:.3f}")
     assert 0.8 < ratio < 1.2
     assert not fixes["flags"].any() and not fixes["ambiguous"].any()
-    assert 0.88 <= inside_ellipse(fixes, truth - places(fixes)).mean()
+    assert inside_ellipse(fixes, truth - places(fixes)).mean() >= 0.88
     assert inside_ellipse(fixes, 2 * (truth - places(fixes))).mean() < 0.7  # 53% if it is not too large
 
 

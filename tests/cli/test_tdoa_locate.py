@@ -116,7 +116,7 @@ def test_an_ellipse_far_from_the_centre_is_in_metres_and_from_true_north(tmp_pat
 
 
 def crossings(emitter, stations):
-    """How many places have an emitter's delays at three stations: the roots of a quadratic in the range to the first."""
+    """The places that have an emitter's delays at three stations: roots of a quadratic in the range to the first."""
     others, (first, *rest) = np.array(stations[1:]) - stations[0], ranges_m([emitter], stations)[0]
     extra = np.array(rest) - first
     base, slope = np.linalg.solve(others, np.stack([(np.sum(others**2, 1) - extra**2) / 2, -extra], 1)).T

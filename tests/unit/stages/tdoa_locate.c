@@ -23,7 +23,7 @@ static void make_delays(const Stage *stage, size_t cpis, void *input) {
         double place[2], unit_m = locate->grid.corner.x * 1e-6;
         MapPoint at = {locate->grid.corner.x * ((double)random_between(0, 1000) / 1000 - 0.5),
                        locate->grid.corner.y * ((double)random_between(0, 1000) / 1000 - 0.5)};
-        network_place(&locate->network, at, place);
+        stations_place(&locate->network, at, place);
         for (int a = 0; a < stations; a++) {
             for (int b = a + 1; b < stations; b++, delay++) {
                 double sigma_m = cpi % 2 ? unit_m * pow(10, (double)random_between(0, 3)) : 0;
@@ -61,7 +61,7 @@ static double residual_at(const Stage *stage, const Delay *delays, const double 
 
 static double residual_on_map(const Stage *stage, const Delay *delays, MapPoint at) {
     double place[2];
-    network_place(&((const TdoaLocate *)stage->settings)->network, at, place);
+    stations_place(&((const TdoaLocate *)stage->settings)->network, at, place);
     return residual_at(stage, delays, place);
 }
 
@@ -82,7 +82,7 @@ static void check_fix(const Stage *stage, const Delay *delays, const Fix *fix, c
         CHECK(residual_m <= least_m, "%s: CPI %d's fix is worse than a node", label, fix->cell.cpi);
     }
     CHECK(fabs(fix->residual_m - residual_m) < 1e-6, "%s: CPI %d has the wrong residual", label, fix->cell.cpi);
-    MapPoint at = network_point(&locate->network, fix->place);
+    MapPoint at = stations_point(&locate->network, fix->place);
     for (int side = 0; side < 8; side++) {
         double complex step = rounding_m / 10 * phasor(side / 8.0);
         CHECK(residual_on_map(stage, delays, (MapPoint){at.x + creal(step), at.y + cimag(step)}) > residual_m - 1e-8,

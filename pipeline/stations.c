@@ -1,4 +1,4 @@
-#include "pipeline/network.h"
+#include "pipeline/stations.h"
 
 #include "pipeline/numeric.h"
 
@@ -42,7 +42,7 @@ static void find_middle(const List *places, bool geographic, double middle[2]) {
         place_under(sum, middle);
 }
 
-Status network_create(const Radar *radar, const double *centre, Network *network, Error *error) {
+Status stations_create(const Radar *radar, const double *centre, Stations *network, Error *error) {
     bool geographic = radar->stations_deg.count > 0;
     const List *places = geographic ? &radar->stations_deg : &radar->stations_m;
     if (geographic && radar->stations_m.count)
@@ -50,7 +50,7 @@ Status network_create(const Radar *radar, const double *centre, Network *network
     if (!places->count)
         return FAIL(error, "needs the stations: radar.stations_m or radar.stations_deg, or a dataset of either name "
                            "in the input");
-    *network = (Network){geographic, .curvature = geographic ? 0.5 / EARTH_RADIUS_M : 0, .count = places->count / 2};
+    *network = (Stations){geographic, .curvature = geographic ? 0.5 / EARTH_RADIUS_M : 0, .count = places->count / 2};
     find_middle(places, geographic, network->centre);
     for (int d = 0; centre && d < 2; d++)
         network->centre[d] = centre[d];
@@ -58,14 +58,14 @@ Status network_create(const Radar *radar, const double *centre, Network *network
         const double *place = &places->items[2 * s];
         if (geographic && fabs(place[0]) > 90)
             return FAIL(error, "radar.stations_deg[%zu]: %g is no latitude, which comes first", s, place[0]);
-        network->stations[s] = network_point(network, place);
-        if (!(network_scale(network, network->stations[s]) > 1e-6))
+        network->points[s] = stations_point(network, place);
+        if (!(stations_scale(network, network->points[s]) > 1e-6))
             return FAIL(error, "radar.stations_deg[%zu] is opposite the centre of the search, across the Earth", s);
     }
     return OK;
 }
 
-MapPoint network_point(const Network *network, const double place[2]) {
+MapPoint stations_point(const Stations *network, const double place[2]) {
     if (!network->geographic)
         return (MapPoint){place[0] - network->centre[0], place[1] - network->centre[1]};
     Horizon centre = horizon_at(network->centre), there = horizon_at(place);
@@ -73,33 +73,33 @@ MapPoint network_point(const Network *network, const double place[2]) {
     return (MapPoint){reach * dot(there.up, centre.east), reach * dot(there.up, centre.north)};
 }
 
-void network_place(const Network *network, MapPoint point, double place[2]) {
+void stations_place(const Stations *network, MapPoint point, double place[2]) {
     if (!network->geographic) {
         place[0] = network->centre[0] + point.x;
         place[1] = network->centre[1] + point.y;
         return;
     }
     Horizon centre = horizon_at(network->centre);
-    double scale = network_scale(network, point), up[3];
+    double scale = stations_scale(network, point), up[3];
     for (int d = 0; d < 3; d++)
         up[d] = scale * (point.x * centre.east[d] + point.y * centre.north[d]) / EARTH_RADIUS_M +
                 (2 * scale - 1) * centre.up[d];
     place_under(up, place);
 }
 
-// The derivative of network_point along the meridian.
-double network_north(const Network *network, MapPoint at) {
+// The derivative of stations_point along the meridian.
+double stations_north(const Stations *network, MapPoint at) {
     double place[2];
     if (!network->geographic)
         return 0;
-    network_place(network, at, place);
+    stations_place(network, at, place);
     Horizon centre = horizon_at(network->centre), there = horizon_at(place);
     double tilt = network->curvature * dot(there.north, centre.up);
     return atan2(dot(there.north, centre.east) - tilt * at.x, dot(there.north, centre.north) - tilt * at.y);
 }
 
 // The chord between two points is their distance on the map, times the geometric mean of the scales at its ends.
-double network_distance_m(const Network *network, MapPoint from, MapPoint to, MapPoint *slope) {
+double stations_distance_m(const Stations *network, MapPoint from, MapPoint to, MapPoint *slope) {
     double dx = from.x - to.x, dy = from.y - to.y, squared = dx * dx + dy * dy, k = network->curvature;
     if (k == 0) {
         double length = sqrt(squared);
@@ -107,7 +107,7 @@ double network_distance_m(const Network *network, MapPoint from, MapPoint to, Ma
             *slope = length > 0 ? (MapPoint){dx / length, dy / length} : (MapPoint){0};
         return length;
     }
-    double scale = network_scale(network, from), chord = sqrt(squared * scale * network_scale(network, to));
+    double scale = stations_scale(network, from), chord = sqrt(squared * scale * stations_scale(network, to));
     double sine = fmin(k * chord, 1); // of half the angle at the Earth's centre
     if (slope) {
         double stretch = chord / sqrt(1 - sine * sine), bend = k * k * scale;
@@ -118,6 +118,6 @@ double network_distance_m(const Network *network, MapPoint from, MapPoint to, Ma
     return asin(sine) / k;
 }
 
-double network_baseline_m(const Network *network, size_t a, size_t b) {
-    return network_distance_m(network, network->stations[a], network->stations[b], NULL);
+double stations_baseline_m(const Stations *network, size_t a, size_t b) {
+    return stations_distance_m(network, network->points[a], network->points[b], NULL);
 }

@@ -18,8 +18,8 @@ typedef struct {
     double centre[2]; // a place
     double curvature; // 1 / the Earth's diameter, or 0
     size_t count;
-    MapPoint stations[MAX_STATIONS];
-} Network;
+    MapPoint points[MAX_STATIONS];
+} Stations;
 
 static inline size_t station_pairs(size_t stations) {
     return stations * (stations - 1) / 2;
@@ -31,20 +31,20 @@ static inline size_t station_pair_index(size_t stations, size_t a, size_t b) {
 }
 
 // From the radar's stations. With no `centre`, the map is centred among them.
-Status network_create(const Radar *radar, const double *centre, Network *network, Error *error);
+Status stations_create(const Radar *radar, const double *centre, Stations *network, Error *error);
 
-MapPoint network_point(const Network *network, const double place[2]);
-void network_place(const Network *network, MapPoint point, double place[2]);
+MapPoint stations_point(const Stations *network, const double place[2]);
+void stations_place(const Stations *network, MapPoint point, double place[2]);
 
 // Metres on the ground for each metre on the map.
-static inline double network_scale(const Network *network, MapPoint at) {
+static inline double stations_scale(const Stations *network, MapPoint at) {
     return 1 / (1 + network->curvature * network->curvature * (at.x * at.x + at.y * at.y));
 }
 
 // The angle on the map from its y axis to north, clockwise, in radians.
-double network_north(const Network *network, MapPoint at);
+double stations_north(const Stations *network, MapPoint at);
 
 // Along the ground. `slope`, unless NULL, gets the gradient as `from` moves on the map.
-double network_distance_m(const Network *network, MapPoint from, MapPoint to, MapPoint *slope);
+double stations_distance_m(const Stations *network, MapPoint from, MapPoint to, MapPoint *slope);
 
-double network_baseline_m(const Network *network, size_t a, size_t b);
+double stations_baseline_m(const Stations *network, size_t a, size_t b);
