@@ -2,7 +2,10 @@
 
 // A tile's distances to the stations are worked out once, and then serve every CPI from cache. The costs of a strip of
 // its nodes add up in vector registers.
-enum { TILE = 256, STRIP = 16 };
+enum { TILE = 256, VECTORS = 4, LANES_EACH = 4, STRIP = VECTORS * LANES_EACH };
+
+// Spelt out, since GCC turns the plain loop into gathers that take several times as long.
+typedef double Doubles __attribute__((vector_size(LANES_EACH * sizeof(double)), may_alias));
 
 typedef struct {
     _Alignas(64) double distances_m[MAX_STATIONS][TILE];
@@ -28,19 +31,20 @@ static void measure_tile(const TdoaLocate *locate, size_t region, Tile *tile) {
 
 WIDE_VECTORS static void search_tile(const Problem *problem, const Tile *tile, double *least, GridStart *start) {
     for (size_t first = 0; first < tile->count; first += STRIP) {
-        double costs[STRIP] = {0};
+        Doubles costs[VECTORS] = {0};
         for (const Term *term = problem->terms; term < problem->terms + problem->count; term++) {
-            const double *to_a = tile->distances_m[term->a] + first, *to_b = tile->distances_m[term->b] + first;
-#pragma omp simd
-            for (size_t n = 0; n < STRIP; n++) {
-                double error_m = to_a[n] - to_b[n] - term->path_m;
-                costs[n] += term->weight * error_m * error_m;
+            const Doubles *to_a = (const Doubles *)&tile->distances_m[term->a][first];
+            const Doubles *to_b = (const Doubles *)&tile->distances_m[term->b][first];
+            for (size_t v = 0; v < VECTORS; v++) {
+                Doubles error_m = to_a[v] - to_b[v] - term->path_m;
+                costs[v] += term->weight * error_m * error_m;
             }
         }
         for (size_t n = 0; n < min_size(STRIP, tile->count - first); n++) {
-            if (costs[n] < *least) {
-                *least = costs[n];
-                *start = (GridStart){(unsigned)(tile->first + first + n), (float)problem_residual_m(problem, costs[n])};
+            double cost = costs[n / LANES_EACH][n % LANES_EACH];
+            if (cost < *least) {
+                *least = cost;
+                *start = (GridStart){(unsigned)(tile->first + first + n), (float)problem_residual_m(problem, cost)};
             }
         }
     }

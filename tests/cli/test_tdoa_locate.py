@@ -5,6 +5,8 @@ from itertools import combinations
 import h5py
 import numpy as np
 import pytest
+from PIL import Image
+from scipy import ndimage
 from scipy.optimize import least_squares
 
 from support import PATHS, radarchain, read, refusal, write_json
@@ -248,7 +250,7 @@ def test_the_picture_puts_the_fix_where_its_hyperbolas_cross(tmp_path):
     corners = [[-5e3, -5e3], [5e3, -5e3], [5e3, 5e3], [-5e3, 5e3]]
     locate(tmp_path, exact_delays([[3e3, -1e3], [-2e3, 4e3]], corners), corners, sigma_s=1e-8)
     radarchain("plot", tmp_path / "result.h5", "-o", tmp_path / "picture.png", "--cpi", 1)
-    pixels = read_png(tmp_path / "picture.png")[62:640].astype(int)
+    pixels = np.asarray(Image.open(tmp_path / "picture.png").convert("RGB"))[62:640].astype(int)
     overview, close_up = pixels[:, 80:712], pixels[:, 800:1254]
 
     def middles(image, colour):
