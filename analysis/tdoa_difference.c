@@ -86,6 +86,17 @@ static bool same_search(const TdoaLocate *locate, const Fix *a, const Fix *b) {
     return true;
 }
 
+// Turning an ellipse moves its outline by less, the rounder it is.
+static bool same_ellipse(const Fix *a, const Fix *b, double allowed_m) {
+    double turned_m = (b->major_m - b->minor_m) * sin((a->bearing_deg - b->bearing_deg) * M_PI / 180);
+    return near(a->major_m, b->major_m, allowed_m) && near(a->minor_m, b->minor_m, allowed_m) &&
+           near(turned_m, 0, allowed_m);
+}
+
+static bool lacks_ellipse(const Fix *fix) {
+    return isnan(fix->major_m) && isnan(fix->minor_m) && isnan(fix->bearing_deg);
+}
+
 static const char *fix_fault(const TdoaLocate *locate, const Fix *a, const Fix *b) {
     if (a->cell.cpi != b->cell.cpi)
         return "the rows are of different CPIs";
@@ -102,9 +113,12 @@ static const char *fix_fault(const TdoaLocate *locate, const Fix *a, const Fix *
     bool swapped = b->ambiguous && apart_m(&locate->network, a->place, b->second) <= allowed_m;
     if (!swapped && !(apart_m(&locate->network, a->place, b->place) <= allowed_m))
         return "the position differs";
+    if (b->ambiguous && !(apart_m(&locate->network, a->second, swapped ? b->place : b->second) <=
+                          fmax(allowed_m, SHARE * apart_m(&locate->network, b->place, b->second))))
+        return "the second solution differs";
     if (!near(a->residual_m, b->residual_m, SHARE * (b->residual_m + fmax(b->minor_m, 0)) + LEAST_M))
         return "the residual differs";
-    if (!swapped && (!alike(a->major_m, b->major_m, allowed_m) || !alike(a->minor_m, b->minor_m, allowed_m)))
+    if (!swapped && !same_ellipse(a, b, allowed_m) && !(lacks_ellipse(a) && lacks_ellipse(b)))
         return "the ellipse differs";
     return NULL;
 }

@@ -88,6 +88,11 @@ static void describe_ellipse(const Stations *network, MapPoint at, Symmetric sha
     confidence->bearing_deg = fold(bearing * 180 / M_PI - 90, 180) + 90;
 }
 
+// Twice Fisher's F: the ellipse's reach, squared, in standard deviations that are themselves estimates.
+static double estimated_reach(double degrees) {
+    return degrees * (pow(1 - CONFIDENCE, -2 / degrees) - 1);
+}
+
 Confidence fit_confidence(const Problem *problem, const Fit *fit) {
     Confidence confidence = {NAN, NAN, NAN};
     Loops loops = close_loops(problem, fit);
@@ -107,9 +112,14 @@ Confidence fit_confidence(const Problem *problem, const Fit *fit) {
                                   gsl_cdf_chisq_Q(strain, fmax(spare, 1)) < POOR_FIT_CHANCE);
     if (problem->errors_known && !confidence.poor_fit) {
         own = fmin(own, 1);
+    } else if (spare > 0 && fit->cost - loops.cost < own * spare) {
+        // The stations show no errors of their own, so every delay counts towards the estimate.
+        stations = 0;
+        own = fit->cost / (count - 2);
+        reach = fmax(estimated_reach(count - 2), estimated_reach(spare) * (fit->cost - loops.cost) / (spare * own));
     } else if (spare > 0) {
-        stations = fmax((fit->cost - loops.cost - own * spare) / (count - absorbed), 0);
-        reach = spare * (pow(1 - CONFIDENCE, -2 / spare) - 1); // twice Fisher's F, since the variance is a guess too
+        stations = (fit->cost - loops.cost - own * spare) / (count - absorbed);
+        reach = estimated_reach(spare);
     } else if (!problem->errors_known) {
         stations = NAN;
     }

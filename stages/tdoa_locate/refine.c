@@ -3,8 +3,7 @@
 
 #include <stdlib.h>
 
-// These regions are always tried. Two solutions in one region are then found from the valley on either side of it.
-enum { LEAST_STARTS = 8 };
+enum { MOST_MINIMA = REGIONS + 2 };
 
 // RMS errors that differ by less than this are equal.
 #define EXACT_M 1e-3
@@ -42,23 +41,40 @@ typedef struct {
     double cost;
 } Minimum;
 
+static Minimum minimum_from(const Problem *problem, MapPoint start) {
+    Fit fit = fit_from(problem, start);
+    return (Minimum){fit.at, fit.cost};
+}
+
+// Two solutions may share a region. They then lie in one valley, and are found by coming down it from either end. The
+// result is a region's diagonal away from the fit along that valley, or where the valley leaves the search area.
+static MapPoint up_valley(const Grid *grid, const Fit *fit, double side) {
+    double angle = atan2(2 * fit->normal.xy, fit->normal.xx - fit->normal.yy) / 2;
+    MapPoint along = {-side * sin(angle), side * cos(angle)};
+    double length = 2 * hypot(grid->corner.x, grid->corner.y) / REGIONS_ACROSS;
+    length = fmin(length, (copysign(grid->corner.x, along.x) - fit->at.x) / along.x);
+    length = fmin(length, (copysign(grid->corner.y, along.y) - fit->at.y) / along.y);
+    return (MapPoint){fmin(fmax(fit->at.x + length * along.x, -grid->corner.x), grid->corner.x),
+                      fmin(fmax(fit->at.y + length * along.y, -grid->corner.y), grid->corner.y)};
+}
+
 // A path changes by at most twice the distance moved, which bounds how far a region's least error can lie below that
 // of its best node. Regions that this rules out are skipped.
-static size_t find_minima(const Problem *problem, const Fix *fix, Minimum minima[REGIONS]) {
+static size_t find_minima(const Problem *problem, const Fix *fix, Minimum minima[MOST_MINIMA]) {
     const Grid *grid = &problem->locate->grid;
     Candidate candidates[REGIONS];
     for (size_t region = 0; region < REGIONS; region++)
         candidates[region] = (Candidate){fix->starts[region], region};
     qsort(candidates, REGIONS, sizeof *candidates, better_first);
-    double worst_m = 0;
+    Fit first = fit_from(problem, grid_point(grid, candidates->region, candidates->start.node));
+    double worst_m = problem_residual_m(problem, first.cost + fit_confidence(problem, &first).cost_margin) +
+                     hypot(grid->step.x, grid->step.y);
     size_t count = 0;
-    for (; count < REGIONS && (count < LEAST_STARTS || candidates[count].start.residual_m <= worst_m); count++) {
-        Fit fit = fit_from(problem, grid_point(grid, candidates[count].region, candidates[count].start.node));
-        minima[count] = (Minimum){fit.at, fit.cost};
-        if (count == 0)
-            worst_m = problem_residual_m(problem, fit.cost + fit_confidence(problem, &fit).cost_margin) +
-                      hypot(grid->step.x, grid->step.y);
-    }
+    minima[count++] = (Minimum){first.at, first.cost};
+    minima[count++] = minimum_from(problem, up_valley(grid, &first, 1));
+    minima[count++] = minimum_from(problem, up_valley(grid, &first, -1));
+    for (size_t c = 1; c < REGIONS && candidates[c].start.residual_m <= worst_m; c++)
+        minima[count++] = minimum_from(problem, grid_point(grid, candidates[c].region, candidates[c].start.node));
     return count;
 }
 
@@ -116,7 +132,7 @@ void fix_refine(const TdoaLocate *locate, const Delay *delays, Fix *fix) {
     if (fix->flags & FIX_NONE)
         return;
 
-    Minimum minima[REGIONS];
+    Minimum minima[MOST_MINIMA];
     size_t count = find_minima(&problem, fix, minima);
     Fit fit = fit_from(&problem, choose(&problem, minima, count)->at);
     Confidence confidence = fit_confidence(&problem, &fit);

@@ -248,7 +248,7 @@ def test_a_bad_file_is_refused(datasets, message, tmp_path):
 
 def test_the_picture_puts_the_fix_where_its_hyperbolas_cross(tmp_path):
     corners = [[-5e3, -5e3], [5e3, -5e3], [5e3, 5e3], [-5e3, 5e3]]
-    locate(tmp_path, exact_delays([[3e3, -1e3], [-2e3, 4e3]], corners), corners, sigma_s=1e-8)
+    locate(tmp_path, exact_delays([[3e3, -4e3], [-2e3, 4e3]], corners), corners, sigma_s=1e-8)
     radarchain("plot", tmp_path / "result.h5", "-o", tmp_path / "picture.png", "--cpi", 1)
     pixels = np.asarray(Image.open(tmp_path / "picture.png").convert("RGB"))[62:640].astype(int)
     overview, close_up = pixels[:, 80:712], pixels[:, 800:1254]
@@ -263,7 +263,7 @@ def test_the_picture_puts_the_fix_where_its_hyperbolas_cross(tmp_path):
     metres = 1e4 / np.ptp(stations[:, 0])
     fixes = middles(overview, [0xD6, 0x2F, 0x27])
     assert (fixes[np.argsort(fixes[:, 0])] - stations.mean(0)) * metres == pytest.approx(
-        np.array([[-2e3, 4e3], [3e3, -1e3]]), abs=60
+        np.array([[-2e3, 4e3], [3e3, -4e3]]), abs=60
     )
     lines = overview[..., 2] - overview[..., 0] > 25
     chosen, other = [
