@@ -25,14 +25,11 @@ Status passive_open_delays(const InputFiles *files, const Radar *radar, const In
     SCOPED Pool scratch = {0};
     const char *path = files->paths[0];
     Stations network;
-    hid_t file;
+    hid_t file = H5I_INVALID_HID;
     if (files->count > 1)
         return FAIL(error, "%s: a chain that starts from delays takes one table of them", files->label);
-    if (hdf5_open(path, &scratch, &file, error) != OK) {
-        if (H5Fis_hdf5(path) != 0)
-            return FAILED;
-        file = H5I_INVALID_HID;
-    }
+    if (hdf5_recognises(path))
+        TRY(hdf5_open(path, &scratch, &file, error));
     *inputs = (Inputs){.radar = *radar};
     TRY(passive_take_stations(path, file, &inputs->radar, pool, error));
     TRY_AT(stations_create(&inputs->radar, NULL, &network, error), error, "%s: ", files->label);

@@ -1,6 +1,6 @@
 #include "io/columns.h"
 
-#include "io/hdf5_samples.h"
+#include "io/hdf5.h"
 #include "pipeline/numeric.h"
 
 #include <stdlib.h>

@@ -1,7 +1,5 @@
 #include "io/inputs.h"
 
-#include "io/cpi_reader.h"
-#include "io/screening.h"
 #include "io/truth.h"
 #include "pipeline/numeric.h"
 
@@ -21,7 +19,7 @@ typedef struct {
     Radar radar; // of the first file, like these two:
     Element element;
     size_t shape[3];
-    CpiReader reader;
+    Framer *framer;
     Pool open_pool;
     Recording open; // without an array if no file is
     size_t open_index;
@@ -56,16 +54,34 @@ static Status return_to_file(Joined *self, size_t index, Error *error) {
     return FAIL(error, "%s: its samples have changed shape or type since the run began", self->files.paths[index]);
 }
 
+static size_t file_of(const Joined *self, size_t index) {
+    return (size_t)(cube_cpi_run(&self->source.cube, numbering_number(self->source.cpis, index)) - self->runs);
+}
+
 static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
     Joined *self = (Joined *)source;
-    int cpi = numbering_number(source->cpis, index);
-    size_t file = (size_t)(cube_cpi_run(&source->cube, cpi) - self->runs);
+    size_t file = file_of(self, index);
     TRY(return_to_file(self, file, error));
     Array *array = self->open.array;
-    TRY_AT(cpi_read(&self->reader, &self->surveyed[file].layout, array, (size_t)(cpi - self->runs[file].first_cpi),
-                    data, error),
-           error, "%s: %s: CPI %d cannot be read: ", array->path, array->name, cpi);
-    screen_cpi(source, cpi, data);
+    TRY_AT(framer_read(self->framer, index, 1, &self->surveyed[file].layout, array, data, error), error,
+           "%s: %s: CPI %d cannot be read: ", array->path, array->name, numbering_number(source->cpis, index));
+    return OK;
+}
+
+static Status read_cpis(Source *source, size_t first, size_t count, void *data, Error *error) {
+    Joined *self = (Joined *)source;
+    size_t bytes = cube_bytes(&source->cube);
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        size_t file = file_of(self, first + start);
+        while (end < count && file_of(self, first + end) == file)
+            end++;
+        TRY(return_to_file(self, file, error));
+        if (framer_read(self->framer, first + start, end - start, &self->surveyed[file].layout, self->open.array,
+                        (char *)data + start * bytes, error) == OK)
+            continue;
+        for (size_t c = start; c < end; c++) // to name the one at fault
+            TRY(read_cpi(source, first + c, (char *)data + c * bytes, error));
+    }
     return OK;
 }
 
@@ -98,17 +114,24 @@ static Status append_file(Joined *self, const Layout *layout, Error *error) {
                     INT32_MAX);
     self->surveyed[f] = (Surveyed){*layout, self->open.array->shape};
     self->listed[f] = (SourceFile){self->files.paths[f], (int)first, (int)layout_cpis(layout)};
-    self->runs[f] = (CpiRun){(int)first, (int)layout->cuts, first_pulse, (double)layout->record_pulses};
+    self->runs[f] = (CpiRun){(int)first, (int)layout->cuts, first_pulse, layout_record_pris(layout)};
     self->source.cpis.count += layout_cpis(layout);
     self->source.leftover_pulses += layout_leftover_pulses(layout);
+    self->source.leftover_samples += layout_leftover_samples(layout);
     return OK;
 }
 
 static Status survey_file(Joined *self, size_t index, Framing *framing, Error *error) {
     Layout layout;
+    Numbering channels;
     TRY(open_file(self, index, error));
-    TRY_AT(layout_plan(framing, self->open.array, &layout, error), error, "%s: input", self->files.label);
-    size_t shape[] = {layout_length(&layout, ROLE_CHANNEL), layout.pulses, layout_length(&layout, ROLE_SAMPLE)};
+    TRY_AT(framing_check(framing, &self->open.radar, error), error, "%s: input", self->files.label);
+    TRY_AT(layout_plan(framing, &self->open.radar, self->open.array, &layout, error), error, "%s: input",
+           self->files.label);
+    TRY_AT(numbering_choose((Numbering){layout_length(&layout, ROLE_CHANNEL)}, framing->channels, &self->open_pool,
+                            &channels, error),
+           error, "%s: input.channels: %s: ", self->files.label, self->files.paths[index]);
+    size_t shape[] = {channels.count, layout.pulses, layout.gate.count};
     if (index == 0) {
         self->radar = self->open.radar;
         self->element = self->open.array->element;
@@ -125,12 +148,15 @@ static Status describe(Joined *self, const Framing *framing, Pool *pool, Error *
     if (!source->cpis.count)
         return FAIL(error, ".pulses_per_cpi: %zu is more than the %zu pulses of %s in %s", last->pulses,
                     last->record_pulses, self->open.array->name, self->open.array->path);
-    TRY(framing_cube(framing, &self->radar, self->element, self->shape, &source->cube, error));
+    TRY_AT(numbering_choose(source->cpis, framing->cpis, pool, &source->cpis, error), error, ".cpis: ");
+    TRY(framing_cube(framing, &self->radar, framing_tunes(framing) ? ELEMENT_COMPLEX64 : self->element, self->shape,
+                     pool, &source->cube, error));
     source->cube.cpi_runs = (CpiRuns){self->runs, self->files.count};
     source->channels = cube_channels(&source->cube);
     source->files = self->listed;
     source->file_count = self->files.count;
     source->read = read_cpi;
+    source->read_many = read_cpis;
     return pool_printf(pool, &source->path, error, self->files.count > 1 ? "%s and %zu more" : "%s",
                        self->files.paths[0], self->files.count - 1);
 }
@@ -139,18 +165,21 @@ Status inputs_open(const InputFiles *files, Framing *framing, Pool *pool, Inputs
     Joined *self;
     Vector truth = {0};
     TRY(NEW(self, 1, pool, error));
-    *self = (Joined){.files = *files, .reader = {&self->source.cube, pool}};
+    *self = (Joined){.files = *files};
     TRY(NEW(self->listed, files->count, pool, error));
     TRY(NEW(self->runs, files->count, pool, error));
     TRY(NEW(self->surveyed, files->count, pool, error));
     TRY(pool_hold(pool, self, close_file, error));
     for (size_t f = 0; f < files->count; f++) {
         TRY(survey_file(self, f, framing, error));
+        const Array *array = self->open.array;
+        if (*array->warning.message)
+            TRY(pool_printf(pool, &self->listed[f].warning, error, "%s: %s", array->name, array->warning.message));
         if (!framing->shape.count)
             TRY(truth_resample(self->open.truth, &self->surveyed[f].layout, &self->runs[f], self->radar.prf_hz, pool,
                                &truth, error));
     }
     TRY_AT(describe(self, framing, pool, error), error, "%s: input", files->label);
-    *inputs = (Inputs){&self->source, self->radar, {truth.items, truth.count}};
-    return OK;
+    *inputs = (Inputs){&self->source, self->radar, truth_keep(&truth, self->source.cpis)};
+    return framer_create(framing, &self->radar, files->unpacker, &self->source, pool, &self->framer, error);
 }

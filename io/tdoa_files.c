@@ -1,6 +1,6 @@
 #include "io/tdoa_files.h"
 
-#include "io/hdf5_samples.h"
+#include "io/hdf5.h"
 
 static const char *const station_names[] = {"stations_m", "stations_deg"};
 

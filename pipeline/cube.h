@@ -20,7 +20,8 @@ typedef enum {
 // The integer elements are I/Q pairs as a recorder stored them.
 typedef enum { ELEMENT_COMPLEX64, ELEMENT_FLOAT32, ELEMENT_INT8, ELEMENT_INT16, ELEMENT_INT32 } Element;
 
-typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE, AXIS_PAIR, AXIS_LAG } AxisKind;
+// Columns are AXIS_SAMPLE where time is not range, as in dechirped FMCW.
+typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE, AXIS_SAMPLE, AXIS_PAIR, AXIS_LAG } AxisKind;
 
 typedef struct {
     AxisKind kind;
@@ -43,7 +44,7 @@ typedef struct {
 // What a cube's channels are. Tables, files and options know a channel by its number in this set.
 typedef struct {
     const char *maker;        // the name of the stage that formed them; NULL for the recorded ones
-    size_t count;             // of which a replay may hold only some
+    size_t count;             // that the input gives or the maker forms, of which a replay may hold only some
     const int *held;          // the numbers of those, ascending; NULL for 0, 1 and so on
     const double *angles_deg; // of beams, by number; NULL if they have none
     double gain;              // by which the maker has scaled the RMS of independent noise
@@ -109,6 +110,9 @@ double cube_power(const Cube *cube, const void *data, size_t cell);
 
 double axis_position(const Axis *axis, double index);
 double axis_index(const Axis *axis, double position);
+
+// Decimal places that show a position to a tenth of a step, and at least one.
+int axis_decimals(const Axis *axis);
 
 typedef struct {
     char text[80];
