@@ -50,11 +50,12 @@ static void zero_non_finite(Source *source, size_t index, const CpiRequest *requ
         size_t column = i % width, pulse = i / width % layout->pulses;
         if (column < request->margin || column >= width - request->margin || (double)pulse < shared)
             continue;
-        if (source->non_finite_samples++ == 0)
-            snprintf(source->first_non_finite, sizeof source->first_non_finite,
-                     "CPI %d, channel %d, pulse %zu, sample %zu", numbering_number(source->cpis, index),
-                     numbering_number(request->channels, i / width / layout->pulses), pulse,
-                     layout->gate.first + column - request->margin);
+        if (source->non_finite_samples++ > 0)
+            continue;
+        source->first_non_finite_cpi = numbering_number(source->cpis, index);
+        snprintf(source->first_non_finite, sizeof source->first_non_finite, "CPI %d, channel %d, pulse %zu, sample %zu",
+                 source->first_non_finite_cpi, numbering_number(request->channels, i / width / layout->pulses), pulse,
+                 layout->gate.first + column - request->margin);
     }
 }
 

@@ -55,7 +55,8 @@ struct Source {
     size_t leftover_pulses;     // that fill no CPI
     size_t non_finite_samples;  // read so far, each as zero
     char first_non_finite[128]; // where
-    const SourceFile *files;    // NULL if there is only `path`
+    int first_non_finite_cpi;
+    const SourceFile *files; // NULL if there is only `path`
     size_t file_count;
     size_t leftover_samples;      // of a stream, that are in no pulse
     CpiTally silent, faint, loud; // all zeros, or with a peak that is not safe
@@ -66,6 +67,9 @@ struct Source {
 
 // CPIs that are already in memory, which must outlive the source.
 Status source_in_memory(const Cube *cube, size_t cpis, const void *data, Pool *pool, Source **source, Error *error);
+
+// Adds what another process has noted of the samples that it read from its copy of a source.
+void source_add_findings(Source *source, const Source *other);
 
 // Reads `count` CPIs as a batch.
 Status source_read(Source *source, size_t first, size_t count, void *data, Error *error);
