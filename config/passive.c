@@ -28,6 +28,8 @@ Status passive_open_delays(const InputFiles *files, const Radar *radar, const In
     hid_t file = H5I_INVALID_HID;
     if (files->count > 1)
         return FAIL(error, "%s: a chain that starts from delays takes one table of them", files->label);
+    if (settings->framing.channels)
+        return FAIL(error, "%s: input.channels: a table of delays has none; leave a station's rows out", files->label);
     if (hdf5_recognises(path))
         TRY(hdf5_open(path, &scratch, &file, error));
     *inputs = (Inputs){.radar = *radar};
@@ -35,8 +37,11 @@ Status passive_open_delays(const InputFiles *files, const Radar *radar, const In
     TRY_AT(stations_create(&inputs->radar, NULL, &network, error), error, "%s: ", files->label);
     if (file >= 0)
         *emitters = emitters_read(file, &inputs->radar, pool);
-    return delay_source_open(path, file, settings->dataset ? settings->dataset : DELAYS_DATASET, network.count, pool,
-                             &inputs->source, error);
+    TRY(delay_source_open(path, file, settings->dataset ? settings->dataset : DELAYS_DATASET, network.count, pool,
+                          &inputs->source, error));
+    TRY_AT(numbering_choose(inputs->source->cpis, settings->framing.cpis, pool, &inputs->source->cpis, error), error,
+           "%s: input.cpis: ", files->label);
+    return OK;
 }
 
 void passive_plan_input(Plan *plan) {

@@ -18,14 +18,15 @@ static const char *const names[] = {"station_a", "station_b", "delay_s", "cpi", 
 typedef struct {
     Source source;
     size_t stations;
-    Delay *delays;  // sorted
-    size_t *firsts; // of each CPI among them, and their end
+    Delay *delays; // sorted
+    size_t count;
 } DelaySource;
 
 static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
     (void)error;
     const DelaySource *self = (DelaySource *)source;
-    const Delay *next = self->delays + self->firsts[index], *end = self->delays + self->firsts[index + 1];
+    Rows given = rows_of_map((Rows){self->delays, self->count}, &delay_table, numbering_number(source->cpis, index), 0);
+    const Delay *next = given.rows, *end = next + given.count;
     Delay *row = data;
     for (int a = 0; a < (int)self->stations; a++)
         for (int b = a + 1; b < (int)self->stations; b++)
@@ -82,7 +83,6 @@ static Status index_cpis(DelaySource *self, size_t count, Pool *pool, Error *err
     size_t cpis = 0;
     const Delay *measured = NULL; // the CPI's latest that is no gap
     TRY(NEW(numbers, count, pool, error));
-    TRY(NEW(self->firsts, count + 1, pool, error));
     qsort(self->delays, count, sizeof(Delay), delay_compare);
     for (size_t r = 0; r < count; r++) {
         const Delay *delay = &self->delays[r];
@@ -90,15 +90,14 @@ static Status index_cpis(DelaySource *self, size_t count, Pool *pool, Error *err
             return FAIL(error, "CPI %d has two delays between stations %d and %d", delay->cell.cpi, delay->station_a,
                         delay->station_b);
         if (r == 0 || delay[-1].cell.cpi != delay->cell.cpi) {
-            numbers[cpis] = delay->cell.cpi;
-            self->firsts[cpis++] = r;
+            numbers[cpis++] = delay->cell.cpi;
             measured = NULL;
         }
         if (!delay->flags && measured && isnan(measured->sigma_s) != isnan(delay->sigma_s))
             return FAIL(error, "CPI %d has sigma_s for only some of its delays", delay->cell.cpi);
         measured = delay->flags ? measured : delay;
     }
-    self->firsts[cpis] = count;
+    self->count = count;
     self->source.cpis = (Numbering){cpis, numbers};
     return OK;
 }
