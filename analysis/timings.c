@@ -6,7 +6,7 @@ void timings_add(Timings *timings, const Batch *batch) {
     if (timings->roster)
         timings->worker_cpis[batch->worker] += batch->cpis;
     for (const Span *span = timeline->spans; span < timeline->spans + timeline->count; span++)
-        if (span->lane == LANE_READ || span->lane == LANE_WRITE)
+        if (span->step == NO_STEP)
             timings->lane_s[span->lane] += span->end_s - span->start_s;
     for (size_t s = 0; s < timings->schedule->step_count; s++) {
         double seconds = timeline_step_s(timeline, s);

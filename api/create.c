@@ -92,6 +92,8 @@ static Status plan_config(const char *text, Element element, const size_t shape[
     if (!text)
         return FAIL(error, "is NULL");
     TRY(json_parse(text, pool, &config, error));
+    if (chain_takes_delays(config, &stage_registry))
+        return FAIL(error, "stages[0]: takes delays, but only samples can be pushed; start with tdoa_correlate");
     if (!cJSON_IsObject(config))
         return FAIL(error, "expected an object in { }");
     TRY(check_input(json_get(config, "input"), error));

@@ -15,8 +15,9 @@ static Numbering widest_channels(const Chain *chain, ValueSet stored) {
 Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const Roster *roster,
                       Pool *pool, Outputs *outputs, Error *error) {
     const Source *source = chain->source;
-    ResultContents contents = {
-        chain->plan, source, schedule->wanted, .device = roster->name, .truth = chain->truth, .emitters = chain->emitters};
+    ResultContents contents = {chain->plan,           source,
+                               schedule->wanted,      .device = roster->name,
+                               .truth = chain->truth, .emitters = chain->emitters};
     *outputs = (Outputs){source};
     for (const Value *value = chain->plan->values; value < chain->plan->values + chain->plan->value_count; value++)
         outputs->last_table = value->table && schedule->wanted & value_bit(value) ? value : outputs->last_table;

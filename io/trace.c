@@ -45,7 +45,7 @@ static Status write_span(const Trace *trace, const Span *span, int first_cpi, co
     cJSON *arguments = cJSON_AddObjectToObject(event, "args");
     cJSON_AddNumberToObject(arguments, "first_cpi", first_cpi);
     cJSON_AddNumberToObject(arguments, "cpis", (double)batch->cpis);
-    if (span->lane != LANE_READ && span->lane != LANE_WRITE) {
+    if (span->step != NO_STEP) {
         TRY(step_name(&trace->schedule->steps[span->step], &scratch, &text, error));
         cJSON_AddStringToObject(arguments, "stage", text);
     }

@@ -245,6 +245,8 @@ static Status run_steps(Executor *executor, ValueSet resident, Error *error) {
         else if (!(resident & value_bit(step->value)))
             TRY(upload(executor, slot, step->value, error));
     }
+    if (slot->timeline)
+        slot->timeline->step = NO_STEP;
     executor->submitted++;
     return OK;
 }

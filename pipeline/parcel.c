@@ -59,6 +59,7 @@ Batch parcel_open(Parcel *parcel, Timeline *timeline) {
     *timeline = (Timeline){.spans = part(parcel, parcel->spans_at),
                            .count = parcel->span_count,
                            .capacity = parcel->span_count + 1,
+                           .step = NO_STEP,
                            .settled = true};
     const SpanName *names = part(parcel, parcel->names_at);
     for (size_t s = 0; s < timeline->count; s++)

@@ -56,7 +56,9 @@ static Status drain(Worker *worker, Dealer *dealer, Flight *flight, Error *error
     TRY_AT(executor_collect(worker->executor, &batch, error), error, "%s, CPIs %d to %d: ", source->path,
            numbering_number(source->cpis, first), numbering_number(source->cpis, first + batch.cpis - 1));
     batch.worker = worker->number;
+    double start_s = clock_s();
     batch_label(&batch, executor_schedule(worker->executor), source, first);
+    timeline_add(batch.timeline, "finish", LANE_HOST, start_s);
     return dealer->give(dealer, first, &batch, error);
 }
 

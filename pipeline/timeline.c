@@ -29,6 +29,7 @@ Status timeline_create(size_t capacity, Pool *pool, Timeline **timeline, Error *
     TRY(NEW((*timeline)->spans, capacity, pool, error));
     TRY(NEW((*timeline)->events, capacity, pool, error));
     (*timeline)->capacity = capacity;
+    (*timeline)->step = NO_STEP;
     return pool_hold(pool, *timeline, release_events, error);
 }
 
@@ -55,7 +56,7 @@ cl_event *timeline_event(Timeline *timeline, const char *name, Lane lane) {
 double timeline_step_s(const Timeline *timeline, size_t step) {
     double start_s = INFINITY, end_s = -INFINITY;
     for (const Span *span = timeline->spans; span < timeline->spans + timeline->count; span++) {
-        if (span->step == step && span->lane != LANE_READ && span->lane != LANE_WRITE) {
+        if (span->step == step) {
             start_s = fmin(start_s, span->start_s);
             end_s = fmax(end_s, span->end_s);
         }

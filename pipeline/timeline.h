@@ -5,13 +5,16 @@
 
 #include <CL/cl.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum { LANE_READ, LANE_UPLOAD, LANE_DEVICE, LANE_DOWNLOAD, LANE_HOST, LANE_WRITE, LANES } Lane;
+
+#define NO_STEP SIZE_MAX
 
 typedef struct {
     const char *name;
     Lane lane;
-    size_t step; // of the schedule; reads and writes have none
+    size_t step; // of the schedule; reading, finishing tables and writing have NO_STEP
     double start_s, end_s;
 } Span;
 

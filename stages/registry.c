@@ -13,8 +13,9 @@
 #include "stages/tdoa_locate/tdoa_locate.h"
 
 static const StageType *const types[] = {
-    &beamform_stage,   &pulse_compression_stage, &range_fft_stage, &mti_stage,   &mtd_stage,
-    &square_law_stage, &integrate_stage,         &cfar_stage,      &plots_stage, &tdoa_correlate_stage, &tdoa_locate_stage, NULL,
+    &beamform_stage, &pulse_compression_stage, &range_fft_stage,   &mti_stage,
+    &mtd_stage,      &square_law_stage,        &integrate_stage,   &cfar_stage,
+    &plots_stage,    &tdoa_correlate_stage,    &tdoa_locate_stage, NULL,
 };
 
 static const FusionRule rules[] = {

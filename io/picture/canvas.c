@@ -177,7 +177,9 @@ void canvas_ruler(const Canvas *canvas, Box box, Border border, const Ruler *rul
 
 Ruler axis_ruler(const Axis *axis, Extent cells) {
     Ruler ruler = {axis_position(axis, (double)cells.first - 0.5), axis_position(axis, (double)cells.end - 0.5)};
-    const char *name = (const char *[]){"Time in CPI", "Doppler", "Range", "Time in sweep", "Stations", "Delay"}[axis->kind],
+    const char *name =
+                   (const char *[]){
+                       "Time in CPI", "Doppler", "Range", "Time in sweep", "Stations", "Delay"}[axis->kind],
                *unit = axis->unit;
     double factor = 1;
     if (strcmp(unit, "m") == 0 && ruler.to - ruler.from >= 5000)

@@ -39,7 +39,7 @@ Status lookup_default(const Result *result, const Value **value, Error *error) {
 }
 
 const Value *lookup_cube(const Value *value) {
-    while (value->table)
+    while (value->table && value->producer)
         value = value->producer->in[0];
     return value;
 }

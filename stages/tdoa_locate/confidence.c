@@ -84,7 +84,7 @@ static void describe_ellipse(const Stations *network, MapPoint at, Symmetric sha
     double mean = (shape.xx + shape.yy) / 2, spread = hypot((shape.xx - shape.yy) / 2, shape.xy);
     double bearing = atan2(2 * shape.xy, shape.yy - shape.xx) / 2 - stations_north(network, at);
     confidence->major_m = stations_scale(network, at) * sqrt(mean + spread);
-    confidence->minor_m = stations_scale(network, at) * sqrt(fmax(mean - spread, 0));
+    confidence->minor_m = stations_scale(network, at) * sqrt(mean < spread ? 0 : mean - spread); // NAN stays NAN
     confidence->bearing_deg = fold(bearing * 180 / M_PI - 90, 180) + 90;
 }
 

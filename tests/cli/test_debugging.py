@@ -186,7 +186,8 @@ def test_the_trace_has_every_batch_in_order(demo_capture, tmp_path):
     assert all(event["dur"] >= 0 and event["ts"] >= 0 for event in events)
     for cpi in range(4):
         batch = [event for event in events if event["args"]["first_cpi"] == cpi]
-        assert {event["cat"] for event in batch} == {"read", "upload", "kernel", "download", "write"}
+        assert {event["cat"] for event in batch} == {"read", "upload", "kernel", "download", "cpu", "write"}
+        assert [event["name"] for event in batch if event["cat"] == "cpu"] == ["finish"]
         kernels = [event for event in batch if event["cat"] == "kernel"]
         assert [event["name"] for event in kernels[:2]] == ["compress_fused", "doppler_fused"]
         assert kernels[1]["args"]["stage"] == f"{name} + mtd + square_law"

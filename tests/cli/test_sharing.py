@@ -12,15 +12,12 @@ import h5py
 import numpy as np
 import pytest
 
+from mpi_support import MPI_ENV, MPIRUN, mpirun, on_ranks
 from support import EXAMPLE_CHAIN, PROGRAM, RADAR, noise, radarchain, read, refusal, write_capture
 
 TWO_POCL = {"POCL_DEVICES": "pthread pthread"}
 CPU = ["--backend", "cpu"]
 DENSE = ["--set", "cfar.pfa=1e-3"]
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1"]
-MPIRUN += ["--mca", "btl", "self,vader", "--mca", "btl_vader_single_copy_mechanism", "none"]
-# Open MPI does not free all that it allocates, and unloads the modules that would name the leaks.
-MPI_ENV = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
 
 
 @pytest.fixture(scope="module")
@@ -28,17 +25,6 @@ def captures(tmp_path_factory):
     """Seven CPIs in two files."""
     folder = tmp_path_factory.mktemp("sharing")
     return [write_capture(folder / f"{cpis}.h5", noise(cpis, 66, 1024, seed=cpis)) for cpis in (4, 3)]
-
-
-def mpirun(*words, status=0):
-    command = [*MPIRUN, *map(str, words)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | MPI_ENV, timeout=240, check=False)
-    assert done.returncode == status, done.stderr
-    return done
-
-
-def on_ranks(count):
-    return lambda *arguments, status=0: mpirun("-n", count, PROGRAM, *arguments, status=status)
 
 
 def message(done):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from mpi_support import on_ranks
 from support import PATHS, ROOT, noise, radarchain, read, refusal, relative_rms, write_capture, write_json
 from tdoa_support import C, inside_ellipse, places, ranges_m
 
@@ -132,8 +133,10 @@ def test_phat_survives_a_tone_that_misleads_plain_correlation(tmp_path):
     capture = small_scene(tmp_path, [{"x_m": 1000, "y_m": 2000, "snr_db": 10, "count": 4}], samples=4000)
     with h5py.File(capture, "r+") as file:
         file["iq"][...] += 30 * np.exp(2j * np.pi * 0.11 * np.arange(4000))
-    assert np.all(abs(delay_errors_s(run(tmp_path, capture, correlate={"weighting": "phat"}))) < 3e-8)
-    assert not np.any(abs(delay_errors_s(run(tmp_path, capture))) < 3e-8)
+    assert np.all(
+        abs(delay_errors_s(run(tmp_path, capture, correlate={"weighting": "phat"}))) < 1e-7
+    )  # a tenth of a sample
+    assert not np.any(abs(delay_errors_s(run(tmp_path, capture))) < 1e-6)
 
 
 def test_an_echo_beyond_the_geometry_is_not_taken_for_the_delay(tmp_path):
@@ -196,6 +199,30 @@ def test_results_do_not_depend_on_how_they_were_run(tmp_path):
                 assert read(tmp_path / "again.h5", table).tobytes() == read(first, table).tobytes(), (options, table)
     radarchain("compare", tmp_path / "fused.h5", tmp_path / "cpu.h5")
     radarchain("compare", stored, capture)
+
+
+def test_devices_and_ranks_that_share_a_run_give_the_same_tables(tmp_path):
+    capture = small_scene(tmp_path, [{"x_m": 2000, "y_m": 3000, "spread_m": 9000, "snr_db": 10, "count": 7}])
+    first, shared = run(tmp_path, capture, "--device", "0"), tmp_path / "shared.h5"
+    alone = write_json(tmp_path / "alone.json", {"stages": [{"type": "tdoa_locate", "grid_m": 500}]})
+    for config, source in (tmp_path / "chain.json", capture), (alone, first):
+        for launch, devices in (radarchain, "0,0"), (on_ranks(2), "0"):
+            assert "2 x " in launch("run", config, source, "-o", shared, "--device", devices).stderr
+            for table in "delays", "fixes", "truth":
+                assert read(shared, table).tobytes() == read(first, table).tobytes(), (config, devices, table)
+
+
+def test_input_chooses_cpis_and_stations(tmp_path):
+    capture = small_scene(tmp_path, [{"x_m": 2000, "y_m": 3000, "spread_m": 4000, "snr_db": 10, "count": 4}])
+    result = run(tmp_path, capture)
+    alone = write_json(tmp_path / "alone.json", {"stages": [{"type": "tdoa_locate", "grid_m": 500}]})
+    for config, source in (tmp_path / "chain.json", capture), (alone, result):
+        radarchain("run", config, source, "-o", tmp_path / "some.h5", "--set", "input.cpis=1,3")
+        assert read(tmp_path / "some.h5", "fixes").tobytes() == read(result, "fixes")[1::2].tobytes()
+    assert "input.channels" in refusal("run", alone, result, "--set", "input.channels=1-3")
+    three = run(tmp_path, capture, "--set", "input.channels=1-3", "--set", f"radar.stations_m={FOUR[1:]}", name="3.h5")
+    delays = read(result, "delays")
+    assert read(three, "delays")["delay_s"] == pytest.approx(delays["delay_s"][delays["station_a"] > 0], abs=1e-10)
 
 
 def test_several_captures_are_numbered_on_and_must_share_their_stations(tmp_path):

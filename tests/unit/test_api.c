@@ -167,6 +167,7 @@ static void api_names_what_it_refuses(void **state) {
         {"{\n\"stages\": [", NULL, "config: line 2"},
         {CONFIG("", "\"rank\": 400"), NULL, "config: stages[4].rank"},
         {CONFIG("\"axes\": [\"sample\", \"pulse\"]", "\"pfa\": 0.01"), NULL, "input.axes: pushed samples"},
+        {"{\"stages\": [{\"type\": \"tdoa_locate\"}]}", NULL, "only samples can be pushed"},
         {USUAL, "{\"tap\": []}", "did you mean \"taps\""},
         {USUAL, "{\"taps\": \"mtd\"}", "options.taps: expected a list"},
         {USUAL, "{\"taps\": [\"fft\"]}", "no stage is named \"fft\""},

@@ -21,7 +21,9 @@ const Suite *const suites[] = {
     &beamform_suite,
     &integrate_suite,
     &range_fft_suite,
-    &tdoa_correlate_suite, &tdoa_locate_suite, NULL,
+    &tdoa_correlate_suite,
+    &tdoa_locate_suite,
+    NULL,
 };
 
 const Suite *suite_of(const StageType *type) {
