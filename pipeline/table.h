@@ -38,6 +38,9 @@ double column_value(const Column *column, const void *row);
 // Appends the meaning of each flag that is set, after `separator`.
 void row_describe_flags(const TableType *type, const void *row, const char *separator, Error *text);
 
+// A pass over fewer rows than this is over before threads have woken.
+enum { ROWS_WORTH_THREADS = 4096 };
+
 // The rows of a table buffer.
 #define TABLE_ROWS(header) ((void *)((TableHeader *)(header) + 1))
 
