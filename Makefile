@@ -39,7 +39,7 @@ LIBRARY = $(BUILD)/libinternal.a
 # Installing comes before whatever else was asked for, even in a parallel make.
 DEPS = $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench bench-pfa docs clean
+.PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench bench-pfa bench-tdoa docs clean
 .PHONY: always test-package bench-mpi
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -136,6 +136,9 @@ lint:
 bench: $(BUILD)/radarchain $(BUILD)/stage-times
 	python3 tests/bench/chain.py $<
 	$(BUILD)/stage-times
+
+bench-tdoa: $(BUILD)/radarchain
+	python3 tests/bench/tdoa.py $<
 
 bench-mpi: $(BUILD)/radarchain
 	$(PYTHON) tests/bench/mpi_scaling.py $<

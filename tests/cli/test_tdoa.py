@@ -133,10 +133,9 @@ def test_phat_survives_a_tone_that_misleads_plain_correlation(tmp_path):
     capture = small_scene(tmp_path, [{"x_m": 1000, "y_m": 2000, "snr_db": 10, "count": 4}], samples=4000)
     with h5py.File(capture, "r+") as file:
         file["iq"][...] += 30 * np.exp(2j * np.pi * 0.11 * np.arange(4000))
-    assert np.all(
-        abs(delay_errors_s(run(tmp_path, capture, correlate={"weighting": "phat"}))) < 1e-7
-    )  # a tenth of a sample
-    assert not np.any(abs(delay_errors_s(run(tmp_path, capture))) < 1e-6)
+    sample_s = 1e-6
+    assert np.all(abs(delay_errors_s(run(tmp_path, capture, correlate={"weighting": "phat"}))) < 0.1 * sample_s)
+    assert not np.any(abs(delay_errors_s(run(tmp_path, capture))) < sample_s)
 
 
 def test_an_echo_beyond_the_geometry_is_not_taken_for_the_delay(tmp_path):
