@@ -16,6 +16,8 @@ from typing import NamedTuple
 
 import h5py
 
+from one_machine import MPIRUN, OPEN_MPI
+
 CPIS, PULSES, SAMPLES, TARGETS = 32, 128, 9000, 100
 ONE_RANK_S = 8
 TARGET_RANKS, TARGET_SPEED_UP = 8, 6
@@ -49,14 +51,14 @@ class Run(NamedTuple):
 
 
 def run(program: Path, folder: Path, ranks: int, files: int) -> Run:
-    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
     job = ["run", "chain.json", *["capture.h5"] * files, "-o", "result.h5", "--backend", "cpu"]
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    command = [*MPIRUN, "-n", str(ranks), str(program), *job]
+    environment = os.environ | OPEN_MPI | {"OMP_NUM_THREADS": "1"}
     start = time.perf_counter()
-    done = subprocess.run([*launcher, str(program), *job], cwd=folder, env=environment, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, input="")
     command_s = time.perf_counter() - start
     if done.returncode:
-        sys.exit(done.stderr)
+        sys.exit(f"{ranks} ranks: status {done.returncode}\n{done.stderr}")
     with h5py.File(folder / "result.h5") as file:
         timings, plots = json.loads(file.attrs["timings"]), file["plots"][...]
         tables = file["detections"][...].tobytes() + plots.tobytes()
@@ -72,10 +74,19 @@ def run(program: Path, folder: Path, ranks: int, files: int) -> Run:
 def measure(program: Path, folder: Path, counts: list[int]) -> dict[int, Run]:
     (folder / "scene.json").write_text(json.dumps(SCENE))
     (folder / "chain.json").write_text(json.dumps(CHAIN))
-    subprocess.run([program, "simulate", "scene.json", "-o", "capture.h5"], cwd=folder, check=True)
+    subprocess.run([program, "simulate", "scene.json", "-o", "capture.h5", "--backend", "cpu"], cwd=folder, check=True)
     files = max(1, round(ONE_RANK_S / run(program, folder, 1, 1).processing_s))
     print(f"{files * CPIS} CPIs of {PULSES} x {SAMPLES}: one cached capture, named {files} times\n")
-    return {ranks: run(program, folder, ranks, files) for ranks in counts}
+    print("| ranks | processing | speed-up | whole command | speed-up | rank 0 writing |\n|---|---|---|---|---|---|")
+    runs: dict[int, Run] = {}
+    for ranks in counts:
+        timed = runs[ranks] = run(program, folder, ranks, files)
+        print(
+            f"| {ranks} | {timed.processing_s:.2f} s | {runs[1].processing_s / timed.processing_s:.2f} "
+            f"| {timed.command_s:.2f} s | {runs[1].command_s / timed.command_s:.2f} | {timed.writing_s:.2f} s |",
+            flush=True,
+        )
+    return runs
 
 
 def main(program: str, *asked: str) -> None:
@@ -84,12 +95,6 @@ def main(program: str, *asked: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         runs = measure(Path(program).resolve(), Path(folder), counts)
     one = runs[1]
-    print("| ranks | processing | speed-up | whole command | speed-up | rank 0 writing |\n|---|---|---|---|---|---|")
-    for ranks, timed in runs.items():
-        print(
-            f"| {ranks} | {timed.processing_s:.2f} s | {one.processing_s / timed.processing_s:.1f} "
-            f"| {timed.command_s:.2f} s | {one.command_s / timed.command_s:.1f} | {timed.writing_s:.2f} s |"
-        )
     if differing := [ranks for ranks, timed in runs.items() if timed.tables != one.tables]:
         sys.exit(f"the tables of {differing} ranks differ from one rank's")
     print("\nAll detections and plots are the same, byte for byte.")

@@ -12,15 +12,14 @@ import h5py
 import numpy as np
 import pytest
 
+from bench.one_machine import MPIRUN, OPEN_MPI
 from support import EXAMPLE_CHAIN, PROGRAM, RADAR, noise, radarchain, read, refusal, write_capture
 
 TWO_POCL = {"POCL_DEVICES": "pthread pthread"}
 CPU = ["--backend", "cpu"]
 DENSE = ["--set", "cfar.pfa=1e-3"]
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1"]
-MPIRUN += ["--mca", "btl", "self,vader", "--mca", "btl_vader_single_copy_mechanism", "none"]
 # Open MPI does not free all that it allocates, and unloads the modules that would name the leaks.
-MPI_ENV = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+MPI_ENV = OPEN_MPI | {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+from bench.one_machine import MPIRUN, OPEN_MPI
 from installing import make, output, run_the_demo
 from support import PROGRAM, ROOT, radarchain
 
@@ -91,6 +92,6 @@ def test_a_clone_builds_without_mpi_and_installs(tmp_path):
         "-o",
         "2.h5",
     ]
-    said = output("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", *job, cwd=tmp_path, status=2)
+    said = output(*MPIRUN, "-n", "2", *job, cwd=tmp_path, env=OPEN_MPI, status=2)
     assert "built without MPI" in said
     assert not list(tmp_path.glob("2.h5*"))
