@@ -3,12 +3,11 @@
 import os
 import subprocess
 
+from bench.one_machine import MPIRUN, OPEN_MPI
 from support import PROGRAM
 
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1"]
-MPIRUN += ["--mca", "btl", "self,vader", "--mca", "btl_vader_single_copy_mechanism", "none"]
 # Open MPI does not free all that it allocates, and unloads the modules that would name the leaks.
-MPI_ENV = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+MPI_ENV = OPEN_MPI | {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
 
 
 def mpirun(*words, status=0):

@@ -12,7 +12,8 @@ import h5py
 import numpy as np
 import pytest
 
-from mpi_support import MPI_ENV, MPIRUN, mpirun, on_ranks
+from bench.one_machine import MPIRUN
+from mpi_support import MPI_ENV, mpirun, on_ranks
 from support import EXAMPLE_CHAIN, PROGRAM, RADAR, noise, radarchain, read, refusal, write_capture
 
 TWO_POCL = {"POCL_DEVICES": "pthread pthread"}
