@@ -16,8 +16,10 @@ void batch_label(const Batch *batch, const Schedule *schedule, const Source *sou
             cell->cpi = numbering_number(source->cpis, first + (size_t)cell->cpi);
             cell->channel = numbering_number(cube_channels(&value->cube), (size_t)cell->channel);
         }
-        if (value->producer->type->finish)
-            value->producer->type->finish(value->producer, TABLE_ROWS(header), header->count);
+        const Stage *stage = value->producer;
+        if (stage && stage->type->finish)
+            stage->type->finish(stage, table_rows(stage->in[0]->table ? batch->data[stage->in[0]->index] : NULL),
+                                TABLE_ROWS(header), header->count);
     }
 }
 
@@ -55,7 +57,9 @@ static Status drain(Worker *worker, Dealer *dealer, Flight *flight, Error *error
     TRY_AT(executor_collect(worker->executor, &batch, error), error, "%s, CPIs %d to %d: ", source->path,
            numbering_number(source->cpis, first), numbering_number(source->cpis, first + batch.cpis - 1));
     batch.worker = worker->number;
+    double start_s = clock_s();
     batch_label(&batch, executor_schedule(worker->executor), source, first);
+    timeline_add(batch.timeline, "finish", LANE_HOST, start_s);
     return dealer->give(dealer, first, &batch, error);
 }
 
