@@ -65,17 +65,23 @@ static Status add_taps(const Plan *plan, const cJSON *taps, ValueSet *wanted, Er
 }
 
 // To pass over a key that says how to cut up a file would be to misread the caller's samples.
-static Status check_input(const cJSON *input, Error *error) {
-    static const char *const keys[] = {"conjugate", "invert_doppler", "swap_iq", "unsigned_codes", "code_bits", NULL};
+static Status check_input(const cJSON *input, size_t pulses, Error *error) {
+    static const char *const keys[] = {"pulses_per_cpi", "overlap_pulses", "conjugate", "invert_doppler",
+                                       "swap_iq",        "unsigned_codes", "code_bits"};
+    const cJSON *length = json_get(input, "pulses_per_cpi");
+    if (cJSON_IsNumber(length) && length->valuedouble != (double)pulses)
+        return FAIL(error, "input.pulses_per_cpi: is %g, but a pushed CPI has %zu", length->valuedouble, pulses);
     for (const cJSON *item = cJSON_IsObject(input) ? input->child : NULL; item; item = item->next) {
-        const char *const *key = keys;
-        while (*key && strcmp(*key, item->string) != 0)
-            key++;
-        if (!*key)
-            return FAIL(error,
-                        "input.%.100s: pushed samples are already cut into CPIs, so \"input\" may have only "
-                        "conjugate, invert_doppler, swap_iq, unsigned_codes and code_bits",
-                        item->string);
+        size_t k = 0;
+        while (k < COUNT(keys) && strcmp(keys[k], item->string) != 0)
+            k++;
+        if (k < COUNT(keys))
+            continue;
+        error_set(error, "input.%.100s: pushed samples are already cut into CPIs, so \"input\" may have only ",
+                  item->string);
+        for (k = 0; k < COUNT(keys); k++)
+            error_append(error, k ? ", %s" : "%s", keys[k]);
+        return FAILED;
     }
     return OK;
 }
@@ -100,7 +106,7 @@ static Status plan_config(const char *text, Element element, const size_t shape[
         return FAIL(error, "stages[0]: takes delays, but only samples can be pushed; start with tdoa_correlate");
     if (!cJSON_IsObject(config))
         return FAIL(error, "expected an object in { }");
-    TRY(check_input(json_get(config, "input"), error));
+    TRY(check_input(json_get(config, "input"), shape[1], error));
     if (element == ELEMENT_COMPLEX64 && json_get(json_get(config, "input"), "unsigned_codes"))
         return FAIL(error, "input.unsigned_codes: the samples are not integers");
     TRY(matrix_files_load(config, "", &stage_registry, error));

@@ -36,9 +36,9 @@ static Status push(rc_chain *chain, const void *data, size_t cpis, size_t first_
                       .read = read_pushed},
                      data};
     TRY(crew_run(&chain->crew, input, &pushed.source, &(Sink){results_append, NULL, &chain->results}, error));
-    if (pushed.source.non_finite_samples)
-        error_append(&chain->warnings, "%zu samples are not finite and were read as zero; the first is at %s\n",
-                     pushed.source.non_finite_samples, pushed.source.first_non_finite);
+    Findings findings = screening_findings(&pushed.source, "Scale the samples");
+    for (size_t f = 0; f < findings.count; f++)
+        error_append(&chain->warnings, "%s\n", findings.lines[f].message);
     return OK;
 }
 

@@ -38,7 +38,8 @@ typedef struct rc_chain rc_chain;
 /* Plans a chain for CPIs of channels x pulses x samples of a complex type, and allocates and compiles all that it
  * needs. Returns NULL on failure.
  *
- * `config` is the text of a chain file, whose "radar" must be complete. `options` is NULL, or JSON with any of:
+ * `config` is the text of a chain file, whose "radar" must be complete. If your CPIs overlap, say so with
+ * "input": {"pulses_per_cpi": ..., "overlap_pulses": ...}. `options` is NULL, or JSON with any of:
  *   "backend"  "auto" (the best GPU, else the CPU twins; the default), "opencl" or "cpu"
  *   "device"   as the program's --device: "0", "gpu", "0,1", "all", or part of a name
  *   "taps"     the names of stages whose output to keep for rc_chain_cube, as in ["mtd", "cfar"]
@@ -59,8 +60,8 @@ const char *rc_chain_device(const rc_chain *chain);
  * the device itself has failed, the chain can go on with the next push. */
 int rc_chain_push(rc_chain *chain, const void *data, size_t cpis, size_t first_cpi);
 
-/* A line for each unwise setting, and one if the latest push had samples that are not finite, which are read as zero.
- * Usually empty. */
+/* A line for each unwise setting, and for each fault in the latest push's samples: those that are not finite, which are
+ * read as zero, and CPIs that are all zeros, or too large or small for float32. Usually empty. */
 const char *rc_chain_warnings(const rc_chain *chain);
 
 /* What follows gives the results of the latest push. They are valid until the next push, or until the chain's end. */

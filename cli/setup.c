@@ -3,6 +3,7 @@
 #include "config/overrides.h"
 #include "config/params.h"
 #include "config/replay.h"
+#include "io/screening.h"
 #include "stages/registry.h"
 
 #include <string.h>
@@ -107,15 +108,6 @@ Status setup_numbering(const char *option, const char *list, Numbering available
     return OK;
 }
 
-static void warn_of_level(const Source *source, CpiTally tally, const char *fault) {
-    if (tally.count)
-        fprintf(
-            stderr,
-            "warning: %s: %zu CPIs have samples so %s float32, which loses targets; the first is CPI %d, whose peak "
-            "is %.3g. Set input.scale to bring that nearer 1\n",
-            source->path, tally.count, fault, tally.first, tally.peak);
-}
-
 void warn_of_input(const Source *source) {
     for (size_t f = 0; f < source->file_count; f++)
         if (source->files[f].warning)
@@ -128,12 +120,7 @@ void warn_of_input(const Source *source) {
             stderr,
             "warning: %s: %zu samples come before the first pulse or after the last whole one, and are not processed\n",
             source->path, source->leftover_samples);
-    if (source->silent.count)
-        fprintf(stderr, "warning: %s: %zu CPIs are all zeros; the first is CPI %d\n", source->path,
-                source->silent.count, source->silent.first);
-    warn_of_level(source, source->loud, "large that power may overflow");
-    warn_of_level(source, source->faint, "small that power may underflow");
-    if (source->non_finite_samples)
-        fprintf(stderr, "warning: %s: %zu samples are not finite and were read as zero; the first is at %s\n",
-                source->path, source->non_finite_samples, source->first_non_finite);
+    Findings findings = screening_findings(source, "Set input.scale");
+    for (size_t f = 0; f < findings.count; f++)
+        fprintf(stderr, "warning: %s: %s\n", source->path, findings.lines[f].message);
 }

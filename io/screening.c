@@ -86,3 +86,25 @@ void screen_cpi(Source *source, size_t index, const CpiRequest *request, double 
     if (peak > HIGHEST_SAFE_PEAK || peak < LOWEST_SAFE_PEAK)
         count_cpi(peak == 0 ? &source->silent : peak > 1 ? &source->loud : &source->faint, cpi, peak);
 }
+
+static void add_level(Findings *findings, CpiTally tally, const char *fault, const char *rescale) {
+    if (tally.count)
+        error_set(&findings->lines[findings->count++],
+                  "%zu CPIs have samples so %s float32, which loses targets; the first is CPI %d, whose peak is %.3g. "
+                  "%s to bring that nearer 1",
+                  tally.count, fault, tally.first, tally.peak, rescale);
+}
+
+Findings screening_findings(const Source *source, const char *rescale) {
+    Findings findings = {0};
+    if (source->silent.count)
+        error_set(&findings.lines[findings.count++], "%zu CPIs are all zeros; the first is CPI %d",
+                  source->silent.count, source->silent.first);
+    add_level(&findings, source->loud, "large that power may overflow", rescale);
+    add_level(&findings, source->faint, "small that power may underflow", rescale);
+    if (source->non_finite_samples)
+        error_set(&findings.lines[findings.count++],
+                  "%zu samples are not finite and were read as zero; the first is at %s", source->non_finite_samples,
+                  source->first_non_finite);
+    return findings;
+}

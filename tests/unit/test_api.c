@@ -151,6 +151,7 @@ static void api_goes_on_after_a_failed_push(void **state) {
     assert_int_equal(rc_chain_push(chain, silence, CPIS, 45), 0);
     assert_int_equal(rc_chain_column(chain, "detections", "power")->rows, 0);
     assert_non_null(strstr(rc_chain_warnings(chain), "CPI 46, channel 0, pulse 1, sample 2"));
+    assert_non_null(strstr(rc_chain_warnings(chain), "5 CPIs are all zeros; the first is CPI 45"));
     assert_int_equal(rc_chain_push(chain, NULL, 0, 0), 0);
     assert_null(strstr(rc_chain_warnings(chain), "finite"));
 }
@@ -169,6 +170,7 @@ static void api_names_what_it_refuses(void **state) {
         {CONFIG("", "\"rank\": 400"), NULL, "config: stages[4].rank"},
         {CONFIG("\"axes\": [\"sample\", \"pulse\"]", "\"pfa\": 0.01"), NULL, "input.axes: pushed samples"},
         {"{\"stages\": [{\"type\": \"tdoa_locate\"}]}", NULL, "only samples can be pushed"},
+        {CONFIG("\"pulses_per_cpi\": 9", "\"pfa\": 0.01"), NULL, "is 9, but a pushed CPI has 18"},
         {USUAL, "{\"tap\": []}", "did you mean \"taps\""},
         {USUAL, "{\"taps\": \"mtd\"}", "options.taps: expected a list"},
         {USUAL, "{\"taps\": [\"fft\"]}", "no stage is named \"fft\""},
