@@ -53,6 +53,18 @@ def test_a_run_takes_what_plan_prints(metered, capture, tmp_path, more):
 
 
 @pytest.mark.parametrize(
+    ("scene", "chain", "smaller"),
+    [("tdoa-scene.json", "tdoa.json", ["radar.sample_rate_hz=250e3", "radar.bandwidth_hz=200e3", "samples=3840"])],
+    ids=["tdoa"],
+)
+def test_other_chains_take_what_plan_prints(metered, tmp_path, scene, chain, smaller):
+    settings = [f"--set={setting}" for setting in smaller]
+    radarchain("simulate", EXAMPLE_CHAIN.with_name(scene), "-o", tmp_path / "c.h5", *PATHS["cpu"], *settings)
+    arguments = [EXAMPLE_CHAIN.with_name(chain), tmp_path / "c.h5", *PATHS["fused"], "--set=input.cpis=0-1"]
+    assert metered("run", *arguments)[1] == pytest.approx(planned(*arguments)[1], rel=0.1)
+
+
+@pytest.mark.parametrize(
     ("shape", "config"),
     [
         ((1, 1, 128, 8), {"stages": [{"type": "mtd", "notch_hz": 20}]}),

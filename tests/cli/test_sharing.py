@@ -34,11 +34,11 @@ def message(done):
     return line
 
 
-def outcome(launch, folder, *arguments, **options):
+def outcome(launch, folder, *arguments, chain=EXAMPLE_CHAIN, **options):
     """All that a run gives which must not depend on who did the work, and then what says who did."""
     folder.mkdir()
     files = ["-o", folder / "r.h5", "--csv", folder / "p.csv", "--trace", folder / "t.json"]
-    done = launch("run", EXAMPLE_CHAIN, *arguments, *DENSE, *files, **options)
+    done = launch("run", chain, *arguments, *DENSE, *files, **options)
     warnings = [line for line in done.stderr.splitlines() if line.startswith("warning: ")]
     same = {"printed": done.stdout, "warnings": warnings, "csv": (folder / "p.csv").read_text()}
 
@@ -138,6 +138,25 @@ def test_ranks_share_files_and_cpis(captures, tmp_path, ranks):
     assert not differences(one, shared)
     assert name == f"{ranks} x CPU twins"
     assert [worker.split()[:2] for worker in workers] == [["rank", str(rank)] for rank in range(ranks)]
+
+
+def check_devices_and_ranks(folder, *arguments, **options):
+    one, name, _ = outcome(radarchain, folder / "1", *arguments, "--device", "0", **options)
+    for count, launch, devices in [(2, radarchain, "0,0"), (3, on_ranks(3), "0")]:
+        shared, names, _ = outcome(launch, folder / str(count), *arguments, "--device", devices, **options)
+        assert not differences(one, shared)
+        assert names == f"{count} x {name}"
+    return one
+
+
+def test_overlapping_cpis(tmp_path):
+    """The NaN is in pulses that several workers read, and counts once."""
+    pulses = noise(200, 1024)
+    pulses[70, 9] = np.nan
+    files = write_capture(tmp_path / "a.h5", pulses[:120]), write_capture(tmp_path / "b.h5", pulses[110:])
+    cut = ["--set", "input.pulses_per_cpi=66", "--set", "input.overlap_pulses=50"]
+    one = check_devices_and_ranks(tmp_path, *files, *cut, "--tap", "input")
+    assert "1 samples are not finite" in one["warnings"][-1]
 
 
 def test_more_ranks_than_cpis(tmp_path):

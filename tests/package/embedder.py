@@ -1,4 +1,6 @@
-"""usage: embedder.py LIBRARY CONFIG OPTIONS SAMPLES.npy OUT.npz
+"""usage: embedder.py LIBRARY CONFIG OPTIONS SAMPLES.npy OUT.npz NAME...
+
+The names are of tables, and of cubes under stages/.
 
 A caller with a locale and signal handlers of its own, which it checks are left alone. Its declarations are those of
 the first release and must never change: they are what programs that are already built rely on.
@@ -50,30 +52,31 @@ def handlers():
     return found, signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
-def results(rc, chain):
+def table(rc, chain, name):
     found = {}
-    for table in (b"detections", b"plots"):
-        while name := rc.rc_chain_column_name(chain, table, sum(key.startswith(table.decode()) for key in found)):
-            column = rc.rc_chain_column(chain, table, name).contents
-            kind = np.dtype(TYPES[column.type])
-            memory = c.string_at(column.data, (column.rows - 1) * column.stride + kind.itemsize)
-            found[f"{table.decode()}.{name.decode()}"] = np.ndarray(column.rows, kind, memory, strides=column.stride)
-    count = len(found["plots.cpi"])
-    assert not rc.rc_chain_plot(chain, count)
-    for name, _ in PLOT._type_._fields_:
-        typed = [getattr(rc.rc_chain_plot(chain, index).contents, name) for index in range(count)]
-        assert np.array_equal(typed, found[f"plots.{name}"], equal_nan=True), name
-    for name in ("input", "mtd", "cfar/threshold"):
-        cube = rc.rc_chain_cube(chain, name.encode()).contents
-        axes, kind = [cube.rows.contents, cube.columns.contents], np.dtype(TYPES[cube.type])
-        shape = (cube.cpis, cube.channels, axes[0].length, axes[1].length)
-        found[f"stages/{name}"] = np.ndarray(shape, kind, c.string_at(cube.data, int(np.prod(shape)) * kind.itemsize))
-    for axis in axes:
-        found[axis.name.decode()] = axis.origin + axis.step * np.arange(axis.length)
+    while key := rc.rc_chain_column_name(chain, name.encode(), len(found)):
+        column = rc.rc_chain_column(chain, name.encode(), key).contents
+        kind = np.dtype(TYPES[column.type])
+        memory = c.string_at(column.data, (column.rows - 1) * column.stride + kind.itemsize)
+        found[f"{name}.{key.decode()}"] = np.ndarray(column.rows, kind, memory, strides=column.stride)
+    if name == "plots":
+        count = len(found["plots.cpi"])
+        assert not rc.rc_chain_plot(chain, count)
+        for field, _ in PLOT._type_._fields_:
+            typed = [getattr(rc.rc_chain_plot(chain, index).contents, field) for index in range(count)]
+            assert np.array_equal(typed, found[f"plots.{field}"], equal_nan=True), field
     return found
 
 
-def main(library, config, options, samples, out):
+def cube(rc, chain, name):
+    kept = rc.rc_chain_cube(chain, name.removeprefix("stages/").encode()).contents
+    axes, kind = [kept.rows.contents, kept.columns.contents], np.dtype(TYPES[kept.type])
+    shape = (kept.cpis, kept.channels, axes[0].length, axes[1].length)
+    found = {name: np.ndarray(shape, kind, c.string_at(kept.data, int(np.prod(shape)) * kind.itemsize))}
+    return found | {f"{name}.{d}": axis.origin + axis.step * np.arange(axis.length) for d, axis in enumerate(axes, 2)}
+
+
+def main(library, config, options, samples, out, *names):
     locale.setlocale(locale.LC_ALL, "")
     signal.signal(signal.SIGINT, lambda *_: None)
     samples, before = np.load(samples), handlers()
@@ -86,12 +89,15 @@ def main(library, config, options, samples, out):
     assert chain, rc.rc_error()
     assert handlers() == before
     assert rc.rc_chain_push(chain, samples.ctypes.data, len(samples), 0) == 0, rc.rc_error()
-    np.savez(out, **results(rc, chain))
+    found = {}
+    for name in names:
+        found |= (cube if name.startswith("stages/") else table)(rc, chain, name)
+    np.savez(out, **found)
     print(rc.rc_chain_device(chain).decode())
     rc.rc_chain_destroy(chain)
 
     assert handlers() == before
-    assert not rc.rc_chain_create(config.replace("0.001", "1.5").encode(), None, kind, *samples.shape[1:4])
+    assert not rc.rc_chain_create(b'{"stages": [{"type": "cfar", "pfa": 1.5}]}', None, kind, *samples.shape[1:4])
     assert b"not 1.5" in rc.rc_error()
     assert locale.format_string("%.1f", 0.5) == "0,5"
 

@@ -11,7 +11,7 @@ import pytest
 
 import embedder
 from installing import output
-from support import EXAMPLE_CHAIN, PATHS, RADAR, noise, radarchain, write_capture, write_json
+from support import EXAMPLE_CHAIN, PATHS, RADAR, noise, radarchain, read, write_capture, write_json
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -56,12 +56,45 @@ def german(tmp_path_factory):
     return {"LOCPATH": str(folder), "LC_ALL": "de_DE"}
 
 
+@pytest.fixture
+def same_as_the_program(prefix, german, tmp_path):
+    """Pushes `samples` under a decimal comma, and holds the named results against those of a run on `capture`."""
+
+    def check(config, capture, samples, path, tables, cubes):
+        taps = [cube.split("/")[0] for cube in cubes]
+        names = [*tables, *(f"stages/{cube}" for cube in cubes)]
+        options = {"backend": PATHS[path][1], "no_fuse": path == "general", "taps": taps, "batch": 2}
+        np.save(tmp_path / "samples.npy", np.ascontiguousarray(samples))
+        words = [json.dumps(config), json.dumps(options), tmp_path / "samples.npy", tmp_path / "got.npz", *names]
+        said = output(sys.executable, Path(embedder.__file__), prefix / "lib/libradarchain.so", *words, env=german)
+
+        chain = write_json(tmp_path / "chain.json", config)
+        radarchain("run", chain, capture, "-o", tmp_path / "r.h5", *PATHS[path], *(f"--tap={tap}" for tap in taps))
+        got = np.load(tmp_path / "got.npz")
+        with h5py.File(tmp_path / "r.h5") as file:
+            assert file.attrs["device"] in said
+            for table in tables:
+                assert len(file[table]) > 5
+                for column in file[table].dtype.names:
+                    assert np.array_equal(got[f"{table}.{column}"], file[table][column], equal_nan=True), column
+            for name in names[len(tables) :]:
+                assert np.array_equal(got[name], file[name]), name
+                assert all(np.array_equal(got[f"{name}.{d}"], file[name].dims[d][0]) for d in (2, 3)), name
+
+    return check
+
+
+def dense_chain():
+    config = json.loads(EXAMPLE_CHAIN.read_text()) | {"radar": RADAR | {"prf_hz": 1500.25}}
+    config["stages"][4] |= {"pfa": 0.001, "calibration": "textbook"}
+    return config
+
+
 # A decimal comma breaks clFFT's kernels for 10000 points.
 @pytest.mark.parametrize(("path", "fft_size"), [("cpu", 64), ("fused", 64), ("general", 10000)])
-def test_it_gives_the_programs_results_under_a_decimal_comma(prefix, german, tmp_path, path, fft_size):
-    config = json.loads(EXAMPLE_CHAIN.read_text()) | {"radar": RADAR | {"prf_hz": 1500.25}}
+def test_it_gives_the_programs_results(same_as_the_program, tmp_path, path, fft_size):
+    config = dense_chain()
     config["stages"][2]["fft_size"] = fft_size
-    config["stages"][4] |= {"pfa": 0.001, "calibration": "textbook"}
     samples = stored = noise(3, 2, 66, 128)
     if path == "fused":
         samples = (100 * samples[..., None].view("f4")).astype("i2")
@@ -69,20 +102,21 @@ def test_it_gives_the_programs_results_under_a_decimal_comma(prefix, german, tmp
     if path == "general":
         del config["stages"][0]
         samples = stored = samples[:1, :1]
-    np.save(tmp_path / "samples.npy", samples)
-    taps = ["input", "mtd", "cfar"]
-    options = {"backend": PATHS[path][1], "no_fuse": path == "general", "taps": taps, "batch": 2}
-    arguments = [json.dumps(config), json.dumps(options), tmp_path / "samples.npy", tmp_path / "got.npz"]
-    said = output(sys.executable, Path(embedder.__file__), prefix / "lib/libradarchain.so", *arguments, env=german)
+    capture = write_capture(tmp_path / "c.h5", stored)
+    same_as_the_program(config, capture, samples, path, ["detections", "plots"], ["input", "mtd", "cfar/threshold"])
 
-    inputs = write_json(tmp_path / "chain.json", config), write_capture(tmp_path / "c.h5", stored)
-    radarchain("run", *inputs, "-o", tmp_path / "r.h5", *PATHS[path], *(f"--tap={tap}" for tap in taps))
-    got = np.load(tmp_path / "got.npz")
-    with h5py.File(tmp_path / "r.h5") as file:
-        assert file.attrs["device"] in said
-        assert len(file["plots"]) > 5
-        for table in ("detections", "plots"):
-            for column in file[table].dtype.names:
-                assert np.array_equal(got[f"{table}.{column}"], file[table][column], equal_nan=True), column
-        for name in ("stages/input", "stages/mtd", "stages/cfar/threshold", "doppler", "range"):
-            assert np.array_equal(got[name], file[name]), name
+
+def test_overlapping_cpis(same_as_the_program, tmp_path):
+    config, pulses = dense_chain() | {"input": {"pulses_per_cpi": 66, "overlap_pulses": 50}}, noise(130, 128)
+    cpis = [[pulses[first : first + 66]] for first in range(0, 65, 16)]
+    same_as_the_program(config, write_capture(tmp_path / "c.h5", pulses), cpis, "fused", ["plots"], ["mtd"])
+
+
+def test_delays_and_fixes(same_as_the_program, tmp_path):
+    radar = {"sample_rate_hz": 1e6, "bandwidth_hz": 8e5, "carrier_hz": 1e8}
+    radar["stations_m"] = [[0, 0], [9000.5, 1000], [3000, 8000], [-4000, 5000]]
+    emitters = [{"x_m": 2000, "y_m": 3000, "spread_m": 9000, "snr_db": 10, "count": 7}]
+    scene = write_json(tmp_path / "scene.json", {"radar": radar, "samples": 200, "emitters": emitters})
+    radarchain("simulate", scene, "-o", tmp_path / "c.h5", "--backend", "cpu")
+    config = {"radar": radar, "stages": [{"type": "tdoa_correlate"}, {"type": "tdoa_locate", "grid_m": 500}]}
+    same_as_the_program(config, tmp_path / "c.h5", read(tmp_path / "c.h5", "iq"), "fused", ["delays", "fixes"], [])
