@@ -5,11 +5,10 @@
 // They go into the resolved config, which has to stay small enough to be loaded again.
 enum { MAX_COEFFICIENTS = 1 << 20 };
 
-static Status list_choices(const Capture *capture, Error *error) {
+static void list_choices(const Capture *capture, Error *error) {
     const DatasetInfo *datasets = capture->datasets.items;
     for (size_t d = 0; d < capture->datasets.count; d++)
         error_append(error, "%s%s", d ? ", " : "; \"dataset\" can be ", datasets[d].name);
-    return FAILED;
 }
 
 static Status open_dataset(const Capture *capture, const char **name, Pool *pool, Dataset *dataset, Error *error) {
@@ -17,14 +16,16 @@ static Status open_dataset(const Capture *capture, const char **name, Pool *pool
         return FAIL(error, "has no datasets");
     if (!*name && capture->datasets.count > 1) {
         error_set(error, "has %zu datasets", capture->datasets.count);
-        return list_choices(capture, error);
+        list_choices(capture, error);
+        return FAILED;
     }
     *name = *name ? *name : ((const DatasetInfo *)capture->datasets.items)->name;
     TRY_AT(capture->open(capture, *name, pool, dataset, error), error, "%s: ", *name);
     if (dataset->store)
         return OK;
     error_set(error, "has no dataset %.200s", *name);
-    return list_choices(capture, error);
+    list_choices(capture, error);
+    return FAILED;
 }
 
 static Status read_matrix(const Dataset *dataset, Pool *pool, Matrix *matrix, Error *error) {

@@ -63,7 +63,7 @@ def write_large(path: Path, distinct: Samples, cpis: int, chunk_cpis: int | None
     layout.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
     layout.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
     if chunk_cpis:
-        layout.set_chunk((chunk_cpis, PULSES, SAMPLES))
+        layout.set_chunk((min(chunk_cpis, cpis), PULSES, SAMPLES))
     with h5py.File(path, "w") as file:
         space = h5py.h5s.create_simple((cpis, PULSES, SAMPLES))
         dataset = h5py.h5d.create(file.id, b"iq", h5py.h5t.py_create(distinct.dtype), space, layout)
@@ -182,7 +182,7 @@ def time_large_files(runner: Runner, folder: Path, name: str, distinct: Samples,
     size, tenth = cpis * distinct[0].nbytes, cpis // 10
     for path in (file.result() for file in files):
         wall_s, reading_s = min(runner.run(path) for _ in range(2))
-        line = f"{name}, {path.stem}, {size / 1e9:.2f} GB: radarchain {size / wall_s / 1e9:.1f} GB/s"
+        line = f"{name}, {path.stem}, {size / 1e9:.2f} GB: radarchain {size / wall_s / 1e9:.2f} GB/s"
         line += f" (reading for {reading_s / wall_s:.0%} of the time)"
         if importlib.util.find_spec("cupy"):
             bare, plain = bare_loop_rate(path), h5py_rate(path)
