@@ -11,9 +11,9 @@ static bool no_mpi;
 
 static const Option options[] = {
     {"output", OPTION_TEXT, &paths.result, "RESULT.h5", "The result file.", 'o'},
-    {"csv", OPTION_TEXT, &paths.csv, "FILE", "The plots as CSV, or the detections if the chain ends with those."},
+    {"csv", OPTION_TEXT, &paths.csv, "FILE", "The last table as CSV: plots or fixes, or else detections or delays."},
     {"trace", OPTION_TEXT, &paths.trace, "FILE", "A timeline, as Chrome trace JSON for Perfetto."},
-    {"rows", OPTION_COUNT, &shown_rows, "N", "How many plots to print (20)."},
+    {"rows", OPTION_COUNT, &shown_rows, "N", "How many of its rows to print (20)."},
     CHAIN_OPTIONS,
     BACKEND_OPTIONS,
     SCHEDULE_OPTIONS,
@@ -136,7 +136,7 @@ static Status run_chain(Call *call, Error *error) {
         return OK; // the launcher would end rank 0 at the first other status, perhaps before it had tidied up
     TRY(status);
     if (run.outputs.last_table)
-        print_rows(run.outputs.last_table, (Rows){run.shown.items, run.shown.count}, run.rows, run.chain.truth);
+        print_rows(run.outputs.last_table, (Rows){run.shown.items, run.shown.count}, run.rows, &run.chain);
     fflush(stdout);
     warn_of_input(run.chain.source);
     print_summary(&run);
@@ -144,4 +144,5 @@ static Status run_chain(Call *call, Error *error) {
 }
 
 const Command run_command = {
-    "run", "CHAIN.json INPUT...", "Run a chain on captures, and print its plots.", 2, SIZE_MAX, options, run_chain};
+    "run",    "CHAIN.json INPUT...", "Run a chain on captures, and print its plots or fixes.", 2, SIZE_MAX, options,
+    run_chain};

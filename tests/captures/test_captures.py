@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from support import PATHS, RADAR, ROOT, radarchain, read, relative_rms, write_json
+from tdoa_support import places, ranges_m
 
 CAPTURES = Path(os.environ["CAPTURES"])
 REFERENCE = Path(os.environ.get("REFERENCE", CAPTURES.parent / "reference" / "chain.py"))
@@ -128,3 +129,14 @@ def test_a_mover_before_an_fmcw_radar(path, tmp_path):
     assert plots[41, 8]["range_m"] == pytest.approx(2.0, abs=0.05)
     assert plots[41, 8]["range_rate_mps"] == pytest.approx(-0.66, abs=0.04)
     assert (107, 0) in plots
+
+
+@pytest.mark.parametrize("path", ["cpu", "fused"])
+def test_dcf77_is_located_from_three_receivers(path, tmp_path):
+    chain, result = ROOT / "config" / "examples" / "tdoa-dcf77.json", tmp_path / "result.h5"
+    radarchain("run", chain, CAPTURES / "dcf77.h5", "-o", result, *PATHS[path])
+    assert read(result, "delays")["delay_s"] == pytest.approx([430e-6, -83e-6, -513e-6], abs=3e-6)  # of 83 us a sample
+    fixes = read(result, "fixes")
+    assert ranges_m(places(fixes), [[50.0152, 9.0112]], "stations_deg") < 3000
+    assert not fixes["flags"] and not fixes["ambiguous"]
+    radarchain("compare", chain, CAPTURES / "dcf77.h5")

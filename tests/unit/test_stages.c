@@ -8,7 +8,7 @@
 
 extern const Suite unpack_suite, pulse_compression_suite, mti_suite, mtd_suite, square_law_suite, cfar_suite,
     plots_suite, beamform_suite, integrate_suite;
-extern const Suite range_fft_suite;
+extern const Suite range_fft_suite, tdoa_correlate_suite, tdoa_locate_suite;
 
 const Suite *const suites[] = {
     &unpack_suite,
@@ -21,6 +21,8 @@ const Suite *const suites[] = {
     &beamform_suite,
     &integrate_suite,
     &range_fft_suite,
+    &tdoa_correlate_suite,
+    &tdoa_locate_suite,
     NULL,
 };
 
