@@ -45,7 +45,7 @@ static Status check_sweep(const Starter *starter, const Leakage *leakage, Error 
 
 static Status find_leakage(const Starter *starter, Leakage *leakage, Error *error) {
     const Radar *radar = &starter->radar;
-    if (starter->is_dechirped)
+    if (starter->kind == STARTER_DECHIRPED)
         return FAIL(error, "dechirped sweeps have no leakage to find");
     if (isnan(radar->sample_rate_hz + radar->bandwidth_hz + radar->pulse_width_s) ||
         (starter->is_stream && isnan(samples_per_pri(starter))))
@@ -94,6 +94,6 @@ static void suggest_range_start(Starter *starter) {
 void propose_from_leakage(Starter *starter) {
     if (starter->is_stream && !json_get(json_get(starter->config, "input"), "start_sample"))
         propose_start(starter);
-    else if (!starter->is_stream && starter->radar.range_start_m == 0)
+    else if (!starter->is_stream && starter->kind == STARTER_PULSED && starter->radar.range_start_m == 0)
         suggest_range_start(starter);
 }

@@ -1,6 +1,7 @@
 #include "config/scene.h"
 
 #include "config/params.h"
+#include "pipeline/numeric.h"
 
 // A list of objects, as an array of structs of `size` bytes.
 static Status parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool, Rows *rows,
@@ -18,12 +19,22 @@ static Status parse_list(const cJSON *config, const char *key, const Param *para
     return OK;
 }
 
-Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error) {
-    static const char *const others[] = {"version", "radar", "targets", "clutter", "$schema", NULL};
-    Rows targets, clutter;
+Status scene_parse_head(const cJSON *config, const SceneForm *form, void *settings, Radar *radar, Pool *pool,
+                        Error *error) {
+    const char *others[3 + COUNT(form->parts)] = {"version", "$schema", "radar"};
+    for (size_t p = 0; p < COUNT(form->parts); p++)
+        others[3 + p] = form->parts[p].key;
     TRY(config_check_version(config, error));
-    TRY(config_at_root(params_parse(config, scene_params, others, scene, pool, error), error));
-    TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, &scene->radar, pool, error), error, "radar");
+    TRY(config_at_root(params_parse(config, form->params, others, settings, pool, error), error));
+    TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, radar, pool, error), error, "radar");
+    return radar_check(radar, error);
+}
+
+const SceneForm scene_form = {scene_params, {{"targets", target_params, true}, {"clutter", clutter_params, true}}};
+
+Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error) {
+    Rows targets, clutter;
+    TRY(scene_parse_head(config, &scene_form, scene, &scene->radar, pool, error));
     TRY(parse_list(config, "targets", target_params, sizeof(Target), pool, &targets, error));
     TRY(parse_list(config, "clutter", clutter_params, sizeof(Clutter), pool, &clutter, error));
     scene->targets = targets.rows;
@@ -39,12 +50,11 @@ Status scene_attributes(const Scene *scene, Pool *pool, cJSON **attributes, Erro
     return OK;
 }
 
+const SceneForm emitter_scene_form = {emitter_scene_params, {{"emitters", emitter_params, true}}};
+
 Status emitter_scene_parse(const cJSON *config, Pool *pool, EmitterScene *scene, Error *error) {
-    static const char *const others[] = {"version", "radar", "emitters", NULL};
     Rows emitters;
-    TRY(config_check_version(config, error));
-    TRY(config_at_root(params_parse(config, emitter_scene_params, others, scene, pool, error), error));
-    TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, &scene->radar, pool, error), error, "radar");
+    TRY(scene_parse_head(config, &emitter_scene_form, scene, &scene->radar, pool, error));
     TRY(parse_list(config, "emitters", emitter_params, sizeof(Emitter), pool, &emitters, error));
     scene->emitters = emitters.rows;
     scene->emitter_count = emitters.count;

@@ -5,6 +5,25 @@
 #include "sim/emitters.h"
 #include "sim/scene.h"
 
+// An object, or a list of them, under one of a scene's keys.
+typedef struct {
+    const char *key;
+    const Param *params;
+    bool is_list;
+} ScenePart;
+
+// The keys of a kind of scene, besides "version" and "radar". The parser and the schema both follow it.
+typedef struct {
+    const Param *params;
+    ScenePart parts[4]; // they end with one that has no key
+} SceneForm;
+
+extern const SceneForm scene_form, emitter_scene_form;
+
+// Checks a scene's keys, and reads all but its parts.
+Status scene_parse_head(const cJSON *config, const SceneForm *form, void *settings, Radar *radar, Pool *pool,
+                        Error *error);
+
 Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error);
 
 // The root attributes of the scene's capture.

@@ -2,8 +2,8 @@
 
 #include "config/chain.h"
 #include "config/matrix_files.h"
+#include "config/scene.h"
 #include "pipeline/version.h"
-#include "sim/scene.h"
 
 #define NUMBER_SCHEMA "{\"type\": \"integer\", \"minimum\": 0}"
 #define NUMBERS_SCHEMA                                                                                                 \
@@ -59,7 +59,9 @@ static cJSON *one_value(const Param *param) {
 }
 
 static cJSON *property(const Param *param) {
-    cJSON *schema = param->list_max ? list_of(one_value(param), 1, param->list_max) : one_value(param);
+    cJSON *schema = param->pairs ? list_of(one_value(param), 2, 2) : one_value(param);
+    if (param->list_max)
+        schema = list_of(schema, 1, param->list_max);
     if (param->or_single) {
         cJSON *either = cJSON_CreateArray();
         cJSON_AddItemToArray(either, one_value(param));
@@ -95,14 +97,21 @@ static cJSON *object_of(const Param *params) {
     return schema;
 }
 
-static cJSON *config_of(const char *title, const Param *params) {
+// The keys of a whole chain or scene.
+static cJSON *config_of(const Param *params) {
     cJSON *schema = object_of(params);
-    cJSON_AddStringToObject(schema, "$schema", "http://json-schema.org/draft-07/schema#");
-    cJSON_AddStringToObject(schema, "title", title);
     add_key(schema, "$schema", typed("string"), false);
     add_key(schema, "version", with("const", cJSON_CreateNumber(CONFIG_VERSION)), false);
-    add_key(schema, "radar", object_of(radar_params), false);
+    add_key(schema, "radar", with("$ref", cJSON_CreateString("#/definitions/radar")), false);
     return schema;
+}
+
+static Status hold_root(cJSON *root, const char *title, Pool *pool, cJSON **schema, Error *error) {
+    TRY(json_hold(root, pool, schema, error));
+    cJSON_AddStringToObject(root, "$schema", "http://json-schema.org/draft-07/schema#");
+    cJSON_AddStringToObject(root, "title", title);
+    json_set(root, "definitions", with("radar", object_of(radar_params)));
+    return OK;
 }
 
 // With a rule for each type, in place of a choice among them, an editor blames the key and not the whole stage.
@@ -125,19 +134,34 @@ static cJSON *stage_of(const Registry *registry) {
 }
 
 Status schema_of_chains(const Registry *registry, Pool *pool, cJSON **schema, Error *error) {
-    TRY(json_hold(config_of("A radarchain chain", NULL), pool, schema, error));
+    TRY(hold_root(config_of(NULL), "A radarchain chain", pool, schema, error));
     add_key(*schema, "input", object_of(input_params), false);
     add_key(*schema, "stages", list_of(stage_of(registry), 1, MAX_STAGES), true);
-    cJSON *definitions = cJSON_AddObjectToObject(*schema, "definitions");
+    cJSON *definitions = json_get(*schema, "definitions");
     json_set(definitions, "real_matrix", cJSON_Parse(PART_SCHEMA));
     json_set(definitions, "matrix", cJSON_Parse(MATRIX_SCHEMA));
     cJSON_AddItemToArray(json_get(json_get(definitions, "matrix"), "anyOf"), object_of(file_reference_params));
     return OK;
 }
 
+static cJSON *scene_of(const SceneForm *form) {
+    cJSON *schema = config_of(form->params);
+    for (const ScenePart *part = form->parts; part->key; part++)
+        add_key(schema, part->key, part->is_list ? list_of(object_of(part->params), 0, UNSET) : object_of(part->params),
+                false);
+    return schema;
+}
+
+static cJSON *branch(const char *condition, const SceneForm *form, cJSON *otherwise) {
+    cJSON *schema = with("if", cJSON_Parse(condition));
+    json_set(schema, "then", scene_of(form));
+    json_set(schema, "else", otherwise);
+    return schema;
+}
+
+// The kinds are told apart as `simulate` does it.
 Status schema_of_scenes(Pool *pool, cJSON **schema, Error *error) {
-    TRY(json_hold(config_of("A radarchain scene", scene_params), pool, schema, error));
-    add_key(*schema, "targets", list_of(object_of(target_params), 0, UNSET), false);
-    add_key(*schema, "clutter", list_of(object_of(clutter_params), 0, UNSET), false);
-    return OK;
+    cJSON *kinds = scene_of(&scene_form);
+    kinds = branch("{\"required\": [\"emitters\"]}", &emitter_scene_form, kinds);
+    return hold_root(kinds, "A radarchain scene", pool, schema, error);
 }

@@ -7,13 +7,18 @@
 enum { LONGEST_UNCUT_PULSES = 256, USUAL_CPI_PULSES = 64 };
 
 #define LABEL "the new config"
-#define PULSED "{\"type\": \"pulse_compression\", \"window\": \"hamming\"}, {\"type\": \"mti\", \"pulses\": 3}"
-#define DECHIRPED "{\"type\": \"range_fft\", \"window\": \"hann\"}"
-#define CHAIN(ranging)                                                                                                 \
-    "{\"version\": 1, \"radar\": {}, \"input\": {}, \"stages\": [" ranging ","                                         \
-    " {\"type\": \"mtd\", \"window\": \"hamming\"}, {\"type\": \"square_law\"},"                                       \
-    " {\"type\": \"cfar\", \"method\": \"os\", \"guard\": 3, \"train\": 16, \"pfa\": 1e-6},"                           \
-    " {\"type\": \"plots\", \"blanking_db\": 25}]}"
+#define CHAIN(stages) "{\"version\": 1, \"radar\": {}, \"input\": {}, \"stages\": [" stages "]}"
+#define DETECTION                                                                                                      \
+    "{\"type\": \"mtd\", \"window\": \"hamming\"}, {\"type\": \"square_law\"},"                                        \
+    "{\"type\": \"cfar\", \"method\": \"os\", \"guard\": 3, \"train\": 16, \"pfa\": 1e-6},"                            \
+    "{\"type\": \"plots\", \"blanking_db\": 25}"
+
+static const char *const chains[] = {
+    [STARTER_PULSED] = CHAIN("{\"type\": \"pulse_compression\", \"window\": \"hamming\"},"
+                             "{\"type\": \"mti\", \"pulses\": 3}," DETECTION),
+    [STARTER_DECHIRPED] = CHAIN("{\"type\": \"range_fft\", \"window\": \"hann\"}," DETECTION),
+    [STARTER_PASSIVE] = CHAIN("{\"type\": \"tdoa_correlate\"}, {\"type\": \"tdoa_locate\"}"),
+};
 
 static void drop_nulls(cJSON *object) {
     for (cJSON *item = object->child, *next; item; item = next) {
@@ -99,22 +104,46 @@ static Status propose_cpis(Starter *self, cJSON *input, Error *error) {
     return OK;
 }
 
+// The chain's kind is known only once the capture is open, so until then a setting may be of a stage that it lacks.
+static Status draft(Starter *self, const char *const *settings, size_t count, bool is_final, Pool *pool, Error *error) {
+    TRY(json_parse(chains[self->kind], pool, &self->config, error));
+    for (size_t s = 0; s < count; s++) {
+        Status status = config_override(self->config, settings[s], error);
+        TRY_AT(is_final ? status : OK, error, "--set %s: ", settings[s]);
+    }
+    if (!cJSON_IsObject(json_get(self->config, "input")) || !cJSON_IsObject(json_get(self->config, "radar")))
+        return FAIL(error, "--set: radar and input must stay objects");
+    return OK;
+}
+
+static void propose_stations(Starter *self, cJSON *input) {
+    static const char *const axes[] = {"channel", "sample"};
+    if (isnan(self->radar.sample_rate_hz))
+        cJSON_AddNullToObject(json_get(self->config, "radar"), "sample_rate_hz");
+    if (self->shape.rank == COUNT(axes) && !json_get(input, "axes") && !json_get(input, "shape"))
+        json_set(input, "axes", cJSON_CreateStringArray(axes, COUNT(axes)));
+    error_append(&self->notes, "It has stations, so the chain locates emitters.\n");
+}
+
 Status starter_create(const char *path, const char *const *settings, size_t count, bool dechirped, Pool *pool,
                       Starter *starter, Error *error) {
-    SCOPED Pool scratch = {0};
     Recording recording;
-    *starter = (Starter){path, .is_dechirped = dechirped};
-    TRY(json_parse(dechirped ? CHAIN(DECHIRPED) : CHAIN(PULSED), pool, &starter->config, error));
-    for (size_t s = 0; s < count; s++)
-        TRY_AT(config_override(starter->config, settings[s], error), error, "--set %s: ", settings[s]);
-    cJSON *input = json_get(starter->config, "input");
-    if (!cJSON_IsObject(input) || !cJSON_IsObject(json_get(starter->config, "radar")))
-        return FAIL(error, "--set: radar and input must stay objects");
-    TRY(chain_inspect(starter->config, LABEL, path, &scratch, &recording, error));
+    *starter = (Starter){path, .kind = dechirped ? STARTER_DECHIRPED : STARTER_PULSED};
+    TRY(draft(starter, settings, count, false, pool, error));
+    TRY(chain_inspect(starter->config, LABEL, path, pool, &recording, error));
     starter->radar = recording.radar;
     starter->shape = recording.array->shape;
+    if (!dechirped && radar_stations(&recording.radar))
+        starter->kind = STARTER_PASSIVE;
+    TRY(draft(starter, settings, count, true, pool, error));
+
+    cJSON *input = json_get(starter->config, "input");
     error_append(&starter->notes, "%s: %s is %s, %s.\n", path, recording.array->name, shape_text(&starter->shape).text,
                  element_name(recording.array->element));
+    if (starter->kind == STARTER_PASSIVE) {
+        propose_stations(starter, input);
+        return OK;
+    }
     ask_for_radar(starter, json_get(input, "samples_per_pri"));
     propose_layout(starter, input);
     return propose_cpis(starter, input, error);

@@ -3,12 +3,15 @@
 
 #include "config/chain.h"
 
+typedef enum { STARTER_PULSED, STARTER_DECHIRPED, STARTER_PASSIVE } StarterKind;
+
 typedef struct {
     const char *path;
     cJSON *config;
     Radar radar; // as far as the file and the user have given it
     Shape shape; // of the samples as they are stored
-    bool is_dechirped, is_stream;
+    StarterKind kind;
+    bool is_stream;
     Error notes; // what was assumed, a line each
 } Starter;
 

@@ -100,8 +100,9 @@ static void add_level(Findings *findings, CpiTally tally, const char *fault, con
 Findings screening_findings(const Source *source, const char *rescale) {
     Findings findings = {0};
     if (source->silent.count)
-        error_set(&findings.lines[findings.count++], "%zu CPIs are all zeros, or one code throughout; the first is CPI %d",
-                  source->silent.count, source->silent.first);
+        error_set(&findings.lines[findings.count++], "%zu CPIs are all zeros%s; the first is CPI %d",
+                  source->silent.count, source->cube.element == ELEMENT_COMPLEX64 ? "" : ", or one code throughout",
+                  source->silent.first);
     add_level(&findings, source->loud, "large that power may overflow", rescale);
     add_level(&findings, source->faint, "small that power may underflow", rescale);
     if (source->non_finite_samples)

@@ -89,7 +89,6 @@ static Status check_clutter(const Scene *scene, const Clutter *clutter, Error *e
 Status scene_check(const Scene *scene, Error *error) {
     TRY(RADAR_REQUIRE(&scene->radar, carrier_hz, error));
     TRY(RADAR_REQUIRE(&scene->radar, prf_hz, error));
-    TRY(radar_check(&scene->radar, error));
     TRY(radar_check_pulse(&scene->radar, error));
     if ((double)scene->channels * (double)scene->pulses * (double)scene->samples > (double)MAX_BATCH_CELLS)
         return FAIL(error, "a CPI of %zu x %zu x %zu samples is more than the limit of %zu", scene->channels,

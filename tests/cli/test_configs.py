@@ -34,6 +34,25 @@ def test_examples_fit_their_schema(path):
     validator("chain" if "stages" in config else "scene").validate(config)
 
 
+SCENES = [path for path in EXAMPLES if "stages" not in json.loads(path.read_text())]
+
+
+@pytest.mark.parametrize("path", SCENES, ids=lambda path: path.name)
+def test_the_schema_and_the_program_refuse_a_stray_key_anywhere_in_a_scene(path, tmp_path):
+    def objects(value):
+        children = value.values() if isinstance(value, dict) else value[:1] if isinstance(value, list) else []
+        return [value] * isinstance(value, dict) + [found for child in children for found in objects(child)]
+
+    check, scene = validator("scene"), {"$schema": "scene.schema.json"} | json.loads(path.read_text())
+    check.validate(scene)
+    for part in objects(scene):
+        part["stray"] = 1
+        assert not check.is_valid(scene)
+        line = refusal("simulate", write_json(tmp_path / "scene.json", scene), "-o", tmp_path / "c.h5")
+        assert 'unknown key "stray"' in line
+        del part["stray"]
+
+
 def test_a_resolved_config_fits_the_schema(demo_result):
     with h5py.File(demo_result) as file:
         validator("chain").validate(json.loads(file.attrs["config"]))
@@ -52,15 +71,16 @@ def mutated_chain(rng):
     """The example with one or two keys, of any that the schema knows, set to odd values."""
     config = json.loads(EXAMPLE_CHAIN.read_text()) | {"radar": {}, "input": {}}
     config["stages"][4]["calibration"] = "textbook"
-    sections = schema_of("chain")["properties"]
+    sections = schema_of("chain")["properties"] | schema_of("chain")["definitions"]
     places = [(config[name], sections[name]) for name in ("radar", "input")]
     for rule in sections["stages"]["items"]["allOf"]:
         kind = rule["if"]["properties"]["type"]["const"]
         places += [(stage, rule["then"]) for stage in config["stages"] if stage["type"] == kind]
     for part, schema in rng.sample(places, rng.choice([1, 1, 2])):
         key, rule = rng.choice([*schema["properties"].items(), ("stray", {})])
-        bounds = [rule[name] for name in ("minimum", "maximum", "exclusiveMinimum") if name in rule]
-        part[key] = rng.choice(ODDITIES + 4 * (bounds + rule.get("enum", [])))
+        own = [rule[name] for name in ("minimum", "maximum", "exclusiveMinimum", "default") if name in rule]
+        own += rule.get("enum", [])
+        part[key] = rng.choice(own if own and rng.random() < 0.7 else ODDITIES)
     return config
 
 
@@ -77,6 +97,7 @@ def test_mutated_configs_are_planned_or_refused(tmp_path):
         else:
             assert done.returncode == 2 and done.stderr.startswith("radarchain: "), (config, done.stderr)
             assert check.is_valid(config) or "chain.json: " in done.stderr
+    print(accepted)
     assert 10 < accepted < 110
 
 

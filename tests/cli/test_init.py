@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from support import RADAR, noise, radarchain, read, refusal, write_capture
+from support import RADAR, ROOT, noise, radarchain, read, refusal, write_capture
 
 LIGHT_MPS = 299792458
 KNOWN = {key: value for key, value in RADAR.items() if key != "range_start_m"}
@@ -87,6 +87,15 @@ def test_long_records_are_cut_and_fmcw_has_its_stage(tmp_path):
     assert "ready for" in text
     assert "does not run yet" in init(tmp_path, noise(300, 64), "--force", "--set", "radar.bandwidth_hz=1e9")[1]
     assert init(tmp_path, noise(1, 2, 1, 9, 64), "--force")[0]["input"] == {"axes": None}
+
+
+def test_a_capture_with_stations_gets_the_passive_chain(tmp_path):
+    scene = ROOT / "config" / "examples" / "tdoa-scene.json"
+    radarchain("simulate", scene, "-o", "c.h5", "--set", "emitters[0].count=1", "--backend", "cpu", cwd=tmp_path)
+    assert "ready for" in radarchain("init", "c.h5", "--set", "tdoa_locate.sigma_s=1e-6", cwd=tmp_path).stdout
+    stages = json.loads((tmp_path / "chain.json").read_text())["stages"]
+    assert stages == [{"type": "tdoa_correlate"}, {"type": "tdoa_locate", "sigma_s": 1e-6}]
+    assert 'has no "cfar"' in refusal("init", "c.h5", "--force", "--set", "cfar.pfa=1e-3", cwd=tmp_path)
 
 
 def test_nothing_is_overwritten_unasked(demo_capture, tmp_path):

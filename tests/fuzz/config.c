@@ -23,15 +23,19 @@ static Status resolve(const char *text, Pool *pool, const char **resolved, Error
     return json_print(chain.config, false, pool, resolved, error);
 }
 
+static bool is_scene(const cJSON *config, Pool *pool, Error *error) {
+    return scene_parse(config, pool, &(Scene){0}, error) == OK ||
+           emitter_scene_parse(config, pool, &(EmitterScene){0}, error) == OK;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     SCOPED Pool pool = {0};
     Error error = {""};
     const char *text, *once, *twice;
     cJSON *config;
-    Scene scene;
     if (pool_printf(&pool, &text, &error, "%.*s", (int)size, (const char *)data) != OK)
         return 0;
-    if (json_parse(text, &pool, &config, &error) == OK && scene_parse(config, &pool, &scene, &error) == OK)
+    if (json_parse(text, &pool, &config, &error) != OK || is_scene(config, &pool, &error))
         return 0;
     if (resolve(text, &pool, &once, &error) != OK)
         return 0;
