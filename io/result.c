@@ -57,6 +57,8 @@ static Status read_header(Result *self, Pool *pool, Error *error) {
     TRY(read_numbering(self->file, "processed/channel", pool, &self->processed_channels, error));
     if (!self->processed_cpis.count || !self->processed_channels.count)
         return FAIL(error, "/processed is missing");
+    if (hdf5_exists(self->file, cpi_run_table.name))
+        TRY(hdf5_read_table(self->file, &cpi_run_table, pool, &self->cpi_runs, error));
     return hdf5_exists(self->file, truth_table.name)
                ? hdf5_read_table(self->file, &truth_table, pool, &self->truth, error)
                : OK;
@@ -179,6 +181,7 @@ Status result_source(const Result *result, const Value *value, Pool *pool, Sourc
     *self = (StoredCube){{result->path, value->cube, result->stored_cpis, channels, read_cpi}, result, value};
     self->source.cube.channels = channels.count;
     self->source.cube.channel_set.held = channels.numbers;
+    self->source.cube.cpi_runs = (CpiRuns){result->cpi_runs.rows, result->cpi_runs.count};
     *source = &self->source;
     return OK;
 }
