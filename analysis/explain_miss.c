@@ -65,7 +65,8 @@ static Cell strongest_training_cell(const Probe *probe, const float *power) {
     Cell cell = probe->cell, strongest = cell;
     float highest = -1;
     for (int slot = 0; slot < cfar->rule.cells; slot++) {
-        int row = cfar_training_row(map, probe->cell.doppler_bin - map->rows.first_bin, cfar->offsets[slot]);
+        int row =
+            cfar_training_row(&cfar->rule, map, probe->cell.doppler_bin - map->rows.first_bin, cfar->offsets[slot]);
         cell.doppler_bin = row + map->rows.first_bin;
         cell.range_bin =
             cfar_training_column(&cfar->rule, (int)map->columns.length, probe->cell.range_bin, cfar->offsets[slot]);

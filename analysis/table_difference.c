@@ -120,6 +120,7 @@ static bool plots_agree(const Stage *stage, const Plot *a, const Plot *b, double
            column_agrees(a->range_rate_mps - radar_range_rate_mps(radar, turn_hz), b->range_rate_mps,
                          fabs(radar_range_rate_mps(radar, allowed_hz)), has_doppler) &&
            column_agrees(a->time_s, b->time_s, 1e-3 / radar->prf_hz, !isnan(radar->prf_hz)) &&
+           column_agrees(a->azimuth_m, b->azimuth_m, bins * cube->rows.step, cube->rows.kind == AXIS_AZIMUTH) &&
            column_agrees(a->angle_deg, b->angle_deg, 0, cube->channel_set.angles_deg);
 }
 

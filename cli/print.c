@@ -12,7 +12,13 @@ Status print_json(const cJSON *json, Error *error) {
 
 void print_cell(const Cube *cube, Cell cell) {
     printf("CPI %d, channel %d, range bin %d, %s %d (%s)", cell.cpi, cell.channel, cell.range_bin,
-           cube->rows.kind == AXIS_DOPPLER ? "Doppler bin" : "pulse", cell.doppler_bin, cell_position(cube, cell).text);
+           axis_cell_name(&cube->rows), cell.doppler_bin, cell_position(cube, cell).text);
+}
+
+static void end_with_flags(const Plot *plot) {
+    printf("%s%s%s\n", plot->flags & PLOT_PARTIAL_PULSE ? "  partial pulse" : "",
+           plot->flags & PLOT_EDGE_WINDOW ? "  edge window" : "",
+           plot->flags & PLOT_PARTIAL_APERTURE ? "  partial aperture" : "");
 }
 
 static void print_plots(const Cube *cube, Rows plots, Rows truth) {
@@ -31,8 +37,16 @@ static void print_plots(const Cube *cube, Rows plots, Rows truth) {
             printf("  | %12.1f %14.2f", target->range_m, target->range_rate_mps);
         else if (truth.count)
             printf("  | %12s %14s", "-", "-");
-        printf("%s%s\n", plot->flags & PLOT_PARTIAL_PULSE ? "  partial pulse" : "",
-               plot->flags & PLOT_EDGE_WINDOW ? "  edge window" : "");
+        end_with_flags(plot);
+    }
+}
+
+static void print_image_plots(Rows plots) {
+    printf("%5s %7s %12s %12s %6s %5s\n", "cpi", "channel", "range_m", "azimuth_m", "snr_db", "cells");
+    for (const Plot *plot = plots.rows; plots.count-- > 0; plot++) {
+        printf("%5d %7d %12.1f %12.1f %6.1f %5d", plot->cell.cpi, plot->cell.channel, plot->range_m, plot->azimuth_m,
+               plot->snr_db, plot->cells);
+        end_with_flags(plot);
     }
 }
 
@@ -46,6 +60,8 @@ static void print_detections(Rows detections) {
 void print_rows(const Value *table, Rows rows, size_t total, Rows truth) {
     if (total == 0)
         printf("no %s\n", table->table->name);
+    else if (table->table == &plot_table && table->cube.rows.kind == AXIS_AZIMUTH)
+        print_image_plots(rows);
     else if (table->table == &plot_table)
         print_plots(&table->cube, rows, truth);
     else

@@ -96,7 +96,7 @@ typedef struct {
 } Start;
 
 static void hold_stored_channels(Plan *plan, const char *newest, const Start *start) {
-    if (start && strcmp(newest, start->name) == 0)
+    if (start && start->name && strcmp(newest, start->name) == 0)
         plan_hold_channels(plan, start->source->channels.count, start->source->channels.numbers);
 }
 
@@ -153,17 +153,31 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
                        error);
 }
 
+// Only a plan shows how far its stages reach along the pulses. If they do, CPIs that are cut from a record have to be
+// framed, and planned, again.
+static Status reframe(InputSettings *input, const Plan *plan, bool *again, Error *error) {
+    *again = plan_row_reach(plan) && input->framing.pulses_per_cpi != UNSET && !input->framing.strip;
+    input->framing.offset_binary = input->unsigned_codes == CODES_OFFSET_BINARY;
+    if (*again)
+        TRY_AT(framing_make_strip(&input->framing, plan_row_reach(plan), error), error, "input");
+    return OK;
+}
+
 static Status plan_shape(const cJSON *config, const Registry *registry, Element element, const size_t shape[3],
                          const Start *start, Pool *pool, Chain *chain, Error *error) {
     Radar radar;
-    InputSettings input;
+    InputSettings input = {0};
     *chain = (Chain){0};
     TRY(read_head(config, &radar, &input, pool, error));
-    Cube cube;
-    TRY_AT(framing_cube(&input.framing, &radar, element, shape, &cube, error), error, "input");
-    if (start)
-        cube.cpi_runs = start->source->cube.cpi_runs;
-    return plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error);
+    for (bool again = true; again;) {
+        Cube cube;
+        TRY_AT(framing_cube(&input.framing, &radar, element, shape, &cube, error), error, "input");
+        if (start)
+            cube.cpi_runs = start->source->cube.cpi_runs;
+        TRY(plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error));
+        TRY(reframe(&input, chain->plan, &again, error));
+    }
+    return OK;
 }
 
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
@@ -231,12 +245,15 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
     TRY(pool_printf(pool, &opening->label, error, "%s", label));
     TRY_AT(read_head(lasting, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
     InputFiles files = {inputs, count, open_recording, opening, opening->label};
-    TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
-    chain->source = opened.source;
-    chain->truth = opened.truth;
-    TRY_AT(plan_chain(lasting, registry, &opened.radar, &opening->settings, &chain->source->cube, NULL, pool, chain,
-                      error),
-           error, "%s: ", label);
+    for (bool again = true; again;) {
+        TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
+        chain->source = opened.source;
+        chain->truth = opened.truth;
+        TRY_AT(plan_chain(lasting, registry, &opened.radar, &opening->settings, &chain->source->cube, NULL, pool, chain,
+                          error),
+               error, "%s: ", label);
+        TRY_AT(reframe(&opening->settings, chain->plan, &again, error), error, "%s: ", label);
+    }
     return OK;
 }
 

@@ -41,6 +41,7 @@ Status chain_plan(const cJSON *config, const Registry *registry, Element element
                   Chain *chain, Error *error);
 
 // As chain_plan for complex64, where a source gives some channels of the output of the stage called `from`.
+// Without `from`, it only says where the CPIs start.
 Status chain_plan_from(const cJSON *config, const Registry *registry, const size_t shape[3], const char *from,
                        const Source *source, Pool *pool, Chain *chain, Error *error);
 

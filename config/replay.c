@@ -8,7 +8,8 @@ static Status open_stored(const char *path, const Registry *registry, Pool *pool
     TRY(result_open(path, pool, result, error));
     TRY_AT(json_parse((*result)->config, pool, &config, error), error, "%s: its config: ", path);
     size_t shape[] = {(*result)->channels, (*result)->pulses, (*result)->samples};
-    TRY_AT(chain_plan(config, registry, ELEMENT_COMPLEX64, shape, pool, stored, error), error,
+    Source timing = {.cube.cpi_runs = {(*result)->cpi_runs.rows, (*result)->cpi_runs.count}};
+    TRY_AT(chain_plan_from(config, registry, shape, NULL, &timing, pool, stored, error), error,
            "%s: its config: ", path);
     return result_take_plan(*result, stored->plan, pool, error);
 }

@@ -58,6 +58,11 @@ static Status cut_records(Layout *self, const Framing *framing, Error *error) {
     self->pulses = framing->pulses_per_cpi == UNSET ? self->record_pulses : framing->pulses_per_cpi;
     TRY(framing_step(framing, self->pulses, &self->step, error));
     self->cuts = self->pulses > self->record_pulses ? 0 : (self->record_pulses - self->pulses) / self->step + 1;
+    if (framing->strip) {
+        self->padding = framing->overlap_pulses / 2;
+        self->offset_binary = framing->offset_binary;
+        self->cuts = divide_up(self->record_pulses, self->step);
+    }
     return OK;
 }
 
@@ -70,7 +75,13 @@ Status layout_plan(Framing *framing, const Array *array, Layout *layout, Error *
 
 size_t layout_leftover_pulses(const Layout *layout) {
     size_t used = layout->cuts ? (layout->cuts - 1) * layout->step + layout->pulses : 0;
-    return layout->records * (layout->record_pulses - used);
+    return layout->records * (layout->record_pulses - min_size(used, layout->record_pulses));
+}
+
+PulseSpan layout_pulses(const Layout *layout, size_t cpi) {
+    size_t start = cpi % layout->cuts * layout->step, zeros = layout->padding - min_size(start, layout->padding);
+    size_t first = start + zeros - layout->padding;
+    return (PulseSpan){first, min_size(layout->pulses - zeros, layout->record_pulses - first), zeros};
 }
 
 Box layout_box(const Layout *layout, size_t cpi) {
@@ -81,8 +92,8 @@ Box layout_box(const Layout *layout, size_t cpi) {
         box.count[layout->axis_of[ROLE_CPI]] = 1;
     }
     if (layout->axis_of[ROLE_PULSE] != ABSENT) {
-        box.start[layout->axis_of[ROLE_PULSE]] = cpi % layout->cuts * layout->step;
-        box.count[layout->axis_of[ROLE_PULSE]] = layout->pulses;
+        box.start[layout->axis_of[ROLE_PULSE]] = layout_pulses(layout, cpi).first;
+        box.count[layout->axis_of[ROLE_PULSE]] = layout_pulses(layout, cpi).count;
     }
     return box;
 }

@@ -12,6 +12,8 @@ typedef struct {
     int axis_of[ROLES]; // in that shape, or ABSENT
     size_t records, record_pulses, cuts;
     size_t pulses, step; // in a CPI, and from one CPI's start to the next's
+    size_t padding;      // zeros before each record; as many follow it as its last CPI needs
+    bool offset_binary;
 } Layout;
 
 // Fills in the default axes. A message starts with "." and the name of the setting at fault.
@@ -28,5 +30,13 @@ static inline size_t layout_cpis(const Layout *layout) {
 // Pulses that are in no CPI.
 size_t layout_leftover_pulses(const Layout *layout);
 
-// The part of the array that holds a CPI.
+// The pulses of a CPI that are recorded, and not padding.
+typedef struct {
+    size_t first, count; // in the record
+    size_t zeros_before;
+} PulseSpan;
+
+PulseSpan layout_pulses(const Layout *layout, size_t cpi);
+
+// The part of the array that holds those.
 Box layout_box(const Layout *layout, size_t cpi);

@@ -92,21 +92,27 @@ static Status write_scales(const ResultWriter *self, const Value *value, Pool *p
     return OK;
 }
 
+// A value for each entry of a scale.
+static Status write_coordinate(hid_t file, const char *name, const double *values, size_t count, const char *unit,
+                               hid_t scale, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t dataset;
+    TRY(hdf5_create_array(file, name, H5T_NATIVE_DOUBLE, &(hsize_t){count}, 1, &scratch, &dataset, error));
+    TRY(hdf5_check(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), error));
+    TRY(hdf5_write_text(dataset, "units", unit, error));
+    TRY(hdf5_check(H5DSattach_scale(dataset, scale, 0), error));
+    return link_labelled(file, dataset, name, error);
+}
+
 static Status write_angles(const ResultWriter *self, const Value *value, const char *name, hid_t channel_scale,
                            Error *error) {
     SCOPED Pool scratch = {0};
     Numbering beams = self->channels[value->index];
     double *angles_deg;
-    hid_t dataset;
     TRY(NEW(angles_deg, beams.count, &scratch, error));
     for (size_t b = 0; b < beams.count; b++)
         angles_deg[b] = cube_angle_deg(&value->cube, numbering_number(beams, b));
-    TRY(hdf5_create_array(self->file->id, name, H5T_NATIVE_DOUBLE, &(hsize_t){beams.count}, 1, &scratch, &dataset,
-                          error));
-    TRY(hdf5_check(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, angles_deg), error));
-    TRY(hdf5_write_text(dataset, "units", "degree", error));
-    TRY(hdf5_check(H5DSattach_scale(dataset, channel_scale, 0), error));
-    return link_labelled(self->file->id, dataset, name, error);
+    return write_coordinate(self->file->id, name, angles_deg, beams.count, "degree", channel_scale, error);
 }
 
 // Beams keep their numbers as their scale, so their angles are what netCDF calls an auxiliary coordinate.
@@ -119,6 +125,24 @@ static Status attach_angles(const ResultWriter *self, const Value *value, const 
     if (!hdf5_exists(self->file->id, name))
         TRY(write_angles(self, value, name, scale, error));
     return hdf5_write_text(self->cubes[value->index], "coordinates", name, error);
+}
+
+// The azimuth scale is that of CPI 0, and every other block of the image lies an offset further on.
+static Status describe_blocks(const ResultWriter *self, const Value *value, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Cube *cube = &value->cube;
+    Numbering cpis = self->contents.cpis;
+    int own_rows[] = {(int)cube->strip.margin, (int)(cube->strip.margin + cube->cpi_step)};
+    double *offsets_m;
+    TRY(hdf5_write_attribute(self->cubes[value->index], "own_rows", H5T_NATIVE_INT, own_rows, COUNT(own_rows), error));
+    if (hdf5_exists(self->file->id, "azimuth_offset"))
+        return OK;
+    TRY(NEW(offsets_m, cpis.count, &scratch, error));
+    for (size_t c = 0; c < cpis.count; c++)
+        offsets_m[c] = cube_first_pulse(cube, (size_t)numbering_number(cpis, c)) * cube->rows.step;
+    hid_t cpi_scale;
+    TRY(hdf5_hold(H5Dopen2(self->file->id, "cpi", H5P_DEFAULT), &scratch, &cpi_scale, error));
+    return write_coordinate(self->file->id, "azimuth_offset", offsets_m, cpis.count, "m", cpi_scale, error);
 }
 
 static Status choose_channels(ResultWriter *self, const Value *value, Pool *pool, Error *error) {
@@ -148,6 +172,8 @@ static Status create_cube(ResultWriter *self, const Value *value, Pool *pool, Er
         TRY(hdf5_check(H5DSattach_scale(*dataset, scale, d), error));
         TRY(hdf5_check(H5DSset_label(*dataset, d, labels[d]), error));
     }
+    if (cube->rows.kind == AXIS_AZIMUTH)
+        TRY(describe_blocks(self, value, error));
     return cube->channel_set.angles_deg ? attach_angles(self, value, scales[1], error) : OK;
 }
 

@@ -10,6 +10,8 @@ typedef struct {
     int cells, rank;
     float share;                                  // of each cell in a mean
     int ignored_first_column, ignored_end_column; // nothing is detected from the first up to, but not at, the end
+    // A training row beyond the map is taken this many rows back: Doppler wraps, and in azimuth the window shifts.
+    int row_period;
 } CfarRule;
 
 // From a cell to one of its training cells. A window lists them by range and then Doppler, so that its first half is

@@ -54,7 +54,7 @@ INLINE int training_column(CfarRule rule, int columns, int column, CfarOffset of
 INLINE float training_value(const Window *w, int slot) {
     CfarOffset offset = w->offsets[slot];
     int row = w->row + offset.rows;
-    row += row < 0 ? w->row_count : row >= w->row_count ? -w->row_count : 0;
+    row += row < 0 ? w->rule.row_period : row >= w->row_count ? -w->rule.row_period : 0;
     float power = w->map[row * w->column_count + training_column(w->rule, w->column_count, w->column, offset)];
     return fmin(w->rows[row].weight * power, INFINITY);
 }

@@ -176,11 +176,11 @@ KERNEL plots_describe(global const TableHeader *table, global const float *power
         plot->range_offset = plot->doppler_offset = 0;
         if (column > 0 && column + 1 < shape.columns)
             plot->range_offset = peak_offset(power[offset - 1], peak.power, power[offset + 1]);
-        if (!shape.rows_wrap)
+        if (!shape.rows_wrap && (row == 0 || row + 1 == shape.rows))
             continue;
         plot->doppler_offset = peak_offset(power[offset_at(shape, map, (row + shape.rows - 1) % shape.rows, column)],
                                            peak.power, power[offset_at(shape, map, (row + 1) % shape.rows, column)]);
-        if (2 * (group.highest_bin - group.lowest_bin) > shape.rows)
+        if (shape.rows_wrap && 2 * (group.highest_bin - group.lowest_bin) > shape.rows)
             wide[atomic_inc(wide_count)] = p;
     }
 }

@@ -27,7 +27,7 @@ typedef struct {
 // Interpolation takes a peak's neighbours to be at most 60 dB down, so that rounding in a null cannot move a plot.
 #define PLOT_STEEPEST_FALL 1e6f
 
-enum { PLOT_PARTIAL_PULSE = 1, PLOT_EDGE_WINDOW = 2 };
+enum { PLOT_PARTIAL_PULSE = 1, PLOT_EDGE_WINDOW = 2, PLOT_PARTIAL_APERTURE = 4 };
 
 typedef struct {
     Cell cell; // the peak
@@ -37,7 +37,7 @@ typedef struct {
     float snr_db;
     // The host derives the rest.
     int flags, unused;
-    HostDouble time_s, range_m, doppler_hz, range_rate_mps, angle_deg;
+    HostDouble time_s, range_m, doppler_hz, range_rate_mps, angle_deg, azimuth_m;
 } Plot;
 
 // The shape of each map in a batch.

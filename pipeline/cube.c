@@ -76,7 +76,39 @@ double cube_first_pulse(const Cube *cube, size_t cpi) {
 }
 
 double cube_time_s(const Cube *cube, const Radar *radar, size_t cpi) {
-    return (cube_first_pulse(cube, cpi) + (double)(cube->cpi_pulses - 1) / 2) / radar->prf_hz;
+    size_t pulses = cube->strip.in_blocks ? cube->cpi_step : cube->cpi_pulses;
+    return (cube_first_pulse(cube, cpi) + (double)(pulses - 1) / 2) / radar->prf_hz;
+}
+
+Axis cube_rows_at(const Cube *cube, int cpi) {
+    Axis rows = cube->rows;
+    if (rows.kind == AXIS_AZIMUTH)
+        rows.origin = axis_position(&rows, cube_first_pulse(cube, (size_t)cpi));
+    return rows;
+}
+
+// How many of a strip's rows lie before and after a cell. One is negative for a cell off the strip.
+static void place_in_strip(const Cube *cube, Cell cell, double *before, double *after) {
+    const CpiRun *run = cube_cpi_run(cube, cell.cpi);
+    int block = run ? (cell.cpi - run->first_cpi) % run->record_cpis : 0;
+    *before = block * (double)cube->cpi_step + cell.doppler_bin - (double)cube->strip.margin;
+    *after = (run ? run->record_pulses : (double)cube->cpi_step) - 1 - *before;
+}
+
+bool cube_owns(const Cube *cube, Cell cell) {
+    double before, after;
+    if (!cube->strip.in_blocks)
+        return true;
+    place_in_strip(cube, cell, &before, &after);
+    return (size_t)cell.doppler_bin - cube->strip.margin < cube->cpi_step && after >= 0;
+}
+
+bool cube_lacks_aperture(const Cube *cube, Cell cell) {
+    double before, after;
+    if (!cube->strip.partial_rows)
+        return false;
+    place_in_strip(cube, cell, &before, &after);
+    return fmin(before, after) < (double)cube->strip.partial_rows;
 }
 
 size_t cube_offset(const Cube *cube, Cell cell) {
@@ -100,13 +132,18 @@ double axis_index(const Axis *axis, double position) {
 
 PositionText cell_position(const Cube *cube, Cell cell) {
     PositionText position;
+    Axis rows = cube_rows_at(cube, cell.cpi);
     snprintf(position.text, sizeof position.text, "%.8g %s, %.6g %s", axis_position(&cube->columns, cell.range_bin),
-             cube->columns.unit, axis_position(&cube->rows, cell.doppler_bin - cube->rows.first_bin), cube->rows.unit);
+             cube->columns.unit, axis_position(&rows, cell.doppler_bin - rows.first_bin), rows.unit);
     return position;
 }
 
 const char *axis_name(const Axis *axis) {
-    return (const char *[]){"pulse", "doppler", "range"}[axis->kind];
+    return (const char *[]){"pulse", "doppler", "range", "azimuth"}[axis->kind];
+}
+
+const char *axis_cell_name(const Axis *axis) {
+    return (const char *[]){"pulse", "Doppler bin", "range bin", "azimuth bin"}[axis->kind];
 }
 
 const char *quantity_name(Quantity quantity) {

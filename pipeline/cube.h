@@ -12,7 +12,7 @@ typedef enum { QUANTITY_NONE, QUANTITY_IQ, QUANTITY_POWER, QUANTITY_DETECTIONS, 
 // The integer elements are I/Q pairs as a recorder stored them.
 typedef enum { ELEMENT_COMPLEX64, ELEMENT_FLOAT32, ELEMENT_INT8, ELEMENT_INT16, ELEMENT_INT32 } Element;
 
-typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE } AxisKind;
+typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE, AXIS_AZIMUTH } AxisKind;
 
 typedef struct {
     AxisKind kind;
@@ -30,6 +30,8 @@ typedef struct {
     size_t range_lags;
     size_t looks;            // channels whose power each cell is the sum or mean of
     bool channels_dependent; // the channels, or the looks that they became, are correlated or of unequal power
+    const double _Complex *azimuth_correlation; // between the rows of an image, less the Doppler centroid's phase
+    size_t azimuth_lags;
 } Noise;
 
 // What a cube's channels are. Tables, files and options know a channel by its number in this set.
@@ -54,6 +56,14 @@ typedef struct {
     size_t count;
 } CpiRuns;
 
+// Where stages draw on neighbouring rows, as SAR's do, a record is a strip and its CPIs are blocks that overlap. Zeros
+// pad the strip's ends, so that each of its rows is among the `cpi_step` own rows of exactly one block.
+typedef struct {
+    bool in_blocks;
+    size_t margin;       // rows before the own ones; they, and any after, are there only for their neighbours' sake
+    size_t partial_rows; // at each end of the strip, that lack part of their aperture
+} Strip;
+
 typedef struct {
     Quantity quantity;
     Element element;
@@ -66,6 +76,7 @@ typedef struct {
     ChannelSet channel_set;
     size_t cpi_step; // pulses from one CPI's start to the next's: fewer than cpi_pulses if they overlap
     CpiRuns cpi_runs;
+    Strip strip;
 } Cube;
 
 // I/Q as recorded. Where the radar leaves an axis unknown, it counts pulses or samples.
@@ -90,6 +101,15 @@ const CpiRun *cube_cpi_run(const Cube *cube, int cpi);
 // Where a CPI starts, in pulses from the start of CPI 0.
 double cube_first_pulse(const Cube *cube, size_t cpi);
 
+// The rows of one CPI. Azimuth runs on from block to block, and other axes start anew.
+Axis cube_rows_at(const Cube *cube, int cpi);
+
+// Whether a cell is its CPI's own, and not in a block's margins or past the end of its strip.
+bool cube_owns(const Cube *cube, Cell cell);
+
+// Whether a cell of an image is so near an end of its strip that part of its aperture was not recorded.
+bool cube_lacks_aperture(const Cube *cube, Cell cell);
+
 // The time of the middle of a CPI, from the first pulse of CPI 0.
 double cube_time_s(const Cube *cube, const Radar *radar, size_t cpi);
 
@@ -110,6 +130,7 @@ typedef struct {
 PositionText cell_position(const Cube *cube, Cell cell);
 
 const char *axis_name(const Axis *axis);
+const char *axis_cell_name(const Axis *axis); // "pulse", "Doppler bin" and so on
 const char *quantity_name(Quantity quantity);
 const char *element_name(Element element);
 size_t element_size(Element element);

@@ -11,6 +11,11 @@ double complex noise_range_correlation(const Noise *noise, long lag) {
     return lag < 0 ? conj(noise->range_correlation[distance]) : noise->range_correlation[distance];
 }
 
+double noise_azimuth_correlation(const Noise *noise, long lag) {
+    size_t distance = (size_t)(lag < 0 ? -lag : lag);
+    return distance < noise->azimuth_lags ? creal(noise->azimuth_correlation[distance]) : distance == 0;
+}
+
 // The power spectrum is multiplied by the filter's.
 Status noise_correlate_range(Noise *noise, const double complex *taps, size_t length, Pool *pool, Error *error) {
     SCOPED Pool scratch = {0};

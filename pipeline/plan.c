@@ -46,7 +46,8 @@ static Status connect_inputs(const Plan *plan, Stage *stage, Error *error) {
 
 Status stage_require_pulses(const Stage *stage, Error *error) {
     if (stage->in[0]->cube.rows.kind != AXIS_PULSE)
-        return FAIL(error, "needs pulses, but \"%s\" gives Doppler bins", stage->in[0]->name);
+        return FAIL(error, "needs pulses, but \"%s\" gives %ss", stage->in[0]->name,
+                    axis_cell_name(&stage->in[0]->cube.rows));
     return OK;
 }
 
@@ -146,6 +147,13 @@ size_t value_bytes(const Value *value, size_t cpis) {
 size_t value_used_bytes(const Value *value, const void *data, size_t cpis) {
     return value->table ? sizeof(TableHeader) + table_rows(data).count * value->table->row_size
                         : value_bytes(value, cpis);
+}
+
+size_t plan_row_reach(const Plan *plan) {
+    size_t reach = 0;
+    for (size_t s = 0; s < plan->stage_count; s++)
+        reach += plan->stages[s].row_reach;
+    return reach;
 }
 
 size_t plan_largest_cube(const Plan *plan) {

@@ -48,6 +48,9 @@ ValueSet value_tap(const Value *value);
 // "NAME", or "NAME/PART".
 Status value_name(const Value *value, Pool *pool, const char **name, Error *error);
 
+// The pulses on each side that a row of the chain's last output draws on, if that is an image; otherwise 0.
+size_t plan_row_reach(const Plan *plan);
+
 // The cells in one CPI of the plan's largest value.
 size_t plan_largest_cube(const Plan *plan);
 

@@ -17,6 +17,12 @@ const Param radar_params[] = {
     {FIELD(Radar, sweep, CHOICE), .fallback = "\"up\"", CHOICES("up", "down"), .help = "Direction of the LFM sweep."},
     {FIELD(Radar, element_spacing_m, REAL), POSITIVE, .unit = "m",
      .help = "From one channel to the next, in a linear array."},
+    {FIELD(Radar, platform_speed_mps, REAL), POSITIVE, .unit = "m/s",
+     .help = "SAR: speed along a straight track. For a satellite, the effective speed."},
+    {FIELD(Radar, doppler_centroid_hz, REAL), .min = -1e15, .max = 1e15, .unit = "Hz",
+     .help = "SAR: Doppler at the beam's centre, not folded by the PRF; positive looks ahead. By default 0."},
+    {FIELD(Radar, doppler_bandwidth_hz, REAL), POSITIVE, .unit = "Hz",
+     .help = "SAR: width of the beam in Doppler, which is the band that is focused. By default, and at most, the PRF."},
     {0},
 };
 

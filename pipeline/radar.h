@@ -11,6 +11,7 @@ typedef struct {
     double carrier_hz, sample_rate_hz, prf_hz, range_start_m, bandwidth_hz, pulse_width_s;
     Sweep sweep;
     double element_spacing_m;
+    double platform_speed_mps, doppler_centroid_hz, doppler_bandwidth_hz; // of a SAR
 } Radar;
 
 extern const Param radar_params[];

@@ -94,6 +94,7 @@ struct Stage {
     const Value *in[MAX_INPUTS];
     Value *out[MAX_OUTPUTS];
     const Implementation *on[SIDES]; // the type's, unless `plan` chooses others
+    size_t row_reach;                // rows on each side that an image's row draws on, which blocks overlap by
     char design[400];                // what `plan` decided, in words
     char warning[240];               // of settings that are allowed but unwise; usually empty
 };

@@ -1,5 +1,16 @@
 #include "pipeline/stream.h"
 
+// What a block finds in its margins, its neighbour reports.
+static void keep_own_rows(const Value *value, TableHeader *header) {
+    size_t size = value->table->row_size;
+    char *rows = TABLE_ROWS(header);
+    unsigned kept = 0;
+    for (size_t r = 0; r < header->count; r++)
+        if (cube_owns(&value->cube, *(Cell *)(rows + r * size)))
+            memmove(rows + kept++ * size, rows + r * size, size);
+    header->found = header->count = kept;
+}
+
 void batch_label(const Batch *batch, const Schedule *schedule, const Source *source, size_t first) {
     for (size_t v = 0; v < schedule->plan->value_count; v++) {
         const Value *value = &schedule->plan->values[v];
@@ -11,6 +22,8 @@ void batch_label(const Batch *batch, const Schedule *schedule, const Source *sou
             cell->cpi = numbering_number(source->cpis, first + (size_t)cell->cpi);
             cell->channel = numbering_number(cube_channels(&value->cube), (size_t)cell->channel);
         }
+        if (value->cube.strip.in_blocks)
+            keep_own_rows(value, header);
         if (value->producer->type->finish)
             value->producer->type->finish(value->producer, TABLE_ROWS(header), header->count);
     }

@@ -34,6 +34,7 @@ static const Column plot_columns[] = {
     {COLUMN(Plot, doppler_bins, INT32)},
     {COLUMN(Plot, flags, INT32)},
     {COLUMN(Plot, angle_deg, FLOAT64)},
+    {COLUMN(Plot, azimuth_m, FLOAT64), .optional = true},
     {0},
 };
 

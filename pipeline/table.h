@@ -3,6 +3,7 @@
 
 #include "kernels/records.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum { COLUMN_INT32, COLUMN_FLOAT32, COLUMN_FLOAT64 } ColumnType;
@@ -11,6 +12,7 @@ typedef struct {
     const char *name;
     size_t offset;
     ColumnType type;
+    bool optional; // older files lack it
 } Column;
 
 typedef struct {

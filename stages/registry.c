@@ -7,18 +7,12 @@
 #include "stages/mti/mti.h"
 #include "stages/plots/plots.h"
 #include "stages/pulse_compression/pulse_compression.h"
+#include "stages/sar_focus/sar_focus.h"
 #include "stages/square_law/square_law.h"
 
 static const StageType *const types[] = {
-    &beamform_stage,
-    &pulse_compression_stage,
-    &mti_stage,
-    &mtd_stage,
-    &square_law_stage,
-    &integrate_stage,
-    &cfar_stage,
-    &plots_stage,
-    NULL,
+    &beamform_stage,   &pulse_compression_stage, &mti_stage,  &mtd_stage,   &sar_focus_stage,
+    &square_law_stage, &integrate_stage,         &cfar_stage, &plots_stage, NULL,
 };
 
 static const FusionRule rules[] = {
@@ -27,6 +21,7 @@ static const FusionRule rules[] = {
     {{&mti_stage, &mtd_stage}, mtd_fused_fits, &mtd_fused},
     {{&mtd_stage, &square_law_stage}, mtd_fused_fits, &mtd_fused},
     {{&mtd_stage}, mtd_fused_fits, &mtd_fused},
+    {{&sar_focus_stage}, sar_focus_fused_fits, &sar_focus_fused},
     {{NULL}, NULL, NULL},
 };
 

@@ -177,7 +177,7 @@ void canvas_ruler(const Canvas *canvas, Box box, Border border, const Ruler *rul
 
 Ruler axis_ruler(const Axis *axis, Extent cells) {
     Ruler ruler = {axis_position(axis, (double)cells.first - 0.5), axis_position(axis, (double)cells.end - 0.5)};
-    const char *name = (const char *[]){"Time in CPI", "Doppler", "Range"}[axis->kind], *unit = axis->unit;
+    const char *name = (const char *[]){"Time in CPI", "Doppler", "Range", "Azimuth"}[axis->kind], *unit = axis->unit;
     double factor = 1;
     if (strcmp(unit, "m") == 0 && ruler.to - ruler.from >= 5000)
         factor = 1e-3, unit = "km";

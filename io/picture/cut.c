@@ -41,7 +41,7 @@ static Status row_at_range_rate(const Figure *figure, size_t *row, Error *error)
     const Radar *radar = &figure->request->result->plan->radar;
     const Axis *rows = &figure->shown->cube.rows;
     if (rows->kind != AXIS_DOPPLER)
-        return FAIL(error, "\"%s\" has pulses, not Doppler bins", figure->shown->name);
+        return FAIL(error, "\"%s\" has %ss, not Doppler bins", figure->shown->name, axis_cell_name(rows));
     TRY(RADAR_REQUIRE(radar, carrier_hz, error));
     TRY(RADAR_REQUIRE(radar, prf_hz, error));
     if (fabs(figure->request->range_rate_mps) > SPEED_OF_LIGHT_MPS)
@@ -187,7 +187,7 @@ static Status draw_heading(const Cut *self, Pool *pool, Error *error) {
     const char *title, *caption = figure->caption;
     double position = axis_position(rows, (double)self->row), rate = radar_range_rate_mps(radar, position);
     bool doppler = rows->kind == AXIS_DOPPLER;
-    TRY(pool_printf(pool, &title, error, "%s, %s %ld", figure->title, doppler ? "Doppler bin" : "pulse",
+    TRY(pool_printf(pool, &title, error, "%s, %s %ld", figure->title, axis_cell_name(rows),
                     (long)self->row + rows->first_bin));
     if (doppler && !isnan(radar->prf_hz))
         TRY(pool_printf(pool, &title, error, isnan(rate) ? "%s (%.5g Hz)" : "%s (%.5g Hz, %.4g m/s)", title, position,

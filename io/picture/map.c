@@ -59,7 +59,8 @@ static bool has_range_rate(const Figure *figure) {
 static void draw_rulers(const Figure *figure, const Canvas *canvas) {
     const Cube *cube = &figure->shown->cube;
     const Radar *radar = &figure->request->result->plan->radar;
-    Ruler across = axis_ruler(&cube->columns, figure->columns), up = axis_ruler(&cube->rows, all_rows(figure));
+    Axis rows = cube_rows_at(cube, figure->cpi);
+    Ruler across = axis_ruler(&cube->columns, figure->columns), up = axis_ruler(&rows, all_rows(figure));
     canvas_outline(canvas, canvas->frame);
     canvas_ruler(canvas, canvas->frame, BORDER_BOTTOM, &across, false);
     canvas_ruler(canvas, canvas->frame, BORDER_LEFT, &up, false);

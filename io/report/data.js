@@ -95,6 +95,12 @@ const sameRows = (a, b) => a.rows.name === b.rows.name && a.rows.length === b.ro
 const sameChannels = (a, b) => a.channels_of === b.channels_of;
 const hasRangeRate = (value) => value.rows.unit === "Hz" && run.mps_per_hz !== null;
 
+// Azimuth runs on from block to block.
+function rowsOf({rows}, cpi) {
+  const firstPulse = rows.name === "azimuth" ? contents.first_pulses[contents.cpis.indexOf(cpi)] : 0;
+  return {...rows, origin: position(rows, firstPulse ?? cpi * run.cpi_step)};
+}
+
 function dopplerRow(axis, hz) {
   const middle = (axis.length - 1) / 2;
   return axis.unit === "Hz" ? middle + fold(axisIndex(axis, hz) - middle, axis.length) : NaN;

@@ -96,6 +96,7 @@ Status describe_run(const Result *result, const cJSON *comparison, Pool *pool, c
     TRY(add_text(run, "timings", result->timings, MOST_TIMINGS_BYTES, error));
     add_size(run, "channels", result->channels);
     add_size(run, "pulses", result->pulses);
+    add_size(run, "cpi_step", result->plan->values[0].cube.cpi_step);
     add_size(run, "samples", result->samples);
     add_size(run, "stored_cpis", result->stored_cpis.count);
     add_size(run, "stored_channels", channels.count);
@@ -126,6 +127,11 @@ Status describe_selection(const Selection *selection, Pool *pool, const char **j
     TRY(json_hold(cJSON_CreateObject(), &scratch, &contents, error));
     add_numbers(cJSON_AddArrayToObject(contents, "cpis"), selection->cpis);
     add_numbers(cJSON_AddArrayToObject(contents, "channels"), selection->channels);
+    cJSON *first_pulses = cJSON_AddArrayToObject(contents, "first_pulses");
+    for (size_t n = 0; first_pulses && selection->cube_count && n < selection->cpis.count; n++) {
+        size_t cpi = (size_t)numbering_number(selection->cpis, n);
+        cJSON_AddItemToArray(first_pulses, cJSON_CreateNumber(cube_first_pulse(&selection->cubes[0]->cube, cpi)));
+    }
     cJSON *cubes = cJSON_AddArrayToObject(contents, "cubes"), *tables = cJSON_AddObjectToObject(contents, "tables");
     for (size_t c = 0; c < selection->cube_count; c++) {
         cJSON *cube = json_append_object(cubes);

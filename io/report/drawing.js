@@ -91,7 +91,7 @@ function axisRuler(axis, view) {
   if (unit === "m" && span[1] - span[0] >= 5000) [factor, unit] = [1e-3, "km"];
   if (unit === "Hz" && axis.origin <= -10000) [factor, unit] = [1e-3, "kHz"];
   if (unit === "s" && span[1] < 1) [factor, unit] = [1e3, "ms"];
-  const name = {pulse: "Time in CPI", doppler: "Doppler", range: "Range"}[axis.name];
+  const name = {pulse: "Time in CPI", doppler: "Doppler", range: "Range", azimuth: "Azimuth"}[axis.name];
   return {span: span.map((at) => at * factor), label: `${name} (${unit})`};
 }
 

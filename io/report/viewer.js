@@ -1,6 +1,7 @@
 // The map, the values under the pointer, and the cut along range.
 
 const LEAST_CELLS_IN_VIEW = 4;
+const ROW_NAMES = {pulse: "pulse", doppler: "Doppler bin", azimuth: "azimuth bin"};
 
 // What is on show. `view` has the edges of the frame, in cells. `pin` is a cell of `pin.value`.
 const state = {value: null, cpi: 0, channel: 0, view: null, pin: null, selected: null};
@@ -60,7 +61,7 @@ function paintRulers(frame) {
   const {value, view} = state;
   outline(frame);
   rulerAcross(frame, axisRuler(value.columns, view.columns));
-  rulerUp(frame, axisRuler(value.rows, view.rows), -1);
+  rulerUp(frame, axisRuler(rowsOf(value, state.cpi), view.rows), -1);
   if (!hasRangeRate(value)) return;
   const span = view.rows.map((row) => position(value.rows, row) * run.mps_per_hz);
   rulerUp(frame, {span, label: "Range rate (m/s)"}, 1);
@@ -122,13 +123,14 @@ function mergedCells(axis, index) {
 }
 
 function placeText(cell) {
-  const {rows, columns} = state.value, across = mergedCells("columns", cell.column), up = mergedCells("rows", cell.row);
+  const rows = rowsOf(state.value, state.cpi), {columns} = state.value;
+  const across = mergedCells("columns", cell.column), up = mergedCells("rows", cell.row);
   const span = (ends, text) => [...new Set(ends)].map(text).join(" to ");
   const rate = `, ${span(up, (row) => (position(rows, row) * run.mps_per_hz).toFixed(2))} m/s`;
   const range = span(across, (column) => brief(position(columns, column), 7));
   return `range bin ${span(across, String)} (${range} ${columns.unit}), ` +
-    `${rows.name === "doppler" ? "Doppler bin" : "pulse"} ${span(up, (row) => row + rows.first_bin)} ` +
-    `(${span(up, (row) => brief(position(rows, row), 5))} ${rows.unit}${hasRangeRate(state.value) ? rate : ""})`;
+    `${ROW_NAMES[rows.name]} ${span(up, (row) => row + rows.first_bin)} ` +
+    `(${span(up, (row) => brief(position(rows, row), rows.unit === "m" ? 7 : 5))} ${rows.unit}${hasRangeRate(state.value) ? rate : ""})`;
 }
 
 function levelsText(cell) {

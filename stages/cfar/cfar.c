@@ -12,7 +12,7 @@ static const Param params[] = {
      .help = "The noise estimate: an order statistic, the cell average, or the greater or smaller of two halves' "
              "averages."},
     {FIELD(Cfar, guard, COUNT), .fallback = "2", .list_max = 2, .or_single = true, .max = 1024, .unit = "cells",
-     .help = "Guard cells on each side: along range, or [range, Doppler]."},
+     .help = "Guard cells on each side: along range, or [range, Doppler or azimuth]."},
     {FIELD(Cfar, train, COUNT), .fallback = "16", .list_max = 2, .or_single = true, .max = 1024, .unit = "cells",
      .help = "Training cells beyond those, likewise."},
     {FIELD(Cfar, rank, COUNT), .min = 1, .max = CFAR_MAX_CELLS,
@@ -42,11 +42,11 @@ static Status check_reach(const CfarRule *rule, const Value *power, Error *error
                     rule->train, 2 * reach + 1, power->name, power->cube.columns.length);
     if (doppler_reach == 0)
         return OK;
-    if (power->cube.rows.kind != AXIS_DOPPLER)
+    if (power->cube.rows.kind == AXIS_PULSE)
         return FAIL(error, ".train: a 2-D window needs Doppler bins, but \"%s\" gives pulses", power->name);
     if (2 * (size_t)doppler_reach + 1 > power->cube.rows.length)
-        return FAIL(error, ".train: guard %d and train %d span %d Doppler bins, but \"%s\" gives %zu",
-                    rule->doppler_guard, rule->doppler_train, 2 * doppler_reach + 1, power->name,
+        return FAIL(error, ".train: guard %d and train %d span %d %ss, but \"%s\" gives %zu", rule->doppler_guard,
+                    rule->doppler_train, 2 * doppler_reach + 1, axis_cell_name(&power->cube.rows), power->name,
                     power->cube.rows.length);
     if (reach > MAX_2D_REACH || doppler_reach > MAX_2D_REACH)
         return FAIL(error, ".train: a 2-D window reaches at most %d cells to each side", MAX_2D_REACH);
@@ -62,6 +62,8 @@ static Status plan_window(Cfar *self, const Value *power, Pool *pool, Error *err
         rule->doppler_guard = (int)self->guard.items[1];
         rule->doppler_train = (int)self->train.items[1];
     }
+    rule->row_period =
+        power->cube.rows.wraps ? (int)power->cube.rows.length : 2 * (rule->doppler_guard + rule->doppler_train) + 1;
     TRY(check_reach(rule, power, error));
     TRY(cfar_list_window(rule, pool, &self->offsets, error));
 
@@ -92,7 +94,8 @@ static Status plan_ignored_zones(Cfar *self, const Stage *stage, Error *error) {
         self->rule.ignored_end_column = clamp_index(floor(axis_index(columns, range_m[1])) + 1, columns);
     }
     if (self->ignore_doppler_bins != UNSET && rows->kind != AXIS_DOPPLER)
-        return FAIL(error, ".ignore_doppler_bins: \"%s\" gives pulses, not Doppler bins", stage->in[0]->name);
+        return FAIL(error, ".ignore_doppler_bins: \"%s\" gives %ss, not Doppler bins", stage->in[0]->name,
+                    axis_cell_name(rows));
     return OK;
 }
 
@@ -106,6 +109,8 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     self->looks = stage->in[0]->cube.noise.looks;
     TRY(plan_window(self, stage->in[0], pool, error));
     TRY(plan_ignored_zones(self, stage, error));
+    if (stage->in[0]->cube.rows.kind == AXIS_AZIMUTH)
+        stage->row_reach = (size_t)rule->doppler_guard + (size_t)rule->doppler_train;
     DESCRIBE(stage, "%s over %d cells", method_names[self->method], rule->cells);
     if (self->method == CFAR_OS)
         DESCRIBE_MORE(stage, ", rank %d", rule->rank);

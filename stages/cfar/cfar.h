@@ -45,9 +45,9 @@ static inline int cfar_training_column(const CfarRule *rule, int columns, int co
                                                        : cfar_edge_column(rule, columns, column, offset);
 }
 
-static inline int cfar_training_row(const Cube *cube, int row, CfarOffset offset) {
+static inline int cfar_training_row(const CfarRule *rule, const Cube *cube, int row, CfarOffset offset) {
     int r = row + offset.rows, rows = (int)cube->rows.length;
-    return r < 0 ? r + rows : r >= rows ? r - rows : r;
+    return r < 0 ? r + rule->row_period : r >= rows ? r - rule->row_period : r;
 }
 
 static inline bool cfar_ignores_column(const CfarRule *rule, int column) {

@@ -18,7 +18,7 @@ static void read_window(const Row *row, int column, float *window) {
     const Cfar *cfar = row->cfar;
     int columns = (int)row->cube->columns.length;
     for (int slot = 0; slot < cfar->rule.cells; slot++) {
-        int r = cfar_training_row(row->cube, row->index, cfar->offsets[slot]);
+        int r = cfar_training_row(&cfar->rule, row->cube, row->index, cfar->offsets[slot]);
         int c = cfar_training_column(&cfar->rule, columns, column, cfar->offsets[slot]);
         float value = cfar->rows[r].weight * row->map[r * columns + c];
         window[slot] = value < INFINITY ? value : INFINITY;
@@ -75,7 +75,7 @@ WIDE_VECTORS static void screen_cells(const Row *row, int first, int end, bool *
     float sums[2][CHUNK] = {0};
     for (int slot = 0; slot < rule->cells; slot++) {
         CfarOffset offset = row->cfar->offsets[slot];
-        int r = cfar_training_row(row->cube, row->index, offset);
+        int r = cfar_training_row(rule, row->cube, row->index, offset);
         const float *training = row->map + r * columns + first + offset.columns;
         float weight = row->cfar->rows[r].weight, *sum = sums[slot >= rule->cells / 2];
         if (rule->method == CFAR_OS)

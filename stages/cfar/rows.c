@@ -21,10 +21,12 @@ typedef struct {
 static Status trace_rows(const Value *power, bool needed, Pool *pool, RowNoise *noise, Error *error) {
     size_t rows = power->cube.rows.length, pulses = power->cube.cpi_pulses;
     *noise = (RowNoise){&power->cube};
+    if (power->cube.rows.kind != AXIS_DOPPLER)
+        return OK;
     if (rows * pulses > MAX_ROW_WEIGHTS && needed)
         return FAIL(error, ".train: a 2-D window allows %zu Doppler bins times pulses, not %zu x %zu", MAX_ROW_WEIGHTS,
                     rows, pulses);
-    if (rows * pulses > MAX_ROW_WEIGHTS || power->cube.rows.kind != AXIS_DOPPLER)
+    if (rows * pulses > MAX_ROW_WEIGHTS)
         return OK;
     TRY(NEW(noise->weights, rows * pulses, pool, error));
     TRY(NEW(noise->gains, rows, pool, error));
@@ -43,12 +45,14 @@ static bool is_dead(const RowNoise *noise, size_t row) {
 }
 
 static double gain_of(const RowNoise *noise, size_t row) {
-    return fmax(noise->gains[row], DEAD_GAIN * noise->highest_gain);
+    return noise->weights ? fmax(noise->gains[row], DEAD_GAIN * noise->highest_gain) : 1;
 }
 
 static double complex row_correlation(const RowNoise *noise, size_t a, size_t b) {
     size_t pulses = noise->cube->cpi_pulses;
     double complex sum = 0;
+    if (!noise->weights)
+        return noise_azimuth_correlation(&noise->cube->noise, (long)a - (long)b);
     for (size_t p = 0; p < pulses; p++)
         sum += noise->weights[a * pulses + p] * conj(noise->weights[b * pulses + p]);
     return sum / sqrt(gain_of(noise, a) * gain_of(noise, b));
@@ -108,6 +112,16 @@ static Status calibrate_each_row(Cfar *self, const RowNoise *noise, double *scal
     return OK;
 }
 
+// One scale does for a window within a row, and for an image, whose noise is the same in every row.
+static Status calibrate_like_rows(const Cfar *self, const RowNoise *noise, double *scale, Error *error) {
+    SCOPED Pool scratch = {0};
+    size_t reach = (size_t)self->rule.doppler_guard + (size_t)self->rule.doppler_train;
+    Covariance rows = {1, (double complex[]){1}};
+    if (reach)
+        TRY(window_rows(noise, reach, reach, &scratch, &rows, error));
+    return calibrate(self, &noise->cube->noise, rows, scale, error);
+}
+
 static Status find_scales(Cfar *self, const RowNoise *noise, double *scales, Error *error) {
     const Cube *cube = noise->cube;
     double scale = isnan(self->pfa) ? self->scale : cfar_textbook_scale(self);
@@ -118,11 +132,12 @@ static Status find_scales(Cfar *self, const RowNoise *noise, double *scales, Err
     if (calibrated && self->looks > MAX_CALIBRATED_LOOKS)
         return FAIL(error, ".pfa: can be calibrated for %d looks, not %zu; give \"calibration\": \"textbook\"",
                     MAX_CALIBRATED_LOOKS, self->looks);
-    if (calibrated && !cfar_spans_doppler(&self->rule))
-        TRY(calibrate(self, &cube->noise, (Covariance){1, (double complex[]){1}}, &scale, error));
+    bool rows_differ = cfar_spans_doppler(&self->rule) && noise->weights;
+    if (calibrated && !rows_differ)
+        TRY(calibrate_like_rows(self, noise, &scale, error));
     for (size_t row = 0; row < cube->rows.length; row++)
         scales[row] = scale;
-    return calibrated && cfar_spans_doppler(&self->rule) ? calibrate_each_row(self, noise, scales, error) : OK;
+    return calibrated && rows_differ ? calibrate_each_row(self, noise, scales, error) : OK;
 }
 
 static void describe_scales(Stage *stage, const double *sorted, size_t count) {
@@ -165,7 +180,11 @@ static void check_guard(Stage *stage, const RowNoise *noise) {
             snprintf(stage->warning, sizeof stage->warning,
                      "a guard of %d in %s is narrower than the main lobe, which reaches %d cells to each side, so a "
                      "target raises its own threshold",
-                     guard, axis ? "Doppler" : "range", lobe);
+                     guard,
+                     !axis            ? "range"
+                     : noise->weights ? "Doppler"
+                                      : "azimuth",
+                     lobe);
     }
 }
 

@@ -5,6 +5,15 @@
 
 #include <stdlib.h>
 
+static size_t row_lobe(const Cube *cube) {
+    size_t lobe = 1;
+    if (cube->rows.kind != AXIS_AZIMUTH)
+        return cube->rows.kind == AXIS_DOPPLER ? divide_up(cube->rows.length, cube->cpi_pulses) : cube->rows.length;
+    while (noise_azimuth_correlation(&cube->noise, (long)lobe) > 0.5)
+        lobe++;
+    return lobe;
+}
+
 // A matched filter's response is the correlation that it gives to noise, so the waveform need not be known here.
 BlankingRule blanking_rule(const Cube *cube, double blanking_db) {
     const Axis *rows = &cube->rows;
@@ -14,7 +23,7 @@ BlankingRule blanking_rule(const Cube *cube, double blanking_db) {
     return (BlankingRule){
         .range_reach = (int)max_size(cube->noise.range_lags, 1) - 1 + range_lobe,
         .range_lobe = range_lobe,
-        .doppler_lobe = (int)(rows->kind == AXIS_DOPPLER ? divide_up(rows->length, cube->cpi_pulses) : rows->length),
+        .doppler_lobe = (int)row_lobe(cube),
         .period = rows->wraps ? (int)rows->length : 0,
         .ratio = (float)pow(10, blanking_db / 10),
         .diagonal_ratio = (float)pow(10, 2 * blanking_db / 10),

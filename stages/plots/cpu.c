@@ -92,7 +92,7 @@ static void interpolate_peak(const Cube *cube, const float *map, Plot *plot) {
     const float *peak = map + row * columns + column;
     if (column > 0 && column + 1 < columns)
         plot->range_offset = peak_offset(peak[-1], *peak, peak[1]);
-    if (cube->rows.wraps)
+    if (cube->rows.wraps || (row > 0 && row + 1 < rows))
         plot->doppler_offset = peak_offset(map[(row + rows - 1) % rows * columns + column], *peak,
                                            map[(row + 1) % rows * columns + column]);
 }

@@ -1,10 +1,13 @@
 #include "stages/plots/plots.h"
 
+// A plot on the seam between two blocks is reported once, and whole, if it reaches no further than this from its peak.
+enum { SEAM_ROWS = 64 };
+
 static const Param params[] = {
     {FIELD(Plots, range_gap, COUNT), .fallback = "0", .max = 1024, .unit = "bins",
      .help = "Detections join across this many empty range bins."},
     {FIELD(Plots, doppler_gap, COUNT), .fallback = "0", .max = 1024, .unit = "bins",
-     .help = "Detections join across this many empty Doppler bins. Doppler wraps."},
+     .help = "Detections join across this many empty Doppler or azimuth bins. Doppler wraps."},
     {FIELD(Plots, min_cells, COUNT), .fallback = "1", .min = 1, .max = INT32_MAX, .unit = "cells",
      .help = "Groups of fewer detections give no plot."},
     {FIELD(Plots, blanking_db, REAL), .min = 1, .max = 150, .unit = "dB",
@@ -27,6 +30,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     size_t squares = cube->channels * divide_up(cube->rows.length, 2) * divide_up(cube->columns.length, 2);
     plots->cube.quantity = QUANTITY_PLOTS;
     plots->table = &plot_table;
+    stage->row_reach = cube->rows.kind == AXIS_AZIMUTH ? SEAM_ROWS + self->doppler_gap : 0;
     plots->capacity = min_size(squares, stage->in[PLOTS_DETECTIONS]->capacity);
     char blanking[80] = "";
     if (!isnan(self->blanking_db)) {
@@ -34,8 +38,8 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
         snprintf(blanking, sizeof blanking, ", blanking %g dB down within %d range bins", self->blanking_db,
                  self->blanking.range_reach);
     }
-    DESCRIBE(stage, "gaps of %zu in range and %zu in Doppler, min_cells %zu%s", self->range_gap, self->doppler_gap,
-             self->min_cells, blanking);
+    DESCRIBE(stage, "gaps of %zu in range and %zu in %s, min_cells %zu%s", self->range_gap, self->doppler_gap,
+             cube->rows.kind == AXIS_AZIMUTH ? "azimuth" : "Doppler", self->min_cells, blanking);
     return OK;
 }
 
@@ -54,6 +58,12 @@ static void finish(const Stage *stage, void *rows, size_t count) {
         plot->range_rate_mps = plot->doppler_hz * mps_per_hz + 0; // which is never -0
         plot->angle_deg = cube_angle_deg(cube, plot->cell.channel);
         plot->flags = column >= cube->whole_columns ? PLOT_PARTIAL_PULSE : 0;
+        Axis along = cube_rows_at(cube, plot->cell.cpi);
+        plot->azimuth_m = along.kind == AXIS_AZIMUTH
+                              ? axis_position(&along, plot->cell.doppler_bin + (double)plot->doppler_offset)
+                              : NAN;
+        if (cube_lacks_aperture(cube, plot->cell))
+            plot->flags |= PLOT_PARTIAL_APERTURE;
         if (column < reach || column + reach >= cube->columns.length)
             plot->flags |= PLOT_EDGE_WINDOW;
     }

@@ -95,6 +95,9 @@ static void check_plots(Rows found, Rows wanted) {
 }
 
 const Plan *harness_plan(const Case *test) {
+    if (test->radar)
+        return plan_for(&stage_registry, test->element, test->shape, "{'radar': {%s}, 'input': {%s}, 'stages': [%s]}",
+                        test->radar, test->input ? test->input : "", test->stages);
     return plan_for(&stage_registry, test->element, test->shape,
                     "{'radar': {'carrier_hz': 1e9, 'prf_hz': 10, 'sample_rate_hz': 1e6, 'bandwidth_hz': 8e5,"
                     " 'pulse_width_s': %zue-6, 'sweep': '%s'}, 'input': {%s}, 'stages': [%s]}",

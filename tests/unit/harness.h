@@ -20,6 +20,7 @@ typedef struct {
     const char *sweep, *input;
     Element element;
     bool skip_general; // each new clFFT length takes PoCL seconds to compile
+    const char *radar; // in place of the usual one
 } Case;
 
 #define COMPRESS(window) "{'type': 'pulse_compression', 'window': '" window "'}"
@@ -29,6 +30,10 @@ typedef struct {
 #define POWER(rows) MTD(rows) "," SQUARE
 #define CFAR(settings) "{'type': 'cfar', " settings "}"
 #define PLOTS(settings) "{'type': 'plots', " settings "}"
+#define FOCUS(settings) "{'type': 'sar_focus', " settings "}"
+#define SATELLITE(more)                                                                                                \
+    "'carrier_hz': 5.3e9, 'prf_hz': 1250, 'sample_rate_hz': 3e7, 'bandwidth_hz': 2.5e7, 'range_start_m': 1e6,"         \
+    " 'platform_speed_mps': 7000, " more
 #define DENSE(scale) CFAR("'guard': 0, 'train': 4, 'rank': 4, 'scale': " #scale)
 
 typedef struct {

@@ -8,10 +8,20 @@
 
 extern const Suite unpack_suite, pulse_compression_suite, mti_suite, mtd_suite, square_law_suite, cfar_suite,
     plots_suite, beamform_suite, integrate_suite;
+extern const Suite sar_focus_suite;
 
 const Suite *const suites[] = {
-    &unpack_suite, &pulse_compression_suite, &mti_suite,       &mtd_suite, &square_law_suite, &cfar_suite,
-    &plots_suite,  &beamform_suite,          &integrate_suite, NULL,
+    &unpack_suite,
+    &pulse_compression_suite,
+    &mti_suite,
+    &mtd_suite,
+    &square_law_suite,
+    &cfar_suite,
+    &plots_suite,
+    &beamform_suite,
+    &integrate_suite,
+    &sar_focus_suite,
+    NULL,
 };
 
 const Suite *suite_of(const StageType *type) {

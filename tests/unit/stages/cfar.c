@@ -41,6 +41,9 @@ static size_t gather(const Cfar *cfar, const Cube *cube, const float *map, long 
     for (long r = -doppler_reach; r <= doppler_reach; r++) {
         bool guarded = labs(r) <= doppler_guard;
         size_t line = wrap_index(row + r, cube->rows.length), first = count;
+        if (!cube->rows.wraps && (long)line != row + r) // as many rows as are missing continue the other side
+            line = (size_t)(r < 0 ? row + doppler_reach + 1 + (r + doppler_reach)
+                                  : row - doppler_reach - 1 - (doppler_reach - r));
         size_t wanted = (size_t)(guarded ? 2 * train : 2 * (guard + train) + 1);
         const float *cells = map + line * (size_t)columns;
         for (long distance = guarded ? guard + 1 : 0; count - first < wanted; distance++)

@@ -27,7 +27,7 @@ static void interpolate(const Cube *cube, const float *power, Plot *plot) {
     above.doppler_bin = above.doppler_bin == last ? first : above.doppler_bin + 1;
     if (plot->cell.range_bin > 0 && (size_t)plot->cell.range_bin + 1 < cube->columns.length)
         plot->range_offset = vertex(power[i - 1], power[i], power[i + 1]);
-    if (cube->rows.wraps)
+    if (cube->rows.wraps || (plot->cell.doppler_bin > first && plot->cell.doppler_bin < last))
         plot->doppler_offset = vertex(power[oracle_offset(cube, below)], power[i], power[oracle_offset(cube, above)]);
 }
 
