@@ -21,7 +21,8 @@ static void end_with_flags(const Plot *plot) {
            plot->flags & PLOT_PARTIAL_APERTURE ? "  partial aperture" : "");
 }
 
-static void print_plots(const Cube *cube, Rows plots, Rows truth) {
+static void print_plots(const Value *table, Rows plots, Rows truth) {
+    const Cube *cube = &table->cube;
     printf("%5s %7s %12s %14s %10s %6s %5s", "cpi", "channel", "range_m", "range_rate_mps", "doppler_hz", "snr_db",
            "cells");
     if (cube->channel_set.angles_deg)
@@ -32,7 +33,7 @@ static void print_plots(const Cube *cube, Rows plots, Rows truth) {
                plot->range_rate_mps, plot->doppler_hz, plot->snr_db, plot->cells);
         if (cube->channel_set.angles_deg)
             printf(" %9.2f", plot->angle_deg);
-        const Truth *target = truth_for_plot(cube, plot, truth);
+        const Truth *target = truth_for_plot(table, plot, truth);
         if (target)
             printf("  | %12.1f %14.2f", target->range_m, target->range_rate_mps);
         else if (truth.count)
@@ -63,7 +64,7 @@ void print_rows(const Value *table, Rows rows, size_t total, Rows truth) {
     else if (table->table == &plot_table && table->cube.rows.kind == AXIS_AZIMUTH)
         print_image_plots(rows);
     else if (table->table == &plot_table)
-        print_plots(&table->cube, rows, truth);
+        print_plots(table, rows, truth);
     else
         print_detections(rows);
     if (total > rows.count)

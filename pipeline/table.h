@@ -3,7 +3,6 @@
 
 #include "kernels/records.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum { COLUMN_INT32, COLUMN_FLOAT32, COLUMN_FLOAT64 } ColumnType;
@@ -12,7 +11,6 @@ typedef struct {
     const char *name;
     size_t offset;
     ColumnType type;
-    bool optional; // older files lack it
 } Column;
 
 typedef struct {
@@ -24,7 +22,7 @@ typedef struct {
 // One simulated target at the middle of one CPI.
 typedef struct {
     int cpi, target;
-    double time_s, range_m, doppler_hz, range_rate_mps, snr_db;
+    double time_s, range_m, doppler_hz, range_rate_mps, snr_db, angle_deg;
 } Truth;
 
 extern const TableType detection_table, plot_table, truth_table;
