@@ -1,8 +1,11 @@
 #include "cli/backend.h"
 #include "cli/progress.h"
+#include "cli/simulate_sar.h"
 #include "config/overrides.h"
+#include "config/sar_scene.h"
 #include "config/scene.h"
 #include "io/capture_writer.h"
+#include "sim/receiver.h"
 
 static const char *output;
 
@@ -11,17 +14,9 @@ static const Option options[] = {
     {"set", OPTION_TEXTS, &shared.settings, "KEY=VALUE", "Change the scene, as in seed=2 or targets[0].snr_db=-3."},
     SIDE_OPTIONS,
     {"batch", OPTION_COUNT, &shared.batch_cpis, "CPIS",
-     "At most this many CPIs in a batch. The capture does not depend on it."},
+     "At most this many CPIs in a batch, or pulses of a SAR strip. The capture does not depend on it."},
     {0},
 };
-
-static size_t count_saturated(const Scene *scene, const int16_t *codes) {
-    size_t count = 0, parts = scene->adc_bits ? 2 * scene->channels * scene->pulses * scene->samples : 0;
-    int limit = (1 << scene->adc_bits) / 2;
-    for (size_t i = 0; i < parts; i++)
-        count += codes[i] == -limit || codes[i] == limit - 1;
-    return count;
-}
 
 static Status write_capture(const Scene *scene, Device *device, size_t *saturated, Error *error) {
     SCOPED Pool pool = {0};
@@ -41,7 +36,7 @@ static Status write_capture(const Scene *scene, Device *device, size_t *saturate
         for (size_t t = 0; t < scene->target_count; t++)
             truth[t] = scene_truth(scene, cpi, t);
         TRY(source_read(source, cpi, 1, samples, error));
-        *saturated += count_saturated(scene, (const int16_t *)samples);
+        *saturated += count_saturated((const int16_t *)samples, 2 * cube_cells(&source->cube), scene->adc_bits);
         TRY(capture_writer_write(writer, cpi, samples, (Rows){truth, scene->target_count}, error));
         TRY(progress_update(progress, cpi + 1, error));
     }
@@ -80,6 +75,8 @@ static Status simulate(Call *call, Error *error) {
         return FAIL(error, "simulate: name the capture to write with -o");
     TRY(check_outputs(call, &output, 1, error));
     TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
+    if (is_sar_scene(config))
+        return simulate_sar(config, path, output, call->pool, error);
     return simulate_pulse_doppler(config, path, call->pool, error);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "config/chain.h"
 #include "config/params.h"
+#include "sim/sar_scene.h"
 #include "sim/scene.h"
 #include "stages/registry.h"
 
@@ -67,9 +68,18 @@ static Status stages(Call *call, Error *error) {
                   stage_params);
     TRY(print_stages(NULL, error));
     print_section("Scenes",
-                  "A scene, for `simulate`, has `version`, `radar` as above, lists of `targets` and `clutter`, and:", scene_params);
+                  "A scene, for `simulate`, has `version`, `radar` as above, lists of `targets` and `clutter`, and:",
+                  scene_params);
     print_section("Targets", "A target moves at a constant range rate through all pulses and CPIs.", target_params);
-    print_section("Clutter", "A patch of ground or weather. [Simulation](simulation.md) has the model.", clutter_params);
+    print_section("Clutter", "A patch of ground or weather. [Simulation](simulation.md) has the model.",
+                  clutter_params);
+    print_section("SAR scenes",
+                  "A scene whose `radar` has a `platform_speed_mps`. [SAR](sar.md) has the model. It has `version`, "
+                  "`radar`, an `antenna`, a list of `scatterers` or an `image` or both, and:",
+                  sar_scene_params);
+    print_section("Antenna", "It sets the capture's Doppler centroid and bandwidth.", antenna_params);
+    print_section("Scatterers", "Points that stand still.", scatterer_params);
+    print_section("Image", "A reflectivity image, each of whose pixels is a scatterer.", image_params);
     return OK;
 }
 

@@ -2,9 +2,8 @@
 
 #include "config/params.h"
 
-// A list of objects, as an array of structs of `size` bytes.
-static Status parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool,
-                         Rows *rows, Error *error) {
+Status scene_parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool, Rows *rows,
+                        Error *error) {
     const cJSON *list = json_get(config, key);
     if (list && !cJSON_IsArray(list))
         return FAIL(error, "%s: expected a list in [ ]", key);
@@ -24,8 +23,8 @@ Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error) 
     TRY(config_check_version(config, error));
     TRY(config_at_root(params_parse(config, scene_params, others, scene, pool, error), error));
     TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, &scene->radar, pool, error), error, "radar");
-    TRY(parse_list(config, "targets", target_params, sizeof(Target), pool, &targets, error));
-    TRY(parse_list(config, "clutter", clutter_params, sizeof(Clutter), pool, &clutter, error));
+    TRY(scene_parse_list(config, "targets", target_params, sizeof(Target), pool, &targets, error));
+    TRY(scene_parse_list(config, "clutter", clutter_params, sizeof(Clutter), pool, &clutter, error));
     scene->targets = targets.rows;
     scene->target_count = targets.count;
     scene->clutter = clutter.rows;

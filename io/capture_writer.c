@@ -47,6 +47,14 @@ Status capture_writer_write(CaptureWriter *writer, size_t cpi, const void *sampl
     return OK;
 }
 
+Status capture_writer_write_pulses(CaptureWriter *writer, size_t first, size_t count, const void *samples,
+                                   Error *error) {
+    TRY_WRITING(hdf5_write_box(writer->samples, writer->type, (hsize_t[4]){0, 0, first},
+                               (hsize_t[]){1, 1, count, writer->cpi_shape[3]}, samples, error),
+                writer->file, error);
+    return OK;
+}
+
 Status capture_writer_commit(CaptureWriter *writer, Error *error) {
     TRY_WRITING(hdf5_close(writer->file, error), writer->file, error);
     return output_commit(&writer->file->output, 1, error);

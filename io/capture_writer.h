@@ -13,5 +13,9 @@ Status capture_writer_create(const char *path, const Source *source, const cJSON
 
 Status capture_writer_write(CaptureWriter *writer, size_t cpi, const void *samples, Rows truth, Error *error);
 
+// Some pulses of a capture that is one long CPI of one channel.
+Status capture_writer_write_pulses(CaptureWriter *writer, size_t first, size_t count, const void *samples,
+                                   Error *error);
+
 // Until this succeeds, any earlier file of that name is untouched.
 Status capture_writer_commit(CaptureWriter *writer, Error *error);

@@ -1,13 +1,11 @@
 // What the host tells the simulator's kernels. This file is C and OpenCL C at once.
 #pragma once
+#include "kernels/turns.h"
 
-// A phase in units of 2^-64 turn. It wraps by itself, and keeps the precision of a double on a device that has none.
 #ifdef __OPENCL_VERSION__
-typedef ulong Turns;
 typedef ulong RandomKey;
 #else
 #include <stdint.h>
-typedef uint64_t Turns;
 typedef uint64_t RandomKey;
 #endif
 

@@ -2,6 +2,7 @@
 // cannot cancel the same error in the other.
 #include "sim/clutter.h"
 #include "sim/random.h"
+#include "sim/receiver.h"
 
 #include <string.h>
 
@@ -24,7 +25,7 @@ static double complex nth_gaussian(size_t n, RandomBlock counter, uint64_t key, 
     return gaussian(random->word[n % 2 * 2], random->word[n % 2 * 2 + 1]);
 }
 
-static void fill_noise(const Scene *scene, size_t cpi, size_t channel, size_t pulse, float complex *row) {
+void fill_noise(const Scene *scene, size_t cpi, size_t channel, size_t pulse, float complex *row) {
     double rms = sqrt(scene->noise_power);
     RandomBlock place = {{0, (uint32_t)pulse, (uint32_t)channel, (uint32_t)cpi}}, random = {0};
     for (size_t n = 0; n < scene->samples; n++)
@@ -79,10 +80,18 @@ static void simulate_channel(const SceneSource *self, size_t cpi, size_t channel
     }
 }
 
-static void quantise(const float *parts, size_t count, size_t bits, int16_t *codes) {
+void quantise(const float *parts, size_t count, size_t bits, int16_t *codes) {
     float limit = (float)(1 << (bits - 1));
     for (size_t i = 0; i < count; i++)
         codes[i] = (int16_t)fminf(fmaxf(rintf(parts[i]), -limit), limit - 1);
+}
+
+size_t count_saturated(const int16_t *codes, size_t count, size_t bits) {
+    size_t saturated = 0;
+    int limit = (1 << bits) / 2;
+    for (size_t i = 0; bits && i < count; i++)
+        saturated += codes[i] == -limit || codes[i] == limit - 1;
+    return saturated;
 }
 
 static Status simulate_cpi(Source *source, size_t cpi, void *data, Error *error) {

@@ -56,8 +56,10 @@ static Status design_bands(const Stage *stage, Pool *pool, Design *design, Error
     if (self->window.window == WINDOW_CHEBYSHEV)
         return FAIL(error,
                     ".window: \"chebyshev\" has spikes at its ends, which no continuous band can; use \"taylor\"");
-    TRY(band_design(self->window_axes == WEIGH_RANGE ? NULL : &self->window,
-                    fmin(radar->doppler_bandwidth_hz / radar->prf_hz, 1), 0, 0, pool, &design->azimuth, error));
+    // The beam's Doppler grows with frequency, so across the pulse's band it moves by this much to each side.
+    double doppler_width = fmin(radar->doppler_bandwidth_hz / radar->prf_hz, 1);
+    double skew = (fabs(swath->centroid) + doppler_width / 2) * bandwidth / (2 * swath->carrier);
+    TRY(band_design(self->window_axes == WEIGH_RANGE ? NULL : &self->window, doppler_width, skew, 0, pool, &design->azimuth, error));
     double steepest = fabs(swath->centroid) + design->azimuth.stop;
     if (!(swath_sine(swath, steepest, -bandwidth / 2) < STEEPEST_SINE))
         return FAIL(error,
