@@ -13,41 +13,60 @@
 
 #define PAIRS (SAR_RUN / 2)
 #define TILE (GROUP * SAR_RUN)
+// Tones are listed by bits, 32 to a word, and 32 neighbouring work-items, which a GPU runs in step, share a list.
+#define WORDS ((GROUP + 31) / 32)
 
 typedef struct {
     cfloat turned[PAIRS]; // the tone at 1/2, 3/2, ... samples from a run's middle
     uint phase, run_step; // at the middle of the tile's first run, and from run to run
-    float amplitude;
-    short first, end; // the samples of the tile that it covers
+    ushort first_run, whole_runs;
+    ushort first, end; // the samples of the tile that it covers
 } __attribute__((aligned(16))) Tone;
 
-INLINE void find_tone(StripRecord strip, ReflectorRecord reflector, uint pulse, int tile_start, local Tone *tone) {
+typedef struct {
+    Tone tones[GROUP];
+    uint covering[WORDS][WORDS]; // by 32 runs: the tones that cover any of them whole
+    uint ending[WORDS][GROUP];   // by run: the tones that start or end inside it
+} Tones;
+
+INLINE void list_tone(local Tones *found, uint index, uint first, uint end) {
+    uint word = index / 32, bit = 0x80000000u >> index % 32;
+    uint first_run = divide_up(first, SAR_RUN), end_run = max(end / SAR_RUN, first_run);
+    local Tone *tone = found->tones + index;
+    tone->first_run = first_run;
+    tone->whole_runs = end_run - first_run;
+    tone->first = first;
+    tone->end = end;
+    for (uint squad = first_run / 32; 32 * squad < end_run; squad++)
+        atomic_or(&found->covering[word][squad], bit);
+    if (first % SAR_RUN)
+        atomic_or(&found->ending[word][first / SAR_RUN], bit);
+    if (end % SAR_RUN)
+        atomic_or(&found->ending[word][end / SAR_RUN], bit);
+}
+
+INLINE void find_tone(local Tones *found, uint index, StripRecord strip, ReflectorRecord reflector, uint pulse,
+                      int tile_start) {
     Wide track = wide_multiply(strip.pulse_spacing, wide(pulse)), ahead = wide_subtract(reflector.azimuth, track);
     Wide range = wide_sqrt(wide_add(reflector.range_squared, wide_multiply(ahead, ahead)));
     Wide delay = wide_multiply(wide_subtract(range, strip.range_start), strip.samples_per_turn);
     Wide early_edge = wide_subtract(delay, wide(tile_start + 0.5f)); // a sample is taken half an interval late
-    float first = wide_ceil(early_edge);
-    tone->first = clamp(first, 0.0f, (float)TILE);
-    tone->end = clamp(first + strip.pulse_samples, 0.0f, (float)TILE);
-    if (tone->first == tone->end)
+    float first = wide_ceil(early_edge), end = first + strip.pulse_samples;
+    if (!(first < TILE && end > 0))
         return;
+    list_tone(found, index, fmax(first, 0.0f), fmin(end, (float)TILE));
 
     Wide centre = wide_add(early_edge, wide(strip.pulse_samples * 0.5f)),
          slope = wide_multiply(strip.half_rate, centre);
+    float x = strip.sharpness * wide_subtract(reflector.centred, track).high / range.high;
+    float sinc = fabs(x) < 1e-6f ? 1 : sinpi(x) / (M_PI_F * x);
     uint half_step = -wide_turns(slope);
+    local Tone *tone = found->tones + index;
     tone->phase = wide_turns(wide(reflector.turns)) - wide_turns(range) + wide_turns(wide_multiply(slope, centre)) +
                   (SAR_RUN - 1) * half_step;
     tone->run_step = 2 * SAR_RUN * half_step;
     for (uint k = 0; k < PAIRS; k++)
-        tone->turned[k] = phasor((2 * k + 1) * half_step);
-
-    float x = strip.sharpness * wide_subtract(reflector.centred, track).high / range.high;
-    float sinc = fabs(x) < 1e-6f ? 1 : sinpi(x) / (M_PI_F * x);
-    tone->amplitude = reflector.amplitude * sinc * sinc;
-}
-
-INLINE cfloat tone_at_run(local const Tone *tone, uint run) {
-    return tone->amplitude * phasor(tone->phase + run * tone->run_step);
+        tone->turned[k] = reflector.amplitude * sinc * sinc * phasor((2 * k + 1) * half_step);
 }
 
 typedef struct {
@@ -55,8 +74,12 @@ typedef struct {
     cfloat samples[SAR_RUN];             // of those that start or end in it
 } Sums;
 
+INLINE cfloat times_j(cfloat a) {
+    return (cfloat)(-a.y, a.x);
+}
+
 INLINE void add_whole_run(Sums *sums, local const Tone *tone, uint run) {
-    cfloat middle = tone_at_run(tone, run);
+    cfloat middle = run - tone->first_run < tone->whole_runs ? phasor(tone->phase + run * tone->run_step) : (cfloat)0;
     UNROLL for (int k = 0; k < PAIRS; k++) {
         cfloat turned = tone->turned[k];
         sums->cosines[k] += middle * turned.x;
@@ -65,51 +88,56 @@ INLINE void add_whole_run(Sums *sums, local const Tone *tone, uint run) {
 }
 
 INLINE void add_part_of_run(Sums *sums, local const Tone *tone, uint run) {
-    cfloat middle = tone_at_run(tone, run);
-    int first = tone->first - (int)run * SAR_RUN, end = tone->end - (int)run * SAR_RUN;
+    cfloat middle = phasor(tone->phase + run * tone->run_step);
+    uint from_first = run * SAR_RUN - tone->first, length = tone->end - tone->first;
     UNROLL for (int n = 0; n < SAR_RUN; n++) {
         cfloat turned = n < PAIRS ? conjugate(tone->turned[PAIRS - 1 - n]) : tone->turned[n - PAIRS];
-        sums->samples[n] += n >= first && n < end ? multiply(middle, turned) : (cfloat)0;
+        if (from_first + n < length)
+            sums->samples[n] = sums->samples[n] + middle * turned.x + times_j(middle) * turned.y;
     }
 }
 
-// An echo ends in few runs, and their neighbours would wait for them. So ends are put off, and then done side by side.
-INLINE void add_tones(Sums *sums, local const Tone *tones, uint count, uint run) {
-    int start = run * SAR_RUN;
-    uint put_off = 0;
-    for (uint t = 0; t < count; t++) {
-        int first = tones[t].first, end = tones[t].end;
-        if (first <= start && end >= start + SAR_RUN)
-            add_whole_run(sums, tones + t, run);
-        else if (first < start + SAR_RUN && end > start)
-            put_off |= 0x80000000u >> t;
+// Takes the first tone off a list.
+INLINE uint next_listed(uint *list) {
+    uint index = clz(*list);
+    *list ^= 0x80000000u >> index;
+    return index;
+}
+
+// An echo ends in few runs, whose neighbours would wait for them. So ends come apart, with all runs side by side.
+INLINE void add_tones(Sums *sums, local const Tones *found, uint run) {
+    for (uint word = 0; word < WORDS; word++) {
+        for (uint list = found->covering[word][run / 32]; list;)
+            add_whole_run(sums, found->tones + 32 * word + next_listed(&list), run);
+        for (uint list = found->ending[word][run]; list;)
+            add_part_of_run(sums, found->tones + 32 * word + next_listed(&list), run);
     }
-    for (uint t; put_off; put_off ^= 0x80000000u >> t)
-        add_part_of_run(sums, tones + (t = clz(put_off)), run);
 }
 
 KERNEL simulate_sar_echoes(global cfloat *restrict out, StripRecord strip, uint first_pulse,
                            global const ReflectorRecord *restrict reflectors, uint first_lit, uint end_lit,
                            global const cfloat *restrict chirp) {
-    local Tone tones[GROUP];
+    local Tones found;
     uint item = get_local_id(0), row = get_group_id(0) / strip.tiles, pulse = first_pulse + row;
     uint tile_start = get_group_id(0) % strip.tiles * TILE;
     Sums sums = {0};
     for (uint first = first_lit; first < end_lit; first += GROUP) {
-        uint count = min((uint)GROUP, end_lit - first);
-        ReflectorRecord reflector = reflectors[first + min(item, count - 1)];
-        tones[item].first = tones[item].end = 0;
-        if (pulse >= reflector.first_pulse && pulse < reflector.end_pulse)
-            find_tone(strip, reflector, pulse, tile_start, tones + item);
+        ReflectorRecord reflector = reflectors[min(first + item, end_lit - 1)];
+        for (uint word = 0; word < WORDS; word++)
+            found.ending[word][item] = 0;
+        if (item < WORDS * WORDS)
+            found.covering[item / WORDS][item % WORDS] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint t = 0; t < count; t += 32)
-            add_tones(&sums, tones + t, min(32u, count - t), item);
+        if (first + item < end_lit && pulse >= reflector.first_pulse && pulse < reflector.end_pulse)
+            find_tone(&found, item, strip, reflector, pulse, tile_start);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        add_tones(&sums, &found, item);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
     UNROLL for (int n = 0; n < SAR_RUN; n++) {
         int k = n < PAIRS ? PAIRS - 1 - n : n - PAIRS;
-        cfloat odd = (cfloat)(-sums.sines[k].y, sums.sines[k].x);
+        cfloat odd = times_j(sums.sines[k]);
         uint place = item * SAR_RUN + n;
         if (tile_start + place < strip.samples)
             out[row * strip.samples + tile_start + place] =
