@@ -36,13 +36,15 @@ Status hdf5_append(Hdf5Table *table, Rows rows, Error *error) {
 
 // Older files lack these columns. Zero is the angle of their targets, and their plots are of no image.
 static bool is_optional(const TableType *type, const Column *column) {
-    return (type == &truth_table && column->offset == offsetof(Truth, angle_deg)) || (type == &plot_table && column->offset == offsetof(Plot, azimuth_m));
+    return (type == &truth_table && column->offset == offsetof(Truth, angle_deg)) ||
+           (type == &plot_table && column->offset == offsetof(Plot, azimuth_m));
 }
 
 // HDF5 would leave a column that the file lacks as zeros, without a word.
 static Status check_columns(hid_t stored, const TableType *type, Error *error) {
     for (const Column *column = type->columns; column->name; column++)
-        if (H5Tget_class(stored) != H5T_COMPOUND || (!is_optional(type, column) && H5Tget_member_index(stored, column->name) < 0))
+        if (H5Tget_class(stored) != H5T_COMPOUND ||
+            (!is_optional(type, column) && H5Tget_member_index(stored, column->name) < 0))
             return FAIL(error, "it has no column \"%s\"", column->name);
     return OK;
 }

@@ -39,10 +39,9 @@ static const Column plot_columns[] = {
 };
 
 static const Column truth_columns[] = {
-    {COLUMN(Truth, cpi, INT32)},          {COLUMN(Truth, target, INT32)},
-    {COLUMN(Truth, time_s, FLOAT64)},     {COLUMN(Truth, range_m, FLOAT64)},
-    {COLUMN(Truth, doppler_hz, FLOAT64)}, {COLUMN(Truth, range_rate_mps, FLOAT64)},
-    {COLUMN(Truth, snr_db, FLOAT64)}, {COLUMN(Truth, angle_deg, FLOAT64)},     {0},
+    {COLUMN(Truth, cpi, INT32)},       {COLUMN(Truth, target, INT32)},       {COLUMN(Truth, time_s, FLOAT64)},
+    {COLUMN(Truth, range_m, FLOAT64)}, {COLUMN(Truth, doppler_hz, FLOAT64)}, {COLUMN(Truth, range_rate_mps, FLOAT64)},
+    {COLUMN(Truth, snr_db, FLOAT64)},  {COLUMN(Truth, angle_deg, FLOAT64)},  {0},
 };
 
 const TableType detection_table = {"detections", sizeof(Detection), detection_columns};

@@ -59,7 +59,8 @@ static Status design_bands(const Stage *stage, Pool *pool, Design *design, Error
     // The beam's Doppler grows with frequency, so across the pulse's band it moves by this much to each side.
     double doppler_width = fmin(radar->doppler_bandwidth_hz / radar->prf_hz, 1);
     double skew = (fabs(swath->centroid) + doppler_width / 2) * bandwidth / (2 * swath->carrier);
-    TRY(band_design(self->window_axes == WEIGH_RANGE ? NULL : &self->window, doppler_width, skew, 0, pool, &design->azimuth, error));
+    TRY(band_design(self->window_axes == WEIGH_RANGE ? NULL : &self->window, doppler_width, skew, 0, pool,
+                    &design->azimuth, error));
     double steepest = fabs(swath->centroid) + design->azimuth.stop;
     if (!(swath_sine(swath, steepest, -bandwidth / 2) < STEEPEST_SINE))
         return FAIL(error,

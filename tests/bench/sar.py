@@ -1,0 +1,284 @@
+"""Times SAR simulation against its CPU twin and CuPy, and focusing against CuPy, on one GPU in one run.
+
+usage: sar.py RADARCHAIN [--small]
+
+Times are of compute alone, on data that is already on the device, and every output is checked. With --small, all runs
+at a small size on any OpenCL device, and NumPy stands in for CuPy: that checks this script, and its times mean nothing.
+"""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+Array = Any  # CuPy's or NumPy's
+SMALL = "--small" in sys.argv
+xp: Any = __import__("numpy" if SMALL else "cupy")
+DEVICE = ["--backend", "opencl"] + ([] if SMALL else ["--device", "gpu"])
+
+# RADARSAT-1's fine beam.
+C, CARRIER, FS, PRF, SPEED = 299792458.0, 5.3e9, 32.317e6, 1256.98, 7062.0
+START_M, BANDWIDTH, ANTENNA_M, CENTROID = 1e6, 30.116e6, 15.0, -6900.0
+LENGTH = 200 if SMALL else 1349
+RADAR = {
+    "carrier_hz": CARRIER,
+    "sample_rate_hz": FS,
+    "prf_hz": PRF,
+    "range_start_m": START_M,
+    "bandwidth_hz": BANDWIDTH,
+    "pulse_width_s": LENGTH / FS,
+    "platform_speed_mps": SPEED,
+}
+WAVELENGTH, BIN_M, RATE = C / CARRIER, C / (2 * FS), BANDWIDTH / FS / LENGTH  # the last in turns a sample squared
+
+SCATTERERS, PULSES, SAMPLES = (300, 16, 600) if SMALL else (10_000, 2048, 4096)
+ROWS, COLUMNS = (64, 1024) if SMALL else (8192, 8192)
+BLOCKS = 6
+
+
+def radarchain(*arguments: object) -> str:
+    done = subprocess.run([sys.argv[1], *map(str, arguments)], capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stderr
+
+
+def median_ms(work: Callable[[], object], repeats: int) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        if not SMALL:
+            xp.cuda.runtime.deviceSynchronize()
+        return 1e3 * (time.perf_counter() - start)
+
+    once()
+    return statistics.median(once() for _ in range(repeats))
+
+
+def check(what: str, value: Array, reference: Array, tolerance: float) -> None:
+    value, reference = xp.asarray(value), xp.asarray(reference)
+    error = float((abs(value - reference) ** 2).sum() / (abs(reference) ** 2).sum()) ** 0.5
+    print(f"  {what}: relative RMS error {error:.1e}")
+    if not error <= tolerance:
+        sys.exit(f"that is more than {tolerance:g}")
+
+
+# Simulation
+
+
+def echo_table(range_m: Array, azimuth_m: Array) -> Array:
+    """For each pulse and scatterer: the first sample, its time from the echo's middle, the phase and the amplitude."""
+    ahead = azimuth_m - xp.arange(PULSES)[:, None] * (SPEED / PRF)
+    slant = xp.hypot(range_m, ahead)
+    edge = (slant - START_M) / BIN_M
+    first = xp.ceil(edge - 0.5)
+    beam = xp.sinc(ANTENNA_M / WAVELENGTH * ahead / slant) ** 2
+    return xp.stack([first, first + 0.5 - edge - LENGTH / 2, -2 * slant / WAVELENGTH % 1, beam], axis=-1)
+
+
+def sum_pulse(table: Array) -> Array:
+    first, time, turns, amplitude = table.T[:, :, None]
+    steps = np.arange(LENGTH)
+    terms = amplitude * np.exp(2j * np.pi * (turns + RATE / 2 * (time + steps) ** 2))
+    places = (first.astype(int) + steps).ravel()
+    return np.bincount(places, terms.real.ravel(), SAMPLES) + 1j * np.bincount(places, terms.imag.ravel(), SAMPLES)
+
+
+SUM_ECHOES = f"""
+    const float4 *echoes = reinterpret_cast<const float4 *>(&table[0]) + i / {SAMPLES} * {SCATTERERS};
+    float n = i % {SAMPLES}, in_phase = 0, quadrature = 0;
+    _Pragma("unroll 8") for (int s = 0; s < {SCATTERERS}; s++) {{
+        float4 echo = __ldg(echoes + s);
+        float k = n - echo.x;
+        if (k >= 0 && k < {LENGTH}) {{
+            float t = k + echo.y, turns = echo.z + {RATE / 2!r}f * t * t, sine, cosine;
+            __sincosf(6.2831853f * turns, &sine, &cosine);
+            in_phase += echo.w * cosine;
+            quadrature += echo.w * sine;
+        }}
+    }}
+    y = complex<float>(in_phase, quadrature);
+"""
+
+
+def peer_simulator(table: Array) -> Callable[[], Array]:
+    """A thread for each sample. The geometry, in the table, is not even timed."""
+    table = table.astype(xp.float32)
+    if SMALL:
+        return lambda: np.array([sum_pulse(pulse) for pulse in table])
+    kernel = xp.ElementwiseKernel("raw float32 table", "complex64 y", SUM_ECHOES, "sum_echoes")
+    out = xp.empty((PULSES, SAMPLES), xp.complex64)
+    return lambda: kernel(table, out)
+
+
+def simulate(folder: Path, options: list[str], repeats: int) -> tuple[float, Array]:
+    command = ["simulate", folder / "scene.json", "-o", folder / "echoes.h5", *options]
+    times = [float(re.findall(r"summed in (\S+) ms", radarchain(*command))[0]) for _ in range(repeats)]
+    with h5py.File(folder / "echoes.h5") as file:
+        return statistics.median(times), file["iq"][0, 0]
+
+
+def bench_simulation(folder: Path) -> None:
+    """Every pulse lights every scatterer, and every echo lies wholly among the samples."""
+    random = np.random.default_rng(1)
+    range_m = START_M + BIN_M * random.uniform(1, SAMPLES - LENGTH - 20, SCATTERERS)
+    azimuth_m = random.uniform(0, PULSES * SPEED / PRF, SCATTERERS)
+    scatterers = [{"range_m": r, "azimuth_m": x} for r, x in zip(range_m.tolist(), azimuth_m.tolist(), strict=True)]
+    scene = {"radar": RADAR, "antenna": {"length_m": ANTENNA_M}, "scatterers": scatterers}
+    (folder / "scene.json").write_text(json.dumps(scene | {"pulses": PULSES, "samples": SAMPLES, "noise_power": 0}))
+
+    ours_ms, ours = simulate(folder, DEVICE, 3)
+    twin_ms, twin = simulate(folder, ["--backend", "cpu"], 1)
+    table = echo_table(xp.asarray(range_m), xp.asarray(azimuth_m))
+    peer = peer_simulator(table)
+    peer_ms = median_ms(peer, 3)
+    print(f"simulation of {SCATTERERS} scatterers, {PULSES} x {SAMPLES}, pulse {LENGTH}: {ours_ms:.2f} ms")
+    print(f"  CPU twin on {len(os.sched_getaffinity(0))} cores {twin_ms:.0f} ms: {twin_ms / ours_ms:.1f} times as long")
+    print(f"  {xp.__name__} {peer_ms:.2f} ms: {peer_ms / ours_ms:.1f} times as long")
+    ends = [0, PULSES - 1]
+    exact = np.array([sum_pulse(table[pulse] if SMALL else table[pulse].get()) for pulse in ends])
+    check("first and last pulse against float64", ours[ends], exact, 1e-3)
+    check("all against the twin", ours, twin, 1e-3)
+    check(f"{xp.__name__} against the twin", peer(), twin, 1e-3)
+
+
+# Focusing
+
+
+def band_weights(frequency: Array, roll_off: float) -> Array:
+    """Both bands here reach half the sample rate."""
+    weights = np.sin(np.pi / 2 * np.clip((0.5 - abs(frequency)) / roll_off, 0, 1)) ** 2
+    return weights / np.sqrt(1 - 1.25 * roll_off)
+
+
+def chirp_scaling() -> list[tuple[Array, Array, Array]]:
+    """Three products, each with a row of (a, b, c, gain) for every Doppler, and an x and a weight for every column.
+
+    The factor is gain x weight x exp(j 2 pi (a + b x + c x^2)).
+    """
+    offset = (np.fft.fftfreq(ROWS) - CENTROID / PRF + 0.5) % 1 - 0.5
+    doppler_hz, carrier, middle = CENTROID + offset * PRF, CARRIER / FS, (COLUMNS - 1) / 2
+    sine, squint_sine = WAVELENGTH * doppler_hz / (2 * SPEED), WAVELENGTH * CENTROID / (2 * SPEED)
+    d, d_ref = np.sqrt(1 - sine**2), np.sqrt(1 - squint_sine**2)
+    slant = START_M / BIN_M + middle
+    rate = 1 / (1 / RATE - slant * d_ref * sine**2 / (carrier * d**3))
+    scale = d_ref / d - 1
+    shift = (LENGTH - 1) / 2 + slant * scale
+    ahead_s = round(slant * BIN_M * squint_sine / SPEED * PRF) / PRF
+    per_bin, zero, one = carrier * d_ref * (d - d_ref), np.zeros(ROWS), np.ones(ROWS)
+    gain = band_weights(offset, 1 / 32) / (ROWS * COLUMNS)
+    columns, frequency = np.arange(COLUMNS) - middle, np.fft.fftfreq(COLUMNS)
+    range_weights = band_weights(frequency, min(RATE**0.5, 0.5 - BANDWIDTH / FS / 2))
+    products = [
+        ([rate * scale * shift**2 / 2, -rate * scale * shift, rate * scale / 2, one], columns, np.ones(COLUMNS)),
+        ([zero, shift, 1 / (2 * rate * (1 + scale)), gain], frequency, range_weights),
+        (
+            [per_bin * slant + doppler_hz * ahead_s, per_bin, -rate * scale * (1 + scale) / 2, one],
+            columns,
+            np.ones(COLUMNS),
+        ),
+    ]
+    return [(xp.asarray(np.stack(rows, 1)), xp.asarray(x), xp.asarray(w, xp.float32)) for rows, x, w in products]
+
+
+TURN = f"""
+    int row = 4 * (i / {COLUMNS}), column = i % {COLUMNS};
+    double x = xs[column], turns = rows[row] + x * (rows[row + 1] + x * rows[row + 2]);
+    float size = (float)rows[row + 3] * weights[column], sine, cosine;
+    __sincosf(6.2831853f * (float)(turns - rint(turns)), &sine, &cosine);
+    y = y * complex<float>(size * cosine, size * sine);
+"""
+
+
+def peer_operations() -> tuple[Callable[..., object], Callable[[Array, Array, int, int], object]]:
+    """A product in place, and an unscaled FFT along an axis whose exponent has a sign."""
+    if SMALL:
+
+        def turn(rows: Array, x: Array, weights: Array, y: Array) -> None:
+            a, b, c, gain = rows.T[:, :, None]
+            y *= gain * weights * np.exp(2j * np.pi * (a + x * (b + x * c)))
+
+        def transform(x: Array, y: Array, axis: int, sign: int) -> None:
+            y[...] = np.fft.fft(x, axis=axis) if sign < 0 else np.fft.ifft(x, axis=axis, norm="forward")
+
+        return turn, transform
+
+    # A strided plan of cuFFT's own spares the transposed copies that cupy.fft would make.
+    from cupy.cuda import cufft
+
+    plans = [
+        cufft.PlanNd((ROWS,), (ROWS,), COLUMNS, 1, (ROWS,), COLUMNS, 1, cufft.CUFFT_C2C, COLUMNS, "C", 0, None),
+        cufft.Plan1d(COLUMNS, cufft.CUFFT_C2C, ROWS),
+    ]
+    kernel = xp.ElementwiseKernel("raw float64 rows, raw float64 xs, raw float32 weights", "complex64 y", TURN, "turn")
+    return kernel, lambda x, y, axis, sign: plans[axis].fft(x, y, sign)
+
+
+def peer_focuser(raw: Array) -> Callable[[], Array]:
+    """Its range FFTs are circular, with no padding: that is its fastest, but spoils the ends of each row."""
+    (scaling, compression, focusing), (turn, transform) = chirp_scaling(), peer_operations()
+    image = xp.empty_like(raw)
+
+    def focus() -> Array:
+        transform(raw, image, 0, -1)
+        turn(*scaling, image)
+        transform(image, image, 1, -1)
+        turn(*compression, image)
+        transform(image, image, 1, 1)
+        turn(*focusing, image)
+        transform(image, image, 0, 1)
+        return image
+
+    return focus
+
+
+def kernel_times_ms(trace: Path) -> list[list[tuple[float, float]]]:
+    """The start and end of each of sar_focus's kernels, for each block but the first."""
+    events = [event for event in json.loads(trace.read_text())["traceEvents"] if event.get("cat") == "kernel"]
+    ours = [event for event in events if event["args"]["stage"] == "sar_focus"]
+    return [
+        [(e["ts"] / 1e3, (e["ts"] + e["dur"]) / 1e3) for e in ours if e["args"]["first_cpi"] == block]
+        for block in range(1, BLOCKS)
+    ]
+
+
+def bench_focusing(folder: Path) -> None:
+    codes = np.random.default_rng(2).integers(-100, 100, (ROWS, COLUMNS, 2), np.int8)
+    pairs = codes.view([("r", "i1"), ("i", "i1")])[..., 0]
+    with h5py.File(folder / "raw.h5", "w") as file:
+        file.attrs.update(RADAR | {"doppler_centroid_hz": CENTROID})
+        blocks = file.create_dataset("iq", (BLOCKS, ROWS, COLUMNS), pairs.dtype)
+        for block in range(BLOCKS):
+            blocks[block] = pairs
+    (folder / "chain.json").write_text(json.dumps({"stages": [{"type": "sar_focus"}]}))
+    outputs = ["-o", folder / "image.h5", "--tap-cpis", BLOCKS - 1, "--trace", folder / "trace.json", "--batch", 1]
+    radarchain("run", folder / "chain.json", folder / "raw.h5", *outputs, *DEVICE)
+    spans = kernel_times_ms(folder / "trace.json")
+    ours_ms = statistics.median(block[-1][1] - block[0][0] for block in spans)
+    passes = [statistics.median(end - start for start, end in kernel) for kernel in zip(*spans, strict=True)]
+
+    peer = peer_focuser(xp.asarray(codes).astype(xp.float32).view(xp.complex64).reshape(ROWS, COLUMNS))
+    peer_ms = median_ms(peer, 15)
+    with h5py.File(folder / "image.h5") as file:
+        print(f"focusing of {ROWS} x {COLUMNS} on {file.attrs['device']}: {ours_ms:.2f} ms")
+        ours = file["stages/sar_focus"][0, 0]
+    print("  its kernels: " + " + ".join(f"{milliseconds:.2f}" for milliseconds in passes))
+    print(f"  {xp.__name__} {peer_ms:.2f} ms: {peer_ms / ours_ms:.2f} times as long")
+    inner = slice(200, COLUMNS - LENGTH - 200)
+    check(f"against {xp.__name__}, away from the rows' ends", ours[:, inner], peer()[:, inner], 3e-3)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        bench_simulation(Path(name))
+        bench_focusing(Path(name))
