@@ -116,6 +116,8 @@ static void conclude_weak(Probe *probe, double loss_db) {
         error_append(&probe->explanation, "; MTI costs %.1f dB of SNR at this Doppler", loss_db);
     if ((size_t)probe->cell.range_bin >= probe->map->whole_columns)
         error_append(&probe->explanation, "; the recording ends before the whole of its echo has arrived");
+    if (cube_lacks_aperture(probe->map, probe->cell))
+        error_append(&probe->explanation, "; part of its aperture lies beyond the end of the strip");
 }
 
 Status explain_miss(Inquiry *inquiry, Error *error) {

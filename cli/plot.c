@@ -27,7 +27,7 @@ static const Option options[] = {
     {"channel", OPTION_COUNT, &request.channel, "N", "Which channel or beam (the first stored)."},
     {"cut", OPTION_FLAG, &request.cut, NULL,
      "Draw one row and its CFAR threshold (through the strongest plot or cell)."},
-    {"doppler-bin", OPTION_NUMBER, &request.doppler_bin, "B", "Cut at this signed Doppler bin, or at this pulse."},
+    {"doppler-bin", OPTION_NUMBER, &request.doppler_bin, "B", "Cut at this signed Doppler bin, or at this pulse or row of an image."},
     {"range-rate-mps", OPTION_NUMBER, &request.range_rate_mps, "V",
      "Cut at the Doppler bin that this rate folds into."},
     {"minus", OPTION_TEXT, &minus, "OTHER.h5", "Draw the magnitude of the difference from another result."},

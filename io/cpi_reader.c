@@ -1,74 +1,94 @@
 #include "io/cpi_reader.h"
 
-#include <string.h>
+#include "pipeline/numeric.h"
 
-static size_t stride_of(const Layout *layout, const Box *box, Role role) {
-    size_t stride = 1;
-    for (size_t d = (size_t)layout->axis_of[role] + 1; d < layout->shape.rank; d++)
-        stride *= box->count[d];
-    return stride;
+Status staging_reserve(Staging *staging, size_t bytes, Error *error) {
+    if (bytes <= staging->bytes)
+        return OK;
+    pool_release(&staging->pool);
+    staging->data = pool_alloc(&staging->pool, bytes, 1, error);
+    staging->bytes = staging->data ? bytes : 0;
+    return staging->data ? OK : FAILED;
 }
 
-static bool in_our_order(const Layout *layout) {
-    int last = ABSENT;
-    for (Role role = ROLE_CHANNEL; role < ROLES; role++) {
-        if (layout_length(layout, role) == 1)
+static size_t row_samples(const CpiRequest *request) {
+    return request->layout->gate.count + 2 * request->margin;
+}
+
+RowExtent cpi_row_extent(const CpiRequest *request, size_t pulse) {
+    const Layout *layout = request->layout;
+    PulseSpan span = layout_pulses(layout, request->cpi);
+    if (pulse < span.zeros_before || pulse >= span.zeros_before + span.count)
+        return (RowExtent){0};
+    size_t in_record = span.first + pulse - span.zeros_before;
+    size_t gated = layout_nearest_start(layout, in_record) + layout->gate.first;
+    return (RowExtent){in_record, (long)gated - (long)request->margin, request->margin - min_size(request->margin, gated),
+                       min_size(row_samples(request), layout_length(layout, ROLE_SAMPLE) + request->margin - gated)};
+}
+
+// Rows of `width` elements, for one pulse after another and then one channel after another.
+static Slice slice_of_rows(const CpiRequest *request, size_t width, void *rows) {
+    const Layout *layout = request->layout;
+    size_t size = element_size(request->array->element);
+    size_t strides[ROLES] = {
+        [ROLE_CHANNEL] = layout->pulses * width * size, [ROLE_PULSE] = width * size, [ROLE_SAMPLE] = size};
+    Slice slice = {layout_box(layout, request->cpi, request->margin), rows, .peak = request->peak};
+    slice.data += layout_pulses(layout, request->cpi).zeros_before * strides[ROLE_PULSE];
+    for (Role role = 0; role < ROLES; role++)
+        if (layout->axis_of[role] != ABSENT)
+            slice.stride[layout->axis_of[role]] = strides[role];
+    return slice;
+}
+
+// A stream has no pulse axis. Each pulse is a slice of its own, unless it simply carries on from the one before.
+static Status list_pulses(const CpiRequest *request, Slice all, Vector *slices, Pool *pool, Error *error) {
+    int axis = request->layout->axis_of[ROLE_SAMPLE];
+    size_t size = all.stride[axis];
+    Slice *last = NULL;
+    PulseSpan span = layout_pulses(request->layout, request->cpi);
+    for (size_t pulse = 0; pulse < span.count; pulse++) {
+        RowExtent extent = cpi_row_extent(request, span.zeros_before + pulse);
+        Slice slice = all;
+        slice.box.start[axis] = (size_t)(extent.start + (long)extent.first);
+        slice.box.count[axis] = extent.end - extent.first;
+        slice.data += (pulse * row_samples(request) + extent.first) * size;
+        if (last && last->box.start[axis] + last->box.count[axis] == slice.box.start[axis] &&
+            last->data + last->box.count[axis] * size == slice.data) {
+            last->box.count[axis] += slice.box.count[axis];
             continue;
-        if (layout->axis_of[role] < last)
-            return false;
-        last = layout->axis_of[role];
+        }
+        TRY(vector_append(slices, &slice, 1, sizeof slice, pool, error));
+        last = (Slice *)slices->items + slices->count - 1;
     }
-    return true;
-}
-
-static void reorder(const CpiReader *self, const Layout *layout, const Box *box, size_t pulses, char *out) {
-    const Cube *cube = self->cube;
-    size_t size = element_size(cube->element), sample_stride = size * stride_of(layout, box, ROLE_SAMPLE);
-    size_t channel_stride = size * stride_of(layout, box, ROLE_CHANNEL),
-           pulse_stride = size * stride_of(layout, box, ROLE_PULSE);
-#pragma omp parallel for
-    for (size_t row = 0; row < cube->channels * pulses; row++) {
-        const char *in = self->staging + row / pulses * channel_stride + row % pulses * pulse_stride;
-        for (size_t n = 0; n < cube->columns.length; n++)
-            memcpy(out + (row * cube->columns.length + n) * size, in + n * sample_stride, size);
-    }
-}
-
-static Status read_recorded(CpiReader *reader, const Layout *layout, Array *array, size_t cpi, void *data,
-                            Error *error) {
-    Box box = layout_box(layout, cpi);
-    if (in_our_order(layout))
-        return array_read_reshaped(array, &layout->shape, &box, data, error);
-    if (!reader->staging)
-        TRY(NEW(reader->staging, reader->staging_bytes = cube_bytes(reader->cube), reader->pool, error));
-    TRY(array_read_reshaped(array, &layout->shape, &box, reader->staging, error));
-    reorder(reader, layout, &box, layout_pulses(layout, cpi).count, data);
     return OK;
 }
 
-static void write_zeros(const Cube *cube, const Layout *layout, size_t pulses, char *out) {
-    size_t part = element_size(cube->element) / 2, bytes = 2 * part * pulses * cube->columns.length;
-    memset(out, 0, bytes);
-    for (size_t top = part - 1; layout->offset_binary && top < bytes; top += part)
-        out[top] = INT8_MIN;
-}
-
-// Moves each channel's recorded pulses to their place among the padding.
-static void pad(const Cube *cube, const Layout *layout, PulseSpan span, char *data) {
-    size_t pulse_bytes = cube->columns.length * element_size(cube->element), end = span.zeros_before + span.count;
-    for (size_t channel = cube->channels; channel-- > 0;) {
-        char *map = data + channel * layout->pulses * pulse_bytes;
-        memmove(map + span.zeros_before * pulse_bytes, data + channel * span.count * pulse_bytes,
-                span.count * pulse_bytes);
-        write_zeros(cube, layout, span.zeros_before, map);
-        write_zeros(cube, layout, layout->pulses - end, map + end * pulse_bytes);
+// Neighbouring channels share their slices.
+static Status list_slices(const CpiRequest *request, void *rows, Vector *slices, Pool *pool, Error *error) {
+    Numbering channels = request->channels;
+    int axis = request->layout->axis_of[ROLE_CHANNEL];
+    for (size_t first = 0, end = 1; first < channels.count; first = end++) {
+        while (end < channels.count && numbering_number(channels, end) == numbering_number(channels, end - 1) + 1)
+            end++;
+        Slice slice = slice_of_rows(request, row_samples(request), rows);
+        if (axis != ABSENT) {
+            slice.box.start[axis] = (size_t)numbering_number(channels, first);
+            slice.box.count[axis] = end - first;
+            slice.data += first * slice.stride[axis];
+        }
+        TRY(request->layout->samples_per_pri > 0 ? list_pulses(request, slice, slices, pool, error)
+                                                 : vector_append(slices, &slice, 1, sizeof slice, pool, error));
     }
+    return OK;
 }
 
-Status cpi_read(CpiReader *reader, const Layout *layout, Array *array, size_t cpi, void *data, Error *error) {
-    PulseSpan span = layout_pulses(layout, cpi);
-    TRY(read_recorded(reader, layout, array, cpi, data, error));
-    if (span.count < layout->pulses)
-        pad(reader->cube, layout, span, data);
-    return OK;
+Status cpi_read(const CpiRequest *requests, size_t count, void *rows, Error *error) {
+    SCOPED Pool scratch = {0};
+    Vector slices = {0};
+    const Layout *layout = requests->layout;
+    size_t bytes =
+        requests->channels.count * layout->pulses * row_samples(requests) * element_size(requests->array->element);
+    for (size_t r = 0; r < count; r++)
+        TRY(list_slices(&requests[r], (char *)rows + r * bytes, &slices, &scratch, error));
+    return array_read_slices(requests->array, &layout->shape, slices.items, slices.count, error);
 }

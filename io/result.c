@@ -1,13 +1,14 @@
 #include "io/result.h"
 
-#include "io/hdf5_samples.h"
+#include "io/hdf5.h"
 #include "pipeline/version.h"
 
 bool is_result_file(const char *path) {
     SCOPED Pool scratch = {0};
     Error ignored;
     hid_t file;
-    return hdf5_open(path, &scratch, &file, &ignored) == OK && H5Aexists(file, "format_version") > 0;
+    return hdf5_open(path, &scratch, &file, &ignored) == OK && H5Aexists(file, "format_version") > 0 &&
+           H5Aexists(file, "config") > 0 && H5Aexists(file, "cpi_shape") > 0;
 }
 
 static Status read_numbering(hid_t file, const char *name, Pool *pool, Numbering *numbering, Error *error) {
@@ -53,12 +54,12 @@ static Status read_header(Result *self, Pool *pool, Error *error) {
         *lengths[d] = (size_t)length;
     }
     TRY(read_numbering(self->file, "cpi", pool, &self->stored_cpis, error));
+    if (hdf5_exists(self->file, cpi_run_table.name))
+        TRY(hdf5_read_table(self->file, &cpi_run_table, pool, &self->cpi_runs, error));
     TRY(read_numbering(self->file, "processed/cpi", pool, &self->processed_cpis, error));
     TRY(read_numbering(self->file, "processed/channel", pool, &self->processed_channels, error));
     if (!self->processed_cpis.count || !self->processed_channels.count)
         return FAIL(error, "/processed is missing");
-    if (hdf5_exists(self->file, cpi_run_table.name))
-        TRY(hdf5_read_table(self->file, &cpi_run_table, pool, &self->cpi_runs, error));
     return hdf5_exists(self->file, truth_table.name)
                ? hdf5_read_table(self->file, &truth_table, pool, &self->truth, error)
                : OK;

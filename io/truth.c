@@ -7,7 +7,7 @@ static bool as_simulated(const Layout *layout) {
 }
 
 static Truth moved(Truth row, size_t cut, const Layout *layout, const CpiRun *run, double prf_hz) {
-    double later_pulses = (double)(cut * layout->step) - (double)(layout->record_pulses - layout->pulses) / 2;
+    double later_pulses = (double)(cut * layout->step) - (double)layout->padding - ((double)layout->record_pulses - (double)layout->pulses) / 2;
     row.cpi = run->first_cpi + row.cpi * run->record_cpis + (int)cut;
     row.time_s += (run->first_pulse + later_pulses) / prf_hz;
     row.range_m += row.range_rate_mps * later_pulses / prf_hz;
@@ -30,4 +30,13 @@ Status truth_resample(Rows stored, const Layout *layout, const CpiRun *run, doub
         }
     }
     return OK;
+}
+
+Rows truth_keep(Vector *truth, Numbering cpis) {
+    Truth *rows = truth->items;
+    size_t kept = 0, index;
+    for (size_t r = 0; r < truth->count; r++)
+        if (numbering_find(cpis, rows[r].cpi, &index))
+            rows[kept++] = rows[r];
+    return (Rows){rows, truth->count = kept};
 }

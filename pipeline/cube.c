@@ -130,6 +130,10 @@ double axis_index(const Axis *axis, double position) {
     return (position - axis->origin) / axis->step;
 }
 
+int axis_decimals(const Axis *axis) {
+    return (int)fmin(9, fmax(1, ceil(1 - log10(axis->step))));
+}
+
 PositionText cell_position(const Cube *cube, Cell cell) {
     PositionText position;
     Axis rows = cube_rows_at(cube, cell.cpi);
@@ -139,11 +143,11 @@ PositionText cell_position(const Cube *cube, Cell cell) {
 }
 
 const char *axis_name(const Axis *axis) {
-    return (const char *[]){"pulse", "doppler", "range", "azimuth"}[axis->kind];
+    return (const char *[]){"pulse", "doppler", "range", "sample", "azimuth"}[axis->kind];
 }
 
 const char *axis_cell_name(const Axis *axis) {
-    return (const char *[]){"pulse", "Doppler bin", "range bin", "azimuth bin"}[axis->kind];
+    return (const char *[]){"pulse", "Doppler bin", "range bin", "sample", "azimuth bin"}[axis->kind];
 }
 
 const char *quantity_name(Quantity quantity) {

@@ -22,8 +22,10 @@ typedef struct {
 
 static Status check_input(const Stage *stage, Error *error) {
     TRY(stage_require_pulses(stage, error));
+    if (stage->in[0]->cube.columns.kind == AXIS_SAMPLE)
+        return FAIL(error, "needs the echoes of a pulse, but range_fft makes this a chain of dechirped samples");
     for (const Value *value = stage->in[0]; value->producer; value = value->producer->in[0])
-        if (value->producer->type->trace_rows ||
+        if (value->producer->type->trace_rows || value->cube.columns.kind != value->producer->in[0]->cube.columns.kind ||
             value->cube.noise.range_lags > value->producer->in[0]->cube.noise.range_lags)
             return FAIL(error, "needs raw echoes, which it compresses itself, but \"%s\" has filtered them",
                         value->name);

@@ -9,6 +9,7 @@
 extern const Suite unpack_suite, pulse_compression_suite, mti_suite, mtd_suite, square_law_suite, cfar_suite,
     plots_suite, beamform_suite, integrate_suite;
 extern const Suite sar_focus_suite;
+extern const Suite range_fft_suite;
 
 const Suite *const suites[] = {
     &unpack_suite,
@@ -21,6 +22,7 @@ const Suite *const suites[] = {
     &beamform_suite,
     &integrate_suite,
     &sar_focus_suite,
+    &range_fft_suite,
     NULL,
 };
 
