@@ -138,7 +138,8 @@ static Status measure_level(Probe *probe, const Value *value, const void *map, E
                 cube_power(cube, map, m * cube_map_cells(cube) + first * columns + i) / (double)(maps * rows);
     Level *level = &probe->levels[probe->level_count++];
     // A beat is in every sample, and a raw SAR echo in very many.
-    bool spread = cube->columns.kind == AXIS_SAMPLE || (cube->rows.kind == AXIS_PULSE && probe->map->rows.kind == AXIS_AZIMUTH);
+    bool spread =
+        cube->columns.kind == AXIS_SAMPLE || (cube->rows.kind == AXIS_PULSE && probe->map->rows.kind == AXIS_AZIMUTH);
     *level = (Level){value, spread ? 0 : profile[probe->cell.range_bin]};
     for (size_t c = 0; c < columns && spread; c++)
         level->power += profile[c] / (double)columns;

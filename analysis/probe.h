@@ -38,9 +38,9 @@ typedef struct {
 
 typedef struct {
     const Plan *plan;
-    const Cube *map;  // the chain's last cube, in which `cell` lies
-    double range_bin; // where the echo should peak, after folding
-    double frequency; // its Doppler after folding, in cycles for each pulse; NAN if not asked
+    const Cube *map;    // the chain's last cube, in which `cell` lies
+    double range_bin;   // where the echo should peak, after folding
+    double frequency;   // its Doppler after folding, in cycles for each pulse; NAN if not asked
     double azimuth_bin; // where it should peak in an image
     bool range_folded, doppler_folded;
     Cell cell; // the strongest within a bin of that, unless a cell was asked for

@@ -11,7 +11,8 @@ static const Option options[] = {
     {"range-m", OPTION_NUMBER, &question.range_m, "M", "The target's range, which may be beyond the unambiguous one."},
     {"range-rate-mps", OPTION_NUMBER, &range_rate_mps, "V", "Its range rate, likewise. Negative approaches."},
     {"doppler-hz", OPTION_NUMBER, &question.doppler_hz, "F", "Or its Doppler."},
-    {"azimuth-m", OPTION_NUMBER, &question.azimuth_m, "M", "Or, in a SAR image, its azimuth, which also finds the CPI."},
+    {"azimuth-m", OPTION_NUMBER, &question.azimuth_m, "M",
+     "Or, in a SAR image, its azimuth, which also finds the CPI."},
     {"range-bin", OPTION_NUMBER, &question.range_bin, "N", "Or its cell: the range bin,"},
     {"doppler-bin", OPTION_NUMBER, &question.doppler_bin, "N", "and the signed Doppler bin, or an image's row."},
     {"cpi", OPTION_COUNT, &cpi, "N", "The CPI (the first)."},
@@ -65,7 +66,7 @@ static Status probe(Call *call, Error *error) {
     cJSON *json;
     TRY(setup_chain(call, &chain, error));
     TRY_AT(complete_question(&chain, error), error, "probe: ");
-    TRY(setup_placement(&chain, call->pool, &placement, error));
+    TRY(setup_placement(&chain, NULL, call->pool, &placement, error));
     TRY(setup_device(&placement, call->pool, &device, error));
     TRY_AT(probe_chain(chain.plan, chain.start, chain.source, placement.request, device, &question, &found, error),
            error, "probe: ");

@@ -219,7 +219,8 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
 // framed, and planned, again.
 static Status reframe(InputSettings *input, const Plan *plan, bool *again, Error *error) {
     *again = plan_row_reach(plan) && input->framing.pulses_per_cpi != UNSET && !input->framing.strip;
-    input->framing.zero_is_coded = input->unsigned_codes == CODES_OFFSET_BINARY || input->lookup_dataset || input->lookup_table.count;
+    input->framing.zero_is_coded =
+        input->unsigned_codes == CODES_OFFSET_BINARY || input->lookup_dataset || input->lookup_table.count;
     if (*again)
         TRY_AT(framing_make_strip(&input->framing, plan_row_reach(plan), error), error, "input");
     return OK;

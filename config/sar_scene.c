@@ -1,11 +1,8 @@
 #include "config/sar_scene.h"
 
-#include "config/matrix.h"
+#include "config/matrix_files.h"
 #include "config/params.h"
 #include "config/scene.h"
-#include "io/coefficients.h"
-
-#include <string.h>
 
 bool is_sar_scene(const cJSON *config) {
     return json_get(json_get(config, "radar"), "platform_speed_mps") || json_get(config, "antenna") ||
@@ -16,12 +13,8 @@ static Status add_image(const cJSON *json, const char *config_path, Pool *pool, 
     SCOPED Pool scratch = {0};
     ReflectivityImage image;
     Matrix pixels;
-    const char *path, *slash = strrchr(config_path, '/');
     TRY(params_parse(json, image_params, NULL, &image, &scratch, error));
-    int folder_length = slash && image.file[0] != '/' ? (int)(slash + 1 - config_path) : 0;
-    TRY(pool_printf(&scratch, &path, error, "%.*s%s", folder_length, config_path, image.file));
-    TRY_AT(coefficients_read(path, image.dataset, &scratch, &pixels, error), error, ": ");
-    TRY_AT(matrix_check(&pixels, error), error, ": %s: ", path);
+    TRY(matrix_file_read(json, config_path, &scratch, &pixels, error));
     return sar_scene_add_image(scene, &image, &pixels, pool, error);
 }
 

@@ -22,7 +22,8 @@ RowExtent cpi_row_extent(const CpiRequest *request, size_t pulse) {
         return (RowExtent){0};
     size_t in_record = span.first + pulse - span.zeros_before;
     size_t gated = layout_nearest_start(layout, in_record) + layout->gate.first;
-    return (RowExtent){in_record, (long)gated - (long)request->margin, request->margin - min_size(request->margin, gated),
+    return (RowExtent){in_record, (long)gated - (long)request->margin,
+                       request->margin - min_size(request->margin, gated),
                        min_size(row_samples(request), layout_length(layout, ROLE_SAMPLE) + request->margin - gated)};
 }
 

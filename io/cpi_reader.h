@@ -28,7 +28,7 @@ Status cpi_read(const CpiRequest *requests, size_t count, void *rows, Error *err
 // The part of a pulse's row, margins included, that lies within the array. All is 0 for a pulse of padding.
 typedef struct {
     size_t pulse; // in the record
-    long start; // of the whole row, along the sample axis
+    long start;   // of the whole row, along the sample axis
     size_t first, end;
 } RowExtent;
 

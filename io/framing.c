@@ -19,7 +19,8 @@ static bool mixes(const Framing *framing) {
 }
 
 bool framing_tunes(const Framing *framing) {
-    return framing_interpolates(framing) || mixes(framing) || !isnan(framing->scale) || (framing->strip && framing->zero_is_coded);
+    return framing_interpolates(framing) || mixes(framing) || !isnan(framing->scale) ||
+           (framing->strip && framing->zero_is_coded);
 }
 
 RadarValues framing_radar_values(const Framing *framing) {

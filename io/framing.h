@@ -17,8 +17,8 @@ typedef struct {
     double frequency_offset_hz, scale;
     List range_gate_m, gate_samples;
     const char *cpis, *channels; // such as "0,4-7"
-    bool strip; // CPIs are blocks of a strip whose ends are padded, as pipeline/cube.h describes
-    bool zero_is_coded; // stored bits of zero have some other value, so padding has to follow unpacking
+    bool strip;                  // CPIs are blocks of a strip whose ends are padded, as pipeline/cube.h describes
+    bool zero_is_coded;          // stored bits of zero have some other value, so padding has to follow unpacking
 } Framing;
 
 // Whether the sample axis runs on through many pulses.

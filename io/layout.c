@@ -182,7 +182,7 @@ PulseSpan layout_pulses(const Layout *layout, size_t cpi) {
 Box layout_box(const Layout *layout, size_t cpi, size_t margin) {
     Box box = layout->whole;
     PulseSpan span = layout_pulses(layout, cpi);
- size_t first = layout_nearest_start(layout, span.first) + layout->gate.first;
+    size_t first = layout_nearest_start(layout, span.first) + layout->gate.first;
     size_t end = layout_nearest_start(layout, span.first + span.count - 1) + layout->gate.first + layout->gate.count;
     first -= min_size(first, margin);
     end = min_size(end + margin, layout_length(layout, ROLE_SAMPLE));

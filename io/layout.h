@@ -13,7 +13,7 @@ typedef struct {
     int axis_of[ROLES]; // in that shape, or ABSENT
     size_t records, record_pulses, cuts;
     size_t pulses, step; // in a CPI, and from one CPI's start to the next's
-    size_t padding; // zeros before each record; as many follow it as its last CPI needs
+    size_t padding;      // zeros before each record; as many follow it as its last CPI needs
     size_t samples;      // in a pulse, before the gate
     Gate gate;
     // Pulse p starts at first_sample + p * samples_per_pri along the sample axis. Both are 0 unless that is a stream.

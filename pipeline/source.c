@@ -92,6 +92,25 @@ Status source_in_memory(const Cube *cube, size_t cpis, const void *data, Pool *p
     return OK;
 }
 
+static void add_tally(CpiTally *tally, CpiTally other) {
+    size_t count = tally->count + other.count;
+    if (other.count && (!tally->count || other.first < tally->first))
+        *tally = other;
+    tally->count = count;
+}
+
+void source_add_findings(Source *source, const Source *other) {
+    if (other->non_finite_samples &&
+        (!source->non_finite_samples || other->first_non_finite_cpi < source->first_non_finite_cpi)) {
+        memcpy(source->first_non_finite, other->first_non_finite, sizeof source->first_non_finite);
+        source->first_non_finite_cpi = other->first_non_finite_cpi;
+    }
+    source->non_finite_samples += other->non_finite_samples;
+    add_tally(&source->silent, other->silent);
+    add_tally(&source->faint, other->faint);
+    add_tally(&source->loud, other->loud);
+}
+
 Status source_read(Source *source, size_t first, size_t count, void *data, Error *error) {
     if (source->read_many)
         return source->read_many(source, first, count, data, error);

@@ -42,7 +42,8 @@ const Param scatterer_params[] = {
 
 const Param image_params[] = {
     {FIELD(ReflectivityImage, file, TEXT), .required = true,
-     .help = "An HDF5 file, relative to the scene, of real or complex amplitudes as (azimuth, range)."},
+     .help =
+         "An HDF5, MATLAB or NumPy file, relative to the scene, of real or complex amplitudes as (azimuth, range)."},
     {FIELD(ReflectivityImage, dataset, TEXT), .help = "Needed if the file has several."},
     {FIELD(ReflectivityImage, range_m, REAL), .required = true, RANGE, .help = "Of the first column."},
     {FIELD(ReflectivityImage, azimuth_m, REAL), .required = true, AZIMUTH, .help = "Of the first row."},

@@ -25,7 +25,8 @@ static Status check_input(const Stage *stage, Error *error) {
     if (stage->in[0]->cube.columns.kind == AXIS_SAMPLE)
         return FAIL(error, "needs the echoes of a pulse, but range_fft makes this a chain of dechirped samples");
     for (const Value *value = stage->in[0]; value->producer; value = value->producer->in[0])
-        if (value->producer->type->trace_rows || value->cube.columns.kind != value->producer->in[0]->cube.columns.kind ||
+        if (value->producer->type->trace_rows ||
+            value->cube.columns.kind != value->producer->in[0]->cube.columns.kind ||
             value->cube.noise.range_lags > value->producer->in[0]->cube.noise.range_lags)
             return FAIL(error, "needs raw echoes, which it compresses itself, but \"%s\" has filtered them",
                         value->name);
@@ -173,6 +174,11 @@ static void describe(Stage *stage, const Design *design) {
                  "scaling moves the pulse's band by up to %.3g Hz, past half the sample rate, which blurs near and far "
                  "range; narrow the swath or radar.doppler_bandwidth_hz",
                  design->demands.spread * stage->radar->sample_rate_hz);
+    else if (!out->strip.in_blocks && self->fft_size < out->rows.length + out->strip.partial_rows)
+        snprintf(stage->warning, sizeof stage->warning,
+                 "what lies just beyond one end of the strip will show, blurred, at the other; to prevent that, give "
+                 "input.pulses_per_cpi, or an fft_size of %zu or more",
+                 out->rows.length + out->strip.partial_rows);
 }
 
 static Status plan(Stage *stage, Pool *pool, Error *error) {
