@@ -1,11 +1,10 @@
 """Times SAR simulation against its CPU twin and CuPy, and focusing against CuPy, on one GPU in one run.
 
-usage: sar.py RADARCHAIN [--small]
-
-Times are of compute alone, on data that is already on the device, and every output is checked. With --small, all runs
-at a small size on any OpenCL device, and NumPy stands in for CuPy: that checks this script, and its times mean nothing.
+Times are of compute alone, on data that is already on the device, and every output is checked. With --numpy, any OpenCL
+device will do and NumPy stands in for CuPy. That checks this script at small sizes, and its times mean nothing.
 """
 
+import argparse
 import json
 import os
 import re
@@ -14,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,14 +22,29 @@ import h5py
 import numpy as np
 
 Array = Any  # CuPy's or NumPy's
-SMALL = "--small" in sys.argv
-xp: Any = __import__("numpy" if SMALL else "cupy")
-DEVICE = ["--backend", "opencl"] + ([] if SMALL else ["--device", "gpu"])
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("radarchain")
+parser.add_argument("--numpy", action="store_true")
+parser.add_argument(
+    "--simulate", type=int, nargs=3, default=[10_000, 2048, 4096], metavar=("SCATTERERS", "PULSES", "SAMPLES")
+)
+parser.add_argument("--focus", type=int, nargs=2, default=[8192, 8192], metavar=("PULSES", "SAMPLES"))
+parser.add_argument("--pulse", type=int, default=1349, metavar="SAMPLES")
+OPTIONS = parser.parse_args()
+(SCATTERERS, PULSES, SAMPLES), (ROWS, COLUMNS), LENGTH = OPTIONS.simulate, OPTIONS.focus, OPTIONS.pulse
+END_COLUMNS = 200  # that the ends of a row spoil, besides a pulse's length
+if min(SAMPLES, COLUMNS - 2 * END_COLUMNS) < LENGTH + 32:
+    parser.error("the rows are too short for that pulse")
+BLOCKS = 6
+
+ON_GPU = not OPTIONS.numpy
+xp: Any = __import__("cupy" if ON_GPU else "numpy")
+DEVICE = ["--backend", "opencl"] + (["--device", "gpu"] if ON_GPU else [])
 
 # RADARSAT-1's fine beam.
 C, CARRIER, FS, PRF, SPEED = 299792458.0, 5.3e9, 32.317e6, 1256.98, 7062.0
 START_M, BANDWIDTH, ANTENNA_M, CENTROID = 1e6, 30.116e6, 15.0, -6900.0
-LENGTH = 200 if SMALL else 1349
 RADAR = {
     "carrier_hz": CARRIER,
     "sample_rate_hz": FS,
@@ -41,15 +56,11 @@ RADAR = {
 }
 WAVELENGTH, BIN_M, RATE = C / CARRIER, C / (2 * FS), BANDWIDTH / FS / LENGTH  # the last in turns a sample squared
 
-SCATTERERS, PULSES, SAMPLES = (300, 16, 600) if SMALL else (10_000, 2048, 4096)
-ROWS, COLUMNS = (64, 1024) if SMALL else (8192, 8192)
-BLOCKS = 6
-
 
 def radarchain(*arguments: object) -> str:
-    done = subprocess.run([sys.argv[1], *map(str, arguments)], capture_output=True, text=True, check=False)
+    done = subprocess.run([OPTIONS.radarchain, *map(str, arguments)], capture_output=True, text=True, check=False)
     if done.returncode:
-        sys.exit(done.stderr)
+        raise RuntimeError(done.stderr)
     return done.stderr
 
 
@@ -57,7 +68,7 @@ def median_ms(work: Callable[[], object], repeats: int) -> float:
     def once() -> float:
         start = time.perf_counter()
         work()
-        if not SMALL:
+        if ON_GPU:
             xp.cuda.runtime.deviceSynchronize()
         return 1e3 * (time.perf_counter() - start)
 
@@ -65,12 +76,11 @@ def median_ms(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(once() for _ in range(repeats))
 
 
-def check(what: str, value: Array, reference: Array, tolerance: float) -> None:
+def check(what: str, value: Array, reference: Array, tolerance: float) -> bool:
     value, reference = xp.asarray(value), xp.asarray(reference)
-    error = float((abs(value - reference) ** 2).sum() / (abs(reference) ** 2).sum()) ** 0.5
-    print(f"  {what}: relative RMS error {error:.1e}")
-    if not error <= tolerance:
-        sys.exit(f"that is more than {tolerance:g}")
+    error = float(((abs(value - reference) ** 2).sum() / (abs(reference) ** 2).sum()) ** 0.5)
+    print(f"  {what}: relative RMS error {error:.1e}" + ("" if error <= tolerance else f", OVER {tolerance:g}"))
+    return error <= tolerance
 
 
 # Simulation
@@ -96,10 +106,10 @@ def sum_pulse(table: Array) -> Array:
 
 SUM_ECHOES = f"""
     const float4 *echoes = reinterpret_cast<const float4 *>(&table[0]) + i / {SAMPLES} * {SCATTERERS};
-    float n = i % {SAMPLES}, in_phase = 0, quadrature = 0;
+    float sample = i % {SAMPLES}, in_phase = 0, quadrature = 0;
     _Pragma("unroll 8") for (int s = 0; s < {SCATTERERS}; s++) {{
         float4 echo = __ldg(echoes + s);
-        float k = n - echo.x;
+        float k = sample - echo.x;
         if (k >= 0 && k < {LENGTH}) {{
             float t = k + echo.y, turns = echo.z + {RATE / 2!r}f * t * t, sine, cosine;
             __sincosf(6.2831853f * turns, &sine, &cosine);
@@ -113,22 +123,23 @@ SUM_ECHOES = f"""
 
 def peer_simulator(table: Array) -> Callable[[], Array]:
     """A thread for each sample. The geometry, in the table, is not even timed."""
-    table = table.astype(xp.float32)
-    if SMALL:
+    table = table.astype(xp.float32, order="C")
+    if not ON_GPU:
         return lambda: np.array([sum_pulse(pulse) for pulse in table])
     kernel = xp.ElementwiseKernel("raw float32 table", "complex64 y", SUM_ECHOES, "sum_echoes")
     out = xp.empty((PULSES, SAMPLES), xp.complex64)
     return lambda: kernel(table, out)
 
 
-def simulate(folder: Path, options: list[str], repeats: int) -> tuple[float, Array]:
+def simulate(folder: Path, options: list[str], repeats: int) -> tuple[float, str, Array]:
+    """The time, where it ran, and the echoes."""
     command = ["simulate", folder / "scene.json", "-o", folder / "echoes.h5", *options]
-    times = [float(re.findall(r"summed in (\S+) ms", radarchain(*command))[0]) for _ in range(repeats)]
+    runs = [re.findall(r"summed in (\S+) ms on (.*)", radarchain(*command))[0] for _ in range(repeats)]
     with h5py.File(folder / "echoes.h5") as file:
-        return statistics.median(times), file["iq"][0, 0]
+        return statistics.median(float(ms) for ms, _ in runs), runs[0][1], file["iq"][0, 0]
 
 
-def bench_simulation(folder: Path) -> None:
+def bench_simulation(folder: Path) -> bool:
     """Every pulse lights every scatterer, and every echo lies wholly among the samples."""
     random = np.random.default_rng(1)
     range_m = START_M + BIN_M * random.uniform(1, SAMPLES - LENGTH - 20, SCATTERERS)
@@ -137,28 +148,31 @@ def bench_simulation(folder: Path) -> None:
     scene = {"radar": RADAR, "antenna": {"length_m": ANTENNA_M}, "scatterers": scatterers}
     (folder / "scene.json").write_text(json.dumps(scene | {"pulses": PULSES, "samples": SAMPLES, "noise_power": 0}))
 
-    ours_ms, ours = simulate(folder, DEVICE, 3)
-    twin_ms, twin = simulate(folder, ["--backend", "cpu"], 1)
+    ours_ms, device, ours = simulate(folder, DEVICE, 3)
+    print(f"simulation of {SCATTERERS} scatterers, {PULSES} x {SAMPLES}, pulse {LENGTH}, on {device}")
+    print(f"  simulate_sar_echoes {ours_ms:.2f} ms")
+    twin_ms, _, twin = simulate(folder, ["--backend", "cpu"], 1)
+    print(f"  CPU twin on {len(os.sched_getaffinity(0))} cores {twin_ms:.0f} ms: {twin_ms / ours_ms:.1f} times as long")
+    right = check("against the twin", ours, twin, 1e-3)
+
     table = echo_table(xp.asarray(range_m), xp.asarray(azimuth_m))
+    ends = [0, PULSES - 1]
+    exact = np.array([sum_pulse(table[pulse].get() if ON_GPU else table[pulse]) for pulse in ends])
+    right &= check("first and last pulse against float64", ours[ends], exact, 1e-3)
     peer = peer_simulator(table)
     peer_ms = median_ms(peer, 3)
-    print(f"simulation of {SCATTERERS} scatterers, {PULSES} x {SAMPLES}, pulse {LENGTH}: {ours_ms:.2f} ms")
-    print(f"  CPU twin on {len(os.sched_getaffinity(0))} cores {twin_ms:.0f} ms: {twin_ms / ours_ms:.1f} times as long")
     print(f"  {xp.__name__} {peer_ms:.2f} ms: {peer_ms / ours_ms:.1f} times as long")
-    ends = [0, PULSES - 1]
-    exact = np.array([sum_pulse(table[pulse] if SMALL else table[pulse].get()) for pulse in ends])
-    check("first and last pulse against float64", ours[ends], exact, 1e-3)
-    check("all against the twin", ours, twin, 1e-3)
-    check(f"{xp.__name__} against the twin", peer(), twin, 1e-3)
+    return check(f"{xp.__name__} against the twin", peer(), twin, 1e-3) and right
 
 
 # Focusing
 
 
-def band_weights(frequency: Array, roll_off: float) -> Array:
-    """Both bands here reach half the sample rate."""
-    weights = np.sin(np.pi / 2 * np.clip((0.5 - abs(frequency)) / roll_off, 0, 1)) ** 2
-    return weights / np.sqrt(1 - 1.25 * roll_off)
+def band_weights(frequency: Array, edge: float, roll_off: float) -> Array:
+    """Flat, with a raised cosine from the edge on, or up to half the sample rate. White noise keeps its power."""
+    stop = min(edge + roll_off, 0.5)
+    weights = np.sin(np.pi / 2 * np.clip((stop - abs(frequency)) / roll_off, 0, 1)) ** 2
+    return weights / np.sqrt(2 * stop - 1.25 * roll_off)
 
 
 def chirp_scaling() -> list[tuple[Array, Array, Array]]:
@@ -166,7 +180,7 @@ def chirp_scaling() -> list[tuple[Array, Array, Array]]:
 
     The factor is gain x weight x exp(j 2 pi (a + b x + c x^2)).
     """
-    offset = (np.fft.fftfreq(ROWS) - CENTROID / PRF + 0.5) % 1 - 0.5
+    offset = (np.fft.fftfreq(ROWS, 1.0) - CENTROID / PRF + 0.5) % 1 - 0.5
     doppler_hz, carrier, middle = CENTROID + offset * PRF, CARRIER / FS, (COLUMNS - 1) / 2
     sine, squint_sine = WAVELENGTH * doppler_hz / (2 * SPEED), WAVELENGTH * CENTROID / (2 * SPEED)
     d, d_ref = np.sqrt(1 - sine**2), np.sqrt(1 - squint_sine**2)
@@ -176,9 +190,11 @@ def chirp_scaling() -> list[tuple[Array, Array, Array]]:
     shift = (LENGTH - 1) / 2 + slant * scale
     ahead_s = round(slant * BIN_M * squint_sine / SPEED * PRF) / PRF
     per_bin, zero, one = carrier * d_ref * (d - d_ref), np.zeros(ROWS), np.ones(ROWS)
-    gain = band_weights(offset, 1 / 32) / (ROWS * COLUMNS)
-    columns, frequency = np.arange(COLUMNS) - middle, np.fft.fftfreq(COLUMNS)
-    range_weights = band_weights(frequency, min(RATE**0.5, 0.5 - BANDWIDTH / FS / 2))
+    gain = band_weights(offset, 0.5, 1 / 32) / (ROWS * COLUMNS)
+    columns, frequency = np.arange(COLUMNS) - middle, np.fft.fftfreq(COLUMNS, 1.0)
+    band = BANDWIDTH / FS
+    edge = band / 2 + np.max(abs(scale) * (rate * COLUMNS / 2 * (1 + scale) + band / 2))
+    range_weights = band_weights(frequency, edge, max(band / 32, min(RATE**0.5, 0.5 - edge)))
     products = [
         ([rate * scale * shift**2 / 2, -rate * scale * shift, rate * scale / 2, one], columns, np.ones(COLUMNS)),
         ([zero, shift, 1 / (2 * rate * (1 + scale)), gain], frequency, range_weights),
@@ -202,7 +218,7 @@ TURN = f"""
 
 def peer_operations() -> tuple[Callable[..., object], Callable[[Array, Array, int, int], object]]:
     """A product in place, and an unscaled FFT along an axis whose exponent has a sign."""
-    if SMALL:
+    if not ON_GPU:
 
         def turn(rows: Array, x: Array, weights: Array, y: Array) -> None:
             a, b, c, gain = rows.T[:, :, None]
@@ -242,43 +258,48 @@ def peer_focuser(raw: Array) -> Callable[[], Array]:
     return focus
 
 
-def kernel_times_ms(trace: Path) -> list[list[tuple[float, float]]]:
-    """The start and end of each of sar_focus's kernels, for each block but the first."""
+def kernel_spans(trace: Path) -> list[list[dict[str, Any]]]:
+    """sar_focus's kernels in each block but the first. Their times are in microseconds."""
     events = [event for event in json.loads(trace.read_text())["traceEvents"] if event.get("cat") == "kernel"]
     ours = [event for event in events if event["args"]["stage"] == "sar_focus"]
-    return [
-        [(e["ts"] / 1e3, (e["ts"] + e["dur"]) / 1e3) for e in ours if e["args"]["first_cpi"] == block]
-        for block in range(1, BLOCKS)
-    ]
+    return [[event for event in ours if event["args"]["first_cpi"] == block] for block in range(1, BLOCKS)]
 
 
-def bench_focusing(folder: Path) -> None:
+def bench_focusing(folder: Path) -> bool:
     codes = np.random.default_rng(2).integers(-100, 100, (ROWS, COLUMNS, 2), np.int8)
-    pairs = codes.view([("r", "i1"), ("i", "i1")])[..., 0]
     with h5py.File(folder / "raw.h5", "w") as file:
         file.attrs.update(RADAR | {"doppler_centroid_hz": CENTROID})
-        blocks = file.create_dataset("iq", (BLOCKS, ROWS, COLUMNS), pairs.dtype)
-        for block in range(BLOCKS):
-            blocks[block] = pairs
-    (folder / "chain.json").write_text(json.dumps({"stages": [{"type": "sar_focus"}]}))
+        file["iq"] = codes.view([("r", "i1"), ("i", "i1")])[..., 0]
+    (folder / "chain.json").write_text(json.dumps({"stages": [{"type": "sar_focus", "fft_size": ROWS}]}))
     outputs = ["-o", folder / "image.h5", "--tap-cpis", BLOCKS - 1, "--trace", folder / "trace.json", "--batch", 1]
-    radarchain("run", folder / "chain.json", folder / "raw.h5", *outputs, *DEVICE)
-    spans = kernel_times_ms(folder / "trace.json")
-    ours_ms = statistics.median(block[-1][1] - block[0][0] for block in spans)
-    passes = [statistics.median(end - start for start, end in kernel) for kernel in zip(*spans, strict=True)]
+    radarchain("run", folder / "chain.json", *BLOCKS * [folder / "raw.h5"], *outputs, *DEVICE)
+    blocks = kernel_spans(folder / "trace.json")
+    ours_ms = statistics.median(block[-1]["ts"] + block[-1]["dur"] - block[0]["ts"] for block in blocks) / 1e3
+    with h5py.File(folder / "image.h5") as file:
+        print(f"focusing of {ROWS} x {COLUMNS}, pulse {LENGTH}, on {file.attrs['device']}")
+        ours = file["stages/sar_focus"][0, 0]
+    for spans in zip(*blocks, strict=True):
+        print(f"  {spans[0]['name']} {statistics.median(span['dur'] for span in spans) / 1e3:.3f} ms")
+    print(f"  first kernel's start to last's end {ours_ms:.2f} ms")
 
     peer = peer_focuser(xp.asarray(codes).astype(xp.float32).view(xp.complex64).reshape(ROWS, COLUMNS))
-    peer_ms = median_ms(peer, 15)
-    with h5py.File(folder / "image.h5") as file:
-        print(f"focusing of {ROWS} x {COLUMNS} on {file.attrs['device']}: {ours_ms:.2f} ms")
-        ours = file["stages/sar_focus"][0, 0]
-    print("  its kernels: " + " + ".join(f"{milliseconds:.2f}" for milliseconds in passes))
+    peer_ms = median_ms(peer, 15 if ON_GPU else 1)
     print(f"  {xp.__name__} {peer_ms:.2f} ms: {peer_ms / ours_ms:.2f} times as long")
-    inner = slice(200, COLUMNS - LENGTH - 200)
-    check(f"against {xp.__name__}, away from the rows' ends", ours[:, inner], peer()[:, inner], 3e-3)
+    inner = slice(END_COLUMNS, COLUMNS - LENGTH - END_COLUMNS)
+    return check(f"against {xp.__name__}, away from the rows' ends", ours[:, inner], peer()[:, inner], 3e-3)
+
+
+def passes(bench: Callable[[Path], bool]) -> bool:
+    """One half's failure does not cost the other's figures."""
+    try:
+        with tempfile.TemporaryDirectory() as name:
+            return bench(Path(name))
+    except Exception:
+        traceback.print_exc()
+        return False
+    finally:
+        sys.stdout.flush()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        bench_simulation(Path(name))
-        bench_focusing(Path(name))
+    sys.exit(not passes(bench_simulation) & passes(bench_focusing))
