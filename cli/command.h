@@ -44,5 +44,5 @@ void command_print_help(const Command *command);
 // Refuses outputs that are each other, or one of the call's operands. NULL entries are skipped.
 Status check_outputs(const Call *call, const char *const *outputs, size_t count, Error *error);
 
-extern const Command simulate_command, run_command, compare_command, probe_command, plot_command, report_command, score_command,
-    plan_command, info_command, devices_command, stages_command, bench_command;
+extern const Command simulate_command, run_command, compare_command, probe_command, plot_command, report_command,
+    score_command, plan_command, info_command, devices_command, stages_command, bench_command;

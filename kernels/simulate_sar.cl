@@ -19,12 +19,12 @@
 typedef struct {
     cfloat turned[PAIRS]; // the tone at 1/2, 3/2, ... samples from a run's middle
     uint phase, run_step; // at the middle of the tile's first run, and from run to run
-    ushort first_run, whole_runs;
-    ushort first, end; // the samples of the tile that it covers
+    uint first_run, whole_runs;
 } __attribute__((aligned(16))) Tone;
 
 typedef struct {
     Tone tones[GROUP];
+    ushort2 extents[GROUP];      // the first sample of the tile that each covers, and how many
     uint covering[WORDS][WORDS]; // by 32 runs: the tones that cover any of them whole
     uint ending[WORDS][GROUP];   // by run: the tones that start or end inside it
 } Tones;
@@ -35,8 +35,7 @@ INLINE void list_tone(local Tones *found, uint index, uint first, uint end) {
     local Tone *tone = found->tones + index;
     tone->first_run = first_run;
     tone->whole_runs = end_run - first_run;
-    tone->first = first;
-    tone->end = end;
+    found->extents[index] = (ushort2)(first, end - first);
     for (uint squad = first_run / 32; 32 * squad < end_run; squad++)
         atomic_or(&found->covering[word][squad], bit);
     if (first % SAR_RUN)
@@ -78,8 +77,12 @@ INLINE cfloat times_j(cfloat a) {
     return (cfloat)(-a.y, a.x);
 }
 
-INLINE void add_whole_run(Sums *sums, local const Tone *tone, uint run) {
-    cfloat middle = run - tone->first_run < tone->whole_runs ? phasor(tone->phase + run * tone->run_step) : (cfloat)0;
+INLINE cfloat middle_if_whole(local const Tone *tone, uint run) {
+    cfloat middle = phasor(tone->phase + run * tone->run_step);
+    return run - tone->first_run < tone->whole_runs ? middle : (cfloat)0;
+}
+
+INLINE void add_whole_run(Sums *sums, local const Tone *tone, cfloat middle) {
     UNROLL for (int k = 0; k < PAIRS; k++) {
         cfloat turned = tone->turned[k];
         sums->cosines[k] += middle * turned.x;
@@ -87,9 +90,10 @@ INLINE void add_whole_run(Sums *sums, local const Tone *tone, uint run) {
     }
 }
 
-INLINE void add_part_of_run(Sums *sums, local const Tone *tone, uint run) {
+INLINE void add_part_of_run(Sums *sums, local const Tones *found, uint index, uint run) {
+    local const Tone *tone = found->tones + index;
     cfloat middle = phasor(tone->phase + run * tone->run_step);
-    uint from_first = run * SAR_RUN - tone->first, length = tone->end - tone->first;
+    uint from_first = run * SAR_RUN - found->extents[index].x, length = found->extents[index].y;
     UNROLL for (int n = 0; n < SAR_RUN; n++) {
         cfloat turned = n < PAIRS ? conjugate(tone->turned[PAIRS - 1 - n]) : tone->turned[n - PAIRS];
         if (from_first + n < length)
@@ -97,20 +101,33 @@ INLINE void add_part_of_run(Sums *sums, local const Tone *tone, uint run) {
     }
 }
 
-// Takes the first tone off a list.
+// Takes the first tone off a list. In that order, sums do not depend on where a batch starts among the scatterers.
 INLINE uint next_listed(uint *list) {
     uint index = clz(*list);
     *list ^= 0x80000000u >> index;
     return index;
 }
 
+// A phasor is slow to arrive, so two are awaited at once.
+INLINE void add_whole_runs(Sums *sums, local const Tone *tones, uint list, uint run) {
+    if (popcount(list) % 2) {
+        local const Tone *tone = tones + next_listed(&list);
+        add_whole_run(sums, tone, middle_if_whole(tone, run));
+    }
+    while (list) {
+        local const Tone *one = tones + next_listed(&list), *other = tones + next_listed(&list);
+        cfloat middles[] = {middle_if_whole(one, run), middle_if_whole(other, run)};
+        add_whole_run(sums, one, middles[0]);
+        add_whole_run(sums, other, middles[1]);
+    }
+}
+
 // An echo ends in few runs, whose neighbours would wait for them. So ends come apart, with all runs side by side.
 INLINE void add_tones(Sums *sums, local const Tones *found, uint run) {
     for (uint word = 0; word < WORDS; word++) {
-        for (uint list = found->covering[word][run / 32]; list;)
-            add_whole_run(sums, found->tones + 32 * word + next_listed(&list), run);
+        add_whole_runs(sums, found->tones + 32 * word, found->covering[word][run / 32], run);
         for (uint list = found->ending[word][run]; list;)
-            add_part_of_run(sums, found->tones + 32 * word + next_listed(&list), run);
+            add_part_of_run(sums, found, 32 * word + next_listed(&list), run);
     }
 }
 

@@ -1,6 +1,7 @@
 """SAR images against theory. The unit harness ties the device's paths to the CPU twin that most of these run on."""
 
 import json
+import re
 
 import h5py
 import numpy as np
@@ -115,17 +116,47 @@ def test_a_window_lowers_the_sidelobes_of_its_axes(tmp_path, axes):
 SQUINTED = SATELLITE | {"doppler_centroid_hz": -6900.0, "doppler_bandwidth_hz": 500.0, "pulse_width_s": 1e-6}
 
 
-def test_a_strip_in_blocks_equals_the_strip_in_one_block(tmp_path):
-    codes = np.random.default_rng(0).integers(0, 256, (2900, 2, 90, 2), dtype="u1").view([("r", "u1"), ("i", "u1")])
-    capture = write_capture(tmp_path / "capture.h5", codes[..., 0], attributes=SQUINTED)
-    framing = {"axes": ["pulse", "channel", "sample"], "unsigned_codes": "offset_binary"}
-    whole, azimuth_m, _ = read_image(run(tmp_path, capture, [FOCUS], input=framing))
-    assert whole.shape == (2, 2900, 90)
-    for cut in {"pulses_per_cpi": 1024}, {"pulses_per_cpi": 1500, "overlap_pulses": 801}:
-        joined, joined_m, _ = read_image(run(tmp_path, capture, [FOCUS], input=framing | cut))
-        assert joined_m[:2900] == pytest.approx(azimuth_m, abs=1e-6)
-        worst_row = max(relative_rms(joined[:, row], whole[:, row]) for row in range(2900))
-        assert worst_row < 2e-3
+CODES = np.random.default_rng(0).integers(0, 256, (1300, 2, 30, 2), dtype="u1")
+BY_PULSE = {"axes": ["pulse", "channel", "sample"]}
+
+
+def assert_blocks_equal_the_whole(folder, capture, framing, cut, pulses):
+    whole, azimuth_m, _ = read_image(run(folder, capture, [FOCUS], input=framing))
+    joined, joined_m, _ = read_image(run(folder, capture, [FOCUS], input=framing | cut))
+    assert whole.shape[:2] == (2, pulses)
+    assert joined_m[:pulses] == pytest.approx(azimuth_m, abs=1e-6)
+    assert max(relative_rms(joined[:, row], whole[:, row]) for row in range(pulses)) < 2e-3
+
+
+@pytest.mark.parametrize(
+    ("code", "framing", "cut"),
+    [
+        ("i1", {}, {"pulses_per_cpi": 1024}),
+        ("i1", {"gate_samples": [3, 27]}, {"pulses_per_cpi": 1500, "overlap_pulses": 801}),
+        ("u1", {"unsigned_codes": "offset_binary"}, {"pulses_per_cpi": 1024}),
+        ("u1", {"lookup_table": [code - 127.5 for code in range(256)]}, {"pulses_per_cpi": 2048}),
+    ],
+)
+def test_a_strip_in_blocks_equals_the_strip_in_one_block(tmp_path, code, framing, cut):
+    pairs = CODES.view([("r", code), ("i", code)])[..., 0]
+    capture = write_capture(tmp_path / "capture.h5", pairs, attributes=SQUINTED)
+    assert_blocks_equal_the_whole(tmp_path, capture, BY_PULSE | framing, cut, 1300)
+
+
+@pytest.mark.parametrize("framing", [{}, {"start_sample": 0.25, "frequency_offset_hz": 1234.0}])
+def test_a_stream_makes_a_strip_too(tmp_path, framing):
+    radar = SQUINTED | {"sample_rate_hz": 5e4, "bandwidth_hz": 4e4, "pulse_width_s": 1e-4, "range_start_m": 5e5}
+    capture = write_capture(tmp_path / "capture.h5", noise(2, 40 * 1300 + 1), attributes=radar)
+    stream = {"axes": ["channel", "sample"], "samples_per_pri": 40} | framing
+    assert_blocks_equal_the_whole(tmp_path, capture, stream, {"pulses_per_cpi": 1024}, 1300)
+
+
+def test_a_lone_block_that_would_wrap_is_named(tmp_path):
+    capture = write_capture(tmp_path / "capture.h5", noise(1000, 8), attributes=SQUINTED)
+    chain = write_json(tmp_path / "chain.json", {"stages": [FOCUS]})
+    assert "beyond one end of the strip" in radarchain("plan", chain, capture).stderr
+    for cure in "sar_focus.fft_size=2048", "input.pulses_per_cpi=1024":
+        assert "beyond one end" not in radarchain("plan", chain, capture, "--set", cure).stderr
 
 
 def test_noise_keeps_its_power_and_the_false_alarm_rate_is_as_asked(tmp_path):
@@ -186,7 +217,34 @@ def test_the_example_finds_its_scatterers_and_can_be_drawn(tmp_path):
     for key in "range_m", "azimuth_m":
         assert plots[key] == pytest.approx([scatterer[key] for scatterer in scene["scatterers"]], abs=1.5)
     radarchain("plot", result, "-o", tmp_path / "image.png", "--cpi", 1)
+    radarchain("plot", result, "-o", tmp_path / "cut.png", "--cpi", 1, "--cut")
     radarchain("report", result, "-o", tmp_path / "report.html")
+
+
+def test_probe_finds_a_target_in_its_block(tmp_path):
+    antenna = {"pattern": "rectangular", "beamwidth_deg": 0.2, "squint_deg": 1}
+    scene = scene_of(SATELLITE, antenna, 1500, 400, [(799.4, 30), (1000, 70), (1200, 100)], noise_power=1)
+    on_seam, later, weak = scene["scatterers"]
+    on_seam["snr_db"], later["snr_db"], weak["snr_db"] = -22, -22, -60
+    capture = simulate(tmp_path, scene)
+    framing = {"pulses_per_cpi": 2048, "overlap_pulses": 1248}
+    chain = write_json(tmp_path / "chain.json", {"input": framing, "stages": DETECTOR})
+
+    def probe(target, *options):
+        place = ["--range-m", target["range_m"], "--azimuth-m", target["azimuth_m"]]
+        return json.loads(radarchain("probe", chain, capture, *place, *options, "--json", "--backend", "cpu").stdout)
+
+    assert probe(on_seam)["fate"] == "reported"
+    found = probe(later)
+    assert (found["fate"], found["cell"]["cpi"], found["cell"]["range_bin"]) == ("reported", 1, 70)
+    assert float(re.search(r"azimuth (\S+) m", found["explanation"])[1]) == pytest.approx(later["azimuth_m"], abs=1)
+    raw, image, _ = (level["level_db"] - level["background_db"] for level in found["levels"])
+    assert abs(raw) < 1
+    assert image > 20
+    assert probe(weak)["fate"] == "too weak"
+    assert probe(later, "--cpi", 0)["fate"] == "not sampled"
+    assert probe(later | {"azimuth_m": 1e6})["fate"] == "not sampled"
+    assert "needs --azimuth-m" in refusal("probe", chain, capture, "--range-bin", 70)
 
 
 def test_compare_holds_the_device_to_the_twins(tmp_path):
