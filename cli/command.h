@@ -11,6 +11,7 @@ typedef enum {
     OPTION_TEXTS,  // Vector of const char *: the option may be repeated
     OPTION_COUNT,  // size_t
     OPTION_NUMBER, // double
+    OPTION_SIZE,   // size_t: bytes
 } OptionKind;
 
 // Tables end with an option that has no name.
