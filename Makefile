@@ -40,7 +40,7 @@ LIBRARY = $(BUILD)/libinternal.a
 DEPS = $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench bench-pfa docs clean
-.PHONY: always test-package bench-mpi
+.PHONY: always test-package bench-sar bench-mpi
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -136,6 +136,9 @@ lint:
 bench: $(BUILD)/radarchain $(BUILD)/stage-times
 	python3 tests/bench/chain.py $<
 	$(BUILD)/stage-times
+
+bench-sar: $(BUILD)/radarchain
+	python3 tests/bench/sar.py $<
 
 bench-mpi: $(BUILD)/radarchain
 	$(PYTHON) tests/bench/mpi_scaling.py $<

@@ -5,6 +5,7 @@
 #include "io/inputs.h"
 #include "pipeline/version.h"
 #include "stages/range_fft/range_fft.h"
+#include "stages/sar_focus/sar_focus.h"
 
 #include <string.h>
 
@@ -170,22 +171,25 @@ static Status plan_unpacking(Plan *plan, const InputSettings *input, bool unpack
     return plan_append(plan, &(Stage){&unpack_stage, INPUT_NAME, "input", NO_CHOICE, unpack}, pool, error);
 }
 
+static bool has_stage(const cJSON *config, const StageType *wanted) {
+    const cJSON *stages = json_get(config, "stages");
+    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
+        const char *type = cJSON_GetStringValue(json_get(stage, "type"));
+        if (type && strcmp(type, wanted->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static Status read_head(const cJSON *config, Radar *radar, InputSettings *input, Pool *pool, Error *error) {
     TRY(config_check_version(config, error));
     TRY(config_at_root(
         params_check_keys(config, NULL, (const char *[]){"version", "radar", "input", "stages", NULL}, error), error));
     TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, radar, pool, error), error, "radar");
     TRY_AT(params_parse(json_get(config, "input"), input_params, NULL, input, pool, error), error, "input");
+    bool in_blocks = has_stage(config, &sar_focus_stage) && input->framing.pulses_per_cpi != UNSET;
+    input->framing.strip = in_blocks ? STRIP_PENDING : STRIP_NONE;
     return OK;
-}
-
-static bool is_dechirped(const cJSON *stages) {
-    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
-        const char *type = cJSON_GetStringValue(json_get(stage, "type"));
-        if (type && strcmp(type, range_fft_stage.name) == 0)
-            return true;
-    }
-    return false;
 }
 
 static Status count_samples(const Framing *framing, Axis *columns, Error *error) {
@@ -205,7 +209,7 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
     Cube recorded = *cube;
-    if (is_dechirped(json_get(config, "stages")))
+    if (has_stage(config, &range_fft_stage))
         TRY(count_samples(&input->framing, &recorded.columns, error));
     TRY(plan_create(registry, radar, &recorded, pool, &plan, error));
     TRY(plan_unpacking(plan, input, chain->source && framing_tunes(&input->framing), pool, error));
@@ -215,10 +219,9 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
                        error);
 }
 
-// Only a plan shows how far its stages reach along the pulses. If they do, CPIs that are cut from a record have to be
-// framed, and planned, again.
+// Only a plan shows how far its stages reach along the pulses, so the blocks of a strip are framed, and planned, twice.
 static Status reframe(InputSettings *input, const Plan *plan, bool *again, Error *error) {
-    *again = plan_row_reach(plan) && input->framing.pulses_per_cpi != UNSET && !input->framing.strip;
+    *again = input->framing.strip == STRIP_PENDING;
     input->framing.zero_is_coded =
         input->unsigned_codes == CODES_OFFSET_BINARY || input->lookup_dataset || input->lookup_table.count;
     if (*again)

@@ -20,7 +20,7 @@ static bool mixes(const Framing *framing) {
 
 bool framing_tunes(const Framing *framing) {
     return framing_interpolates(framing) || mixes(framing) || !isnan(framing->scale) ||
-           (framing->strip && framing->zero_is_coded);
+           (framing->strip == STRIP_FRAMED && framing->zero_is_coded);
 }
 
 RadarValues framing_radar_values(const Framing *framing) {
@@ -91,7 +91,7 @@ Status framing_make_strip(Framing *framing, size_t reach, Error *error) {
     if (framing->overlap_pulses < 2 * reach)
         return FAIL(error, ".overlap_pulses: %zu would leave seams; the stages need %zu, which is the default",
                     framing->overlap_pulses, 2 * reach);
-    framing->strip = true;
+    framing->strip = STRIP_FRAMED;
     return OK;
 }
 
@@ -119,7 +119,7 @@ Status framing_cube(const Framing *framing, const Radar *radar, Element element,
                     Cube *cube, Error *error) {
     *cube = cube_recorded(radar, element, shape[0], shape[1], shape[2]);
     cube->columns.origin = axis_position(&cube->columns, gate_end(framing, &cube->columns, 0));
-    if (framing->strip) {
+    if (framing->strip == STRIP_FRAMED) {
         cube->strip = (Strip){.in_blocks = true, .margin = framing->overlap_pulses / 2};
         cube->rows.origin = axis_position(&cube->rows, -(double)cube->strip.margin);
     }

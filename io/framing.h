@@ -8,6 +8,10 @@ typedef enum { ROLE_CPI, ROLE_CHANNEL, ROLE_PULSE, ROLE_SAMPLE, ROLES, ROLE_FIXE
 
 typedef enum { ALIGN_INTERPOLATE, ALIGN_NEAREST } Alignment;
 
+// CPIs may be blocks of a strip whose ends are padded, as pipeline/cube.h describes. While their overlap is pending, so
+// is their number, and a framing serves only to plan with.
+typedef enum { STRIP_NONE, STRIP_PENDING, STRIP_FRAMED } StripState;
+
 typedef struct {
     List axes; // of Roles
     List fixed_at, shape;
@@ -17,8 +21,8 @@ typedef struct {
     double frequency_offset_hz, scale;
     List range_gate_m, gate_samples;
     const char *cpis, *channels; // such as "0,4-7"
-    bool strip;                  // CPIs are blocks of a strip whose ends are padded, as pipeline/cube.h describes
-    bool zero_is_coded;          // stored bits of zero have some other value, so padding has to follow unpacking
+    StripState strip;
+    bool zero_is_coded; // stored bits of zero have some other value, so padding has to follow unpacking
 } Framing;
 
 // Whether the sample axis runs on through many pulses.

@@ -148,7 +148,8 @@ static Status describe(Joined *self, const Framing *framing, Pool *pool, Error *
     if (!source->cpis.count)
         return FAIL(error, ".pulses_per_cpi: %zu is more than the %zu pulses of %s in %s", last->pulses,
                     last->record_pulses, self->open.array->name, self->open.array->path);
-    TRY_AT(numbering_choose(source->cpis, framing->cpis, pool, &source->cpis, error), error, ".cpis: ");
+    if (framing->strip != STRIP_PENDING)
+        TRY_AT(numbering_choose(source->cpis, framing->cpis, pool, &source->cpis, error), error, ".cpis: ");
     TRY(framing_cube(framing, &self->radar, framing_tunes(framing) ? ELEMENT_COMPLEX64 : self->element, self->shape,
                      pool, &source->cube, error));
     source->cube.cpi_runs = (CpiRuns){self->runs, self->files.count};

@@ -119,10 +119,10 @@ static Status cut_records(Layout *self, const Framing *framing, const Array *arr
                     array->name, array->path, layout_length(self, ROLE_SAMPLE));
     TRY(framing_step(framing, self->pulses, &self->step, error));
     self->cuts = self->pulses > self->record_pulses ? 0 : (self->record_pulses - self->pulses) / self->step + 1;
-    if (framing->strip) {
-        self->padding = framing->overlap_pulses / 2;
+    if (framing->strip != STRIP_NONE)
         self->cuts = divide_up(self->record_pulses, self->step);
-    }
+    if (framing->strip == STRIP_FRAMED)
+        self->padding = framing->overlap_pulses / 2;
     return OK;
 }
 

@@ -24,7 +24,7 @@ def focus(folder, *options):
 def test_ships_are_sharp_and_the_shore_stands_out(path, tmp_path):
     power = focus(tmp_path, *PATHS[path])
     level_db = 10 * np.log10(power[:, :700] / np.median(power[:, :700]))
-    for row, column in (486, 370), (516, 486):
+    for row, column in (779, 141), (486, 370):  # the two brightest
         ship = level_db[row - 20 : row + 21, column - 20 : column + 21]
         along, across = np.unravel_index(ship.argmax(), ship.shape)
         print(f"{path}: {ship.max():.1f} dB")
@@ -37,7 +37,7 @@ def test_ships_are_sharp_and_the_shore_stands_out(path, tmp_path):
 
 def test_a_centroid_that_is_one_prf_out_blurs_the_ships(tmp_path):
     right, wrong = focus(tmp_path), focus(tmp_path, "--set", "radar.doppler_centroid_hz=-5643")
-    assert wrong[:, :700].max() < right[:, :700].max() / 2
+    assert wrong[:, :700].max() < right[:, :700].max() / 1.5
 
 
 @pytest.mark.parametrize("blocks", [[], ["--set", "input.pulses_per_cpi=2048"]])

@@ -148,7 +148,14 @@ def test_a_stream_makes_a_strip_too(tmp_path, framing):
     radar = SQUINTED | {"sample_rate_hz": 5e4, "bandwidth_hz": 4e4, "pulse_width_s": 1e-4, "range_start_m": 5e5}
     capture = write_capture(tmp_path / "capture.h5", noise(2, 40 * 1300 + 1), attributes=radar)
     stream = {"axes": ["channel", "sample"], "samples_per_pri": 40} | framing
-    assert_blocks_equal_the_whole(tmp_path, capture, stream, {"pulses_per_cpi": 1024}, 1300)
+    assert_blocks_equal_the_whole(tmp_path, capture, stream, {"pulses_per_cpi": 2048}, 1300)
+
+
+def test_chosen_blocks_are_those_of_the_whole_strip(tmp_path):
+    capture = write_capture(tmp_path / "capture.h5", noise(1300, 30), attributes=SQUINTED)
+    every = read(run(tmp_path, capture, [FOCUS], input={"pulses_per_cpi": 1024}), "stages/sar_focus")
+    chosen = read(run(tmp_path, capture, [FOCUS], input={"pulses_per_cpi": 1024, "cpis": "2"}), "stages/sar_focus")
+    assert np.array_equal(chosen, every[2:3])
 
 
 def test_a_lone_block_that_would_wrap_is_named(tmp_path):
