@@ -1,5 +1,6 @@
 #include "cli/backend.h"
 #include "cli/progress.h"
+#include "cli/simulate_emitters.h"
 #include "cli/simulate_sar.h"
 #include "config/overrides.h"
 #include "config/sar_scene.h"
@@ -77,6 +78,8 @@ static Status simulate(Call *call, Error *error) {
     TRY(config_load(path, shared.settings.items, shared.settings.count, call->pool, &config, error));
     if (is_sar_scene(config))
         return simulate_sar(config, path, output, call->pool, error);
+    if (json_get(config, "emitters"))
+        return simulate_emitters(config, path, output, call->pool, error);
     return simulate_pulse_doppler(config, path, call->pool, error);
 }
 

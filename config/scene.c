@@ -37,3 +37,15 @@ Status scene_attributes(const Scene *scene, Pool *pool, cJSON **attributes, Erro
     params_write(radar_params, &scene->radar, *attributes);
     return OK;
 }
+
+Status emitter_scene_parse(const cJSON *config, Pool *pool, EmitterScene *scene, Error *error) {
+    static const char *const others[] = {"version", "radar", "emitters", NULL};
+    Rows emitters;
+    TRY(config_check_version(config, error));
+    TRY(config_at_root(params_parse(config, emitter_scene_params, others, scene, pool, error), error));
+    TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, &scene->radar, pool, error), error, "radar");
+    TRY(scene_parse_list(config, "emitters", emitter_params, sizeof(Emitter), pool, &emitters, error));
+    scene->emitters = emitters.rows;
+    scene->emitter_count = emitters.count;
+    return emitter_scene_check(scene, error);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/json.h"
+#include "sim/emitters.h"
 #include "sim/scene.h"
 
 Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error);
@@ -12,3 +13,5 @@ Status scene_parse_list(const cJSON *config, const char *key, const Param *param
 
 // The root attributes of the scene's capture.
 Status scene_attributes(const Scene *scene, Pool *pool, cJSON **attributes, Error *error);
+
+Status emitter_scene_parse(const cJSON *config, Pool *pool, EmitterScene *scene, Error *error);

@@ -143,15 +143,15 @@ PositionText cell_position(const Cube *cube, Cell cell) {
 }
 
 const char *axis_name(const Axis *axis) {
-    return (const char *[]){"pulse", "doppler", "range", "sample", "azimuth"}[axis->kind];
+    return (const char *[]){"pulse", "doppler", "range", "sample", "pair", "lag", "azimuth"}[axis->kind];
 }
 
 const char *axis_cell_name(const Axis *axis) {
-    return (const char *[]){"pulse", "Doppler bin", "range bin", "sample", "azimuth bin"}[axis->kind];
+    return (const char *[]){"pulse", "Doppler bin", "range bin", "sample", "pair", "lag", "azimuth bin"}[axis->kind];
 }
 
 const char *quantity_name(Quantity quantity) {
-    return (const char *[]){"nothing", "I/Q", "power", "detections", "plots"}[quantity];
+    return (const char *[]){"nothing", "I/Q", "power", "detections", "plots", "delays", "fixes"}[quantity];
 }
 
 const char *element_name(Element element) {

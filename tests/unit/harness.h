@@ -51,6 +51,9 @@ typedef struct {
     void (*define_map)(const Stage *stage, const double complex *x, double complex *y);
     Cases tiny; // that launch each of its kernels on inputs small enough for Oclgrind
     Cases all;
+    // Or, for a stage that needs input of its own making: that, and a check of its finished outputs.
+    void (*make_input)(const Stage *stage, size_t cpis, void *input);
+    void (*check)(const Stage *stage, const Batch *batch, const char *label);
 } Suite;
 
 extern const Suite *const suites[]; // ends with NULL
