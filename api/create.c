@@ -110,7 +110,12 @@ static Status plan_config(const char *text, Element element, const size_t shape[
     if (element == ELEMENT_COMPLEX64 && json_get(json_get(config, "input"), "unsigned_codes"))
         return FAIL(error, "input.unsigned_codes: the samples are not integers");
     TRY(matrix_files_load(config, "", &stage_registry, error));
-    return chain_plan(config, &stage_registry, element, shape, pool, chain, error);
+    TRY(chain_plan(config, &stage_registry, element, shape, pool, chain, error));
+    const Cube *cube = &chain->start->cube;
+    if (cube->strip.in_blocks && !json_get(json_get(config, "input"), "overlap_pulses"))
+        return FAIL(error, "input.overlap_pulses: needed, since pushed blocks of a strip must overlap by %zu or more",
+                    cube->cpi_pulses - cube->cpi_step);
+    return OK;
 }
 
 static Status plan(rc_chain *self, const char *config, const char *option_text, rc_type type, const size_t shape[3],

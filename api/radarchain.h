@@ -66,7 +66,7 @@ const char *rc_chain_warnings(const rc_chain *chain);
 
 /* What follows gives the results of the latest push. They are valid until the next push, or until the chain's end. */
 
-enum { RC_PLOT_PARTIAL_PULSE = 1, RC_PLOT_EDGE_WINDOW = 2 };
+enum { RC_PLOT_PARTIAL_PULSE = 1, RC_PLOT_EDGE_WINDOW = 2, RC_PLOT_PARTIAL_APERTURE = 4 };
 
 typedef struct rc_plot {
     int32_t cpi, channel, range_bin, doppler_bin; /* of the peak cell */
@@ -76,6 +76,7 @@ typedef struct rc_plot {
     double range_m, doppler_hz, range_rate_mps;   /* interpolated; positive Doppler approaches */
     double snr_db;
     double angle_deg; /* of the beam; NaN without one */
+    double azimuth_m; /* along the track, in a SAR image; otherwise NaN */
 } rc_plot;
 
 /* The plot with this index, or NULL after the last. The table "plots" has the same rows, with more columns. */

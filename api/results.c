@@ -3,7 +3,8 @@
 
 #include "config/params.h"
 
-_Static_assert((int)RC_PLOT_PARTIAL_PULSE == PLOT_PARTIAL_PULSE && (int)RC_PLOT_EDGE_WINDOW == PLOT_EDGE_WINDOW,
+_Static_assert((int)RC_PLOT_PARTIAL_PULSE == PLOT_PARTIAL_PULSE && (int)RC_PLOT_EDGE_WINDOW == PLOT_EDGE_WINDOW &&
+                   (int)RC_PLOT_PARTIAL_APERTURE == PLOT_PARTIAL_APERTURE,
                "flags are passed on as they are");
 
 static Status describe_table(Output *output, Pool *pool, Error *error) {
@@ -81,7 +82,8 @@ static Status append_plots(Results *results, Rows rows, Error *error) {
                         .doppler_hz = row->doppler_hz,
                         .range_rate_mps = row->range_rate_mps,
                         .snr_db = row->snr_db,
-                        .angle_deg = row->angle_deg};
+                        .angle_deg = row->angle_deg,
+                        .azimuth_m = row->azimuth_m};
         TRY(vector_append(&results->plots, &plot, 1, sizeof plot, results->pool, error));
     }
     return OK;

@@ -1,5 +1,7 @@
 #include "io/hdf5.h"
 
+#include <math.h>
+
 enum { CHUNK_ROWS = 512 };
 
 // A row as it is in memory, or `packed` in the order of its columns.
@@ -62,7 +64,11 @@ static Status read_rows(hid_t parent, const TableType *type, Pool *pool, Rows *r
     if (!memory)
         return FAILED;
     *rows = (Rows){memory, count};
-    return hdf5_check(H5Dread(dataset, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory), error);
+    TRY(hdf5_check(H5Dread(dataset, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory), error));
+    if (type == &plot_table && H5Tget_member_index(stored, "azimuth_m") < 0)
+        for (size_t r = 0; r < count; r++)
+            ((Plot *)memory)[r].azimuth_m = NAN;
+    return OK;
 }
 
 Status hdf5_read_table(hid_t parent, const TableType *type, Pool *pool, Rows *rows, Error *error) {

@@ -87,12 +87,14 @@ Axis cube_rows_at(const Cube *cube, int cpi) {
     return rows;
 }
 
-// How many of a strip's rows lie before and after a cell. One is negative for a cell off the strip.
+// How many of a strip's rows lie before and after a cell. One is negative for a cell off the strip. Blocks that no
+// file has given are of a strip without an end.
 static void place_in_strip(const Cube *cube, Cell cell, double *before, double *after) {
     const CpiRun *run = cube_cpi_run(cube, cell.cpi);
-    int block = run ? (cell.cpi - run->first_cpi) % run->record_cpis : 0;
+    int block = run ? (cell.cpi - run->first_cpi) % run->record_cpis : cube->strip.in_blocks ? cell.cpi : 0;
+    double rows = run ? run->record_pulses : cube->strip.in_blocks ? INFINITY : (double)cube->cpi_step;
     *before = block * (double)cube->cpi_step + cell.doppler_bin - (double)cube->strip.margin;
-    *after = (run ? run->record_pulses : (double)cube->cpi_step) - 1 - *before;
+    *after = rows - 1 - *before;
 }
 
 bool cube_owns(const Cube *cube, Cell cell) {

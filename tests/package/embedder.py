@@ -23,7 +23,7 @@ def struct(*groups):
 
 PLOT = struct(
     (c.c_int32, "cpi channel range_bin doppler_bin cells flags"),
-    (c.c_double, "time_s range_m doppler_hz range_rate_mps snr_db angle_deg"),
+    (c.c_double, "time_s range_m doppler_hz range_rate_mps snr_db angle_deg azimuth_m"),
 )
 COLUMN = struct((c.c_char_p, "name"), (c.c_int, "type"), (c.c_size_t, "rows stride"), (c.c_void_p, "data"))
 AXIS = struct((c.c_char_p, "name unit"), (c.c_size_t, "length"), (c.c_double, "origin step"))

@@ -11,7 +11,8 @@ import pytest
 
 import embedder
 from installing import output
-from support import EXAMPLE_CHAIN, PATHS, RADAR, noise, radarchain, read, write_capture, write_json
+from sar_support import SATELLITE, scene_of, simulate
+from support import EXAMPLE_CHAIN, PATHS, RADAR, ROOT, noise, radarchain, read, write_capture, write_json
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -110,6 +111,19 @@ def test_overlapping_cpis(same_as_the_program, tmp_path):
     config, pulses = dense_chain() | {"input": {"pulses_per_cpi": 66, "overlap_pulses": 50}}, noise(130, 128)
     cpis = [[pulses[first : first + 66]] for first in range(0, 65, 16)]
     same_as_the_program(config, write_capture(tmp_path / "c.h5", pulses), cpis, "fused", ["plots"], ["mtd"])
+
+
+def test_blocks_of_a_sar_strip(same_as_the_program, tmp_path):
+    antenna = {"pattern": "rectangular", "beamwidth_deg": 0.1}
+    places = [(20 + 300 * i, 10 + 5 * i) for i in range(7)]
+    capture = simulate(tmp_path, scene_of(SATELLITE, antenna, 2400, 300, places, noise_power=1))
+    with h5py.File(capture) as file:
+        radar, pulses = dict(file.attrs), np.pad(file["iq"][0], [(0, 0), (624, 624), (0, 0)])
+    config = json.loads((ROOT / "config" / "examples" / "sar-strip.json").read_text())
+    config["radar"] = SATELLITE | {"doppler_bandwidth_hz": radar["doppler_bandwidth_hz"]}
+    config["input"]["overlap_pulses"] = 1248
+    cpis = [pulses[:, first : first + 2048] for first in (0, 800, 1600)]
+    same_as_the_program(config, capture, cpis, "cpu", ["plots"], ["square_law"])
 
 
 def test_delays_and_fixes(same_as_the_program, tmp_path):
