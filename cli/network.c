@@ -17,6 +17,7 @@ enum { EXIT_ERROR = 2 };
 static MPI_Datatype unit;
 
 // MPI's own wait would spin while others compile their kernels, and never return if one of them died.
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test completes a request
 static Status gather(Network *network, const void *mine, size_t bytes, void *all, Error *error) {
     MPI_Request request;
     int done;
@@ -28,6 +29,7 @@ static Status gather(Network *network, const void *mine, size_t bytes, void *all
     }
     return OK;
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static void send_message(size_t to, int tag, const void *data, size_t bytes) {
     MPI_Send(data, (int)(bytes / PARCEL_UNIT), unit, (int)to, tag, MPI_COMM_WORLD);
