@@ -5,11 +5,14 @@
 #include "pipeline/json.h"
 #include "pipeline/source.h"
 
-// Of each pair one is given, and the other is NAN. Doppler may be left out where the chain has no Doppler bins.
+// Of each pair one is given, and the other is NAN. Doppler may be left out where the chain has no Doppler bins. In
+// an image, `azimuth_m` takes its place, and `doppler_bin` counts rows.
 typedef struct {
     int cpi, channel;
     double range_m, range_bin;
     double doppler_hz, doppler_bin;
+    double azimuth_m;
+    bool cpi_is_open; // so that the azimuth chooses the block
 } Question;
 
 typedef enum {
@@ -26,6 +29,7 @@ typedef enum {
 } Fate;
 
 // Powers. Before Doppler filtering they are means over the pulses, and before channels are combined, over those.
+// Raw echoes are spread over an image's rows and columns, so theirs is the mean over the map.
 typedef struct {
     const Value *value;
     double power;
@@ -34,9 +38,10 @@ typedef struct {
 
 typedef struct {
     const Plan *plan;
-    const Cube *map;  // the chain's last cube, in which `cell` lies
-    double range_bin; // where the echo should peak, after folding
-    double frequency; // its Doppler after folding, in cycles for each pulse; NAN if not asked
+    const Cube *map;    // the chain's last cube, in which `cell` lies
+    double range_bin;   // where the echo should peak, after folding
+    double frequency;   // its Doppler after folding, in cycles for each pulse; NAN if not asked
+    double azimuth_bin; // where it should peak in an image
     bool range_folded, doppler_folded;
     Cell cell; // the strongest within a bin of that, unless a cell was asked for
     Level levels[MAX_STAGES + 1];

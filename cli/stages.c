@@ -4,6 +4,7 @@
 #include "config/params.h"
 #include "config/schema.h"
 #include "sim/emitters.h"
+#include "sim/sar_scene.h"
 #include "sim/scene.h"
 #include "stages/registry.h"
 
@@ -90,6 +91,13 @@ static Status stages(Call *call, Error *error) {
     print_section("Targets", "A target moves at a constant range rate through all pulses and CPIs.", target_params);
     print_section("Clutter", "A patch of ground or weather. [Simulation](simulation.md) has the model.",
                   clutter_params);
+    print_section("SAR scenes",
+                  "A scene whose `radar` has a `platform_speed_mps`. [SAR](sar.md) has the model. It has `version`, "
+                  "`radar`, an `antenna`, a list of `scatterers` or an `image` or both, and:",
+                  sar_scene_params);
+    print_section("Antenna", "It sets the capture's Doppler centroid and bandwidth.", antenna_params);
+    print_section("Scatterers", "Points that stand still.", scatterer_params);
+    print_section("Image", "A reflectivity image, each of whose pixels is a scatterer.", image_params);
     print_section(
         "Passive scenes",
         "A scene for [passive location](tdoa.md) has `version`, `radar` with its stations, a list of `emitters`, and:",

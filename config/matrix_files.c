@@ -25,17 +25,24 @@ Status config_file_path(const char *config_path, const char *name, Pool *pool, c
     return pool_printf(pool, path, error, "%.*s%s", folder_length, config_path, name);
 }
 
-static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Error *error) {
+Status matrix_file_read(const cJSON *json, const char *config_path, Pool *pool, Matrix *matrix, Error *error) {
     SCOPED Pool scratch = {0};
     Reference reference;
     Capture *capture;
-    Matrix matrix;
     const char *path;
-    TRY(params_parse(json_get(stage, key), file_reference_params, NULL, &reference, &scratch, error));
+    TRY(params_read(json, file_reference_params, &reference, &scratch, error));
     TRY(config_file_path(config_path, reference.file, &scratch, &path, error));
     TRY_AT(capture_open_as(path, &reference.raw, &scratch, &capture, error), error, ": ");
-    TRY_AT(coefficients_read(capture, reference.dataset, &scratch, &matrix, error), error, ": ");
-    TRY_AT(matrix_check(&matrix, error), error, ": %s: ", path);
+    TRY_AT(coefficients_read(capture, reference.dataset, pool, matrix, error), error, ": ");
+    TRY_AT(matrix_check(matrix, error), error, ": %s: ", path);
+    return OK;
+}
+
+static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Error *error) {
+    SCOPED Pool scratch = {0};
+    Matrix matrix;
+    TRY(params_check_keys(json_get(stage, key), file_reference_params, NULL, error));
+    TRY(matrix_file_read(json_get(stage, key), config_path, &scratch, &matrix, error));
     json_set(stage, key, matrix_write(&matrix));
     return OK;
 }

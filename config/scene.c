@@ -3,9 +3,8 @@
 #include "config/params.h"
 #include "pipeline/numeric.h"
 
-// A list of objects, as an array of structs of `size` bytes.
-static Status parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool, Rows *rows,
-                         Error *error) {
+Status scene_parse_list(const cJSON *config, const char *key, const Param *params, size_t size, Pool *pool, Rows *rows,
+                        Error *error) {
     const cJSON *list = json_get(config, key);
     if (list && !cJSON_IsArray(list))
         return FAIL(error, "%s: expected a list in [ ]", key);
@@ -35,8 +34,8 @@ const SceneForm scene_form = {scene_params, {{"targets", target_params, true}, {
 Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error) {
     Rows targets, clutter;
     TRY(scene_parse_head(config, &scene_form, scene, &scene->radar, pool, error));
-    TRY(parse_list(config, "targets", target_params, sizeof(Target), pool, &targets, error));
-    TRY(parse_list(config, "clutter", clutter_params, sizeof(Clutter), pool, &clutter, error));
+    TRY(scene_parse_list(config, "targets", target_params, sizeof(Target), pool, &targets, error));
+    TRY(scene_parse_list(config, "clutter", clutter_params, sizeof(Clutter), pool, &clutter, error));
     scene->targets = targets.rows;
     scene->target_count = targets.count;
     scene->clutter = clutter.rows;
@@ -55,7 +54,7 @@ const SceneForm emitter_scene_form = {emitter_scene_params, {{"emitters", emitte
 Status emitter_scene_parse(const cJSON *config, Pool *pool, EmitterScene *scene, Error *error) {
     Rows emitters;
     TRY(scene_parse_head(config, &emitter_scene_form, scene, &scene->radar, pool, error));
-    TRY(parse_list(config, "emitters", emitter_params, sizeof(Emitter), pool, &emitters, error));
+    TRY(scene_parse_list(config, "emitters", emitter_params, sizeof(Emitter), pool, &emitters, error));
     scene->emitters = emitters.rows;
     scene->emitter_count = emitters.count;
     return emitter_scene_check(scene, error);

@@ -19,6 +19,10 @@
     " {\"type\": \"object\", \"additionalProperties\": false, \"required\": [\"real\", \"imag\"],"                     \
     "  \"properties\": {\"real\": " PART ", \"imag\": " PART "}}]}"
 
+#define IS_SAR_SCENE                                                                                                   \
+    "{\"anyOf\": [{\"required\": [\"antenna\"]}, {\"required\": [\"scatterers\"]},"                                    \
+    " {\"required\": [\"radar\"], \"properties\": {\"radar\": {\"required\": [\"platform_speed_mps\"]}}}]}"
+
 static cJSON *with(const char *key, cJSON *value) {
     cJSON *schema = cJSON_CreateObject();
     json_set(schema, key, value);
@@ -163,5 +167,6 @@ static cJSON *branch(const char *condition, const SceneForm *form, cJSON *otherw
 Status schema_of_scenes(Pool *pool, cJSON **schema, Error *error) {
     cJSON *kinds = scene_of(&scene_form);
     kinds = branch("{\"required\": [\"emitters\"]}", &emitter_scene_form, kinds);
+    kinds = branch(IS_SAR_SCENE, &sar_scene_form, kinds);
     return hold_root(kinds, "A radarchain scene", pool, schema, error);
 }

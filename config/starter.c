@@ -8,15 +8,16 @@ enum { LONGEST_UNCUT_PULSES = 256, USUAL_CPI_PULSES = 64 };
 
 #define LABEL "the new config"
 #define CHAIN(stages) "{\"version\": 1, \"radar\": {}, \"input\": {}, \"stages\": [" stages "]}"
+#define COMPRESSION "{\"type\": \"pulse_compression\", \"window\": \"hamming\"}"
 #define DETECTION                                                                                                      \
     "{\"type\": \"mtd\", \"window\": \"hamming\"}, {\"type\": \"square_law\"},"                                        \
     "{\"type\": \"cfar\", \"method\": \"os\", \"guard\": 3, \"train\": 16, \"pfa\": 1e-6},"                            \
     "{\"type\": \"plots\", \"blanking_db\": 25}"
 
 static const char *const chains[] = {
-    [STARTER_PULSED] = CHAIN("{\"type\": \"pulse_compression\", \"window\": \"hamming\"},"
-                             "{\"type\": \"mti\", \"pulses\": 3}," DETECTION),
+    [STARTER_PULSED] = CHAIN(COMPRESSION ", {\"type\": \"mti\", \"pulses\": 3}," DETECTION),
     [STARTER_DECHIRPED] = CHAIN("{\"type\": \"range_fft\", \"window\": \"hann\"}," DETECTION),
+    [STARTER_SAR] = CHAIN("{\"type\": \"sar_focus\", \"window\": \"taylor\"}"),
     [STARTER_PASSIVE] = CHAIN("{\"type\": \"tdoa_correlate\"}, {\"type\": \"tdoa_locate\"}"),
 };
 
@@ -42,7 +43,7 @@ Status starter_open_pulses(const Starter *starter, bool compress, double start_s
         json_set(input, "start_sample", cJSON_CreateNumber(start_sample));
     stages = cJSON_CreateArray();
     if (compress)
-        cJSON_AddItemToArray(stages, cJSON_Duplicate(cJSON_GetArrayItem(json_get(config, "stages"), 0), true));
+        cJSON_AddItemToArray(stages, cJSON_Parse(COMPRESSION));
     cJSON_AddStringToObject(json_append_object(stages), "type", "square_law");
     json_set(config, "stages", stages);
     return chain_open(config, LABEL, starter->path, &stage_registry, pool, chain, error);
@@ -96,8 +97,11 @@ static Status propose_cpis(Starter *self, cJSON *input, Error *error) {
             error_append(&self->notes, "input.axes is the usual order for that many axes. Check it.\n");
         json_set(input, "axes", cJSON_Duplicate(json_get(json_get(chain.config, "input"), "axes"), true));
     }
-    if (!json_get(input, "pulses_per_cpi") && pulses > LONGEST_UNCUT_PULSES &&
-        (self->is_stream || pulses != SIZE_MAX)) {
+    if (self->kind == STARTER_SAR)
+        error_append(&self->notes, "Its platform moves, so the chain focuses an image. Give input.pulses_per_cpi if "
+                                   "that is too long for one block.\n");
+    else if (!json_get(input, "pulses_per_cpi") && pulses > LONGEST_UNCUT_PULSES &&
+             (self->is_stream || pulses != SIZE_MAX)) {
         cJSON_AddNumberToObject(input, "pulses_per_cpi", USUAL_CPI_PULSES);
         error_append(&self->notes, "input.pulses_per_cpi is only a usual number.\n");
     }
@@ -133,6 +137,8 @@ Status starter_create(const char *path, const char *const *settings, size_t coun
     TRY(chain_inspect(starter->config, LABEL, path, pool, &recording, error));
     starter->radar = recording.radar;
     starter->shape = recording.array->shape;
+    if (!dechirped && !isnan(recording.radar.platform_speed_mps))
+        starter->kind = STARTER_SAR;
     if (!dechirped && radar_stations(&recording.radar))
         starter->kind = STARTER_PASSIVE;
     TRY(draft(starter, settings, count, true, pool, error));

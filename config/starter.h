@@ -3,7 +3,7 @@
 
 #include "config/chain.h"
 
-typedef enum { STARTER_PULSED, STARTER_DECHIRPED, STARTER_PASSIVE } StarterKind;
+typedef enum { STARTER_PULSED, STARTER_DECHIRPED, STARTER_SAR, STARTER_PASSIVE } StarterKind;
 
 typedef struct {
     const char *path;
@@ -19,7 +19,7 @@ typedef struct {
 Status starter_create(const char *path, const char *const *settings, size_t count, bool dechirped, Pool *pool,
                       Starter *starter, Error *error);
 
-// Opens the capture a whole pulse at a time, for its first stage and the square law or else for the latter alone. A
+// Opens the capture a whole pulse at a time, for compression and the square law or else for the latter alone. A
 // stream starts at `start_sample`. Fails while a value that this needs is null.
 Status starter_open_pulses(const Starter *starter, bool compress, double start_sample, Pool *pool, Chain *chain,
                            Error *error);

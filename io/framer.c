@@ -28,13 +28,15 @@ Status framer_create(const Framing *framing, const Radar *radar, Unpacker unpack
     return pool_hold(pool, *framer, release_staging, error);
 }
 
-// The stored code for zero depends on the format, so this follows unpacking.
-static void zero_beyond_array(const CpiRequest *request, size_t width, float complex *rows) {
-    size_t pulses = request->layout->pulses;
+// Unless the stored code for zero is all zero bits, this follows unpacking.
+static void zero_beyond_array(const CpiRequest *request, Element element, void *rows) {
+    size_t pulses = request->layout->pulses, size = element_size(element);
+    size_t width = request->layout->gate.count + 2 * request->margin;
     for (size_t row = 0; row < request->channels.count * pulses; row++) {
         RowExtent extent = cpi_row_extent(request, row % pulses);
-        memset(rows + row * width, 0, extent.first * sizeof *rows);
-        memset(rows + row * width + extent.end, 0, (width - extent.end) * sizeof *rows);
+        char *start = (char *)rows + row * width * size;
+        memset(start, 0, extent.first * size);
+        memset(start + extent.end * size, 0, (width - extent.end) * size);
     }
 }
 
@@ -50,7 +52,7 @@ static Status read_tuned(Framer *self, size_t index, CpiRequest request, double 
     float complex *rows = request.margin ? self->unpacked.data : data;
     TRY(cpi_read(&request, 1, self->stored.data, error));
     TRY(self->unpacker.run(self->unpacker.context, request.array->element, self->stored.data, count, rows, error));
-    zero_beyond_array(&request, width, rows);
+    zero_beyond_array(&request, ELEMENT_COMPLEX64, rows);
     screen_cpi(self->source, index, &request, self->tuning.scale, rows);
     tuning_apply(&self->tuning, &request, record_pri, rows, data);
     return OK;
@@ -71,6 +73,8 @@ static Status read_as_stored(Source *source, size_t first, size_t count, const L
     for (size_t c = 0; c < count; c++) {
         requests[c] = request_for(source, first + c, layout, array);
         requests[c].peak = &peaks[c];
+        if (layout_pulses(layout, requests[c].cpi).count < layout->pulses)
+            zero_beyond_array(&requests[c], array->element, data + c * cube_bytes(&source->cube));
     }
     TRY(cpi_read(requests, count, data, error));
     for (size_t c = 0; c < count; c++)

@@ -13,6 +13,7 @@ typedef struct {
     int axis_of[ROLES]; // in that shape, or ABSENT
     size_t records, record_pulses, cuts;
     size_t pulses, step; // in a CPI, and from one CPI's start to the next's
+    size_t padding;      // zeros before each record; as many follow it as its last CPI needs
     size_t samples;      // in a pulse, before the gate
     Gate gate;
     // Pulse p starts at first_sample + p * samples_per_pri along the sample axis. Both are 0 unless that is a stream.
@@ -41,5 +42,13 @@ double layout_record_pris(const Layout *layout);
 size_t layout_leftover_pulses(const Layout *layout);
 size_t layout_leftover_samples(const Layout *layout);
 
-// The part of the array that holds a CPI, with every channel and with up to `margin` more samples at either end.
+// The pulses of a CPI that are recorded, and not padding.
+typedef struct {
+    size_t first, count; // in the record
+    size_t zeros_before;
+} PulseSpan;
+
+PulseSpan layout_pulses(const Layout *layout, size_t cpi);
+
+// The part of the array that holds those, with every channel and with up to `margin` more samples at either end.
 Box layout_box(const Layout *layout, size_t cpi, size_t margin);

@@ -7,7 +7,8 @@ static bool as_simulated(const Layout *layout) {
 }
 
 static Truth moved(Truth row, size_t cut, const Layout *layout, const CpiRun *run, double prf_hz) {
-    double later_pulses = (double)(cut * layout->step) - (double)(layout->record_pulses - layout->pulses) / 2;
+    double later_pulses = (double)(cut * layout->step) - (double)layout->padding -
+                          ((double)layout->record_pulses - (double)layout->pulses) / 2;
     row.cpi = run->first_cpi + row.cpi * run->record_cpis + (int)cut;
     row.time_s += (run->first_pulse + later_pulses) / prf_hz;
     row.range_m += row.range_rate_mps * later_pulses / prf_hz;

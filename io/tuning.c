@@ -63,8 +63,8 @@ void tuning_apply(const Tuning *tuning, const CpiRequest *request, double record
     size_t samples = layout->gate.count, width = samples + 2 * tuning->margin;
 #pragma omp parallel for
     for (size_t pulse = 0; pulse < layout->pulses; pulse++) {
-        size_t in_record = request->cpi % layout->cuts * layout->step + pulse;
         RowExtent extent = cpi_row_extent(request, pulse);
+        size_t in_record = extent.pulse;
         double elapsed = layout->samples_per_pri > 0 ? record_pri * layout->samples_per_pri
                                                      : (record_pri + (double)in_record) * tuning->samples_per_pri;
         double complex start = tuning->scale * phasor(tuning->turns_per_sample * (elapsed + (double)extent.start));

@@ -60,7 +60,7 @@ INLINE void describe(global Plot *plot, global const Detection *detections, Dete
     plot->range_offset = plot->doppler_offset = 0;
     if (column > 0 && column + 1 < shape.columns)
         plot->range_offset = peak_offset(power[offset - 1], peak.power, power[offset + 1]);
-    if (shape.rows_wrap)
+    if (shape.rows_wrap || (row > 0 && row + 1 < shape.rows))
         plot->doppler_offset = peak_offset(power[offset_at(shape, map, (row + shape.rows - 1) % shape.rows, column)],
                                            peak.power, power[offset_at(shape, map, (row + 1) % shape.rows, column)]);
 }

@@ -13,7 +13,8 @@ typedef struct {
     double carrier_hz, sample_rate_hz, prf_hz, range_start_m, bandwidth_hz, pulse_width_s;
     Sweep sweep;
     double element_spacing_m;
-    List stations_m, stations_deg; // of a passive network, two items each
+    double platform_speed_mps, doppler_centroid_hz, doppler_bandwidth_hz; // of a SAR
+    List stations_m, stations_deg;                                        // of a passive network, two items each
 } Radar;
 
 extern const Param radar_params[];

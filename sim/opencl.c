@@ -25,10 +25,6 @@ typedef struct {
     Queue queue;
 } DeviceSource;
 
-static Turns fixed_turns(double turns) {
-    return (Turns)(int64_t)ldexp(fold(turns, 1), 63) << 1;
-}
-
 static EchoRecord echo_record(const Radar *radar, Echo echo) {
     double sweep = sweep_hz_per_s(radar), t_s = echo.first_s, step_s = 1 / radar->sample_rate_hz;
     if (echo.first == echo.end)

@@ -8,14 +8,25 @@
 #include "stages/plots/plots.h"
 #include "stages/pulse_compression/pulse_compression.h"
 #include "stages/range_fft/range_fft.h"
+#include "stages/sar_focus/sar_focus.h"
 #include "stages/square_law/square_law.h"
 #include "stages/tdoa_correlate/tdoa_correlate.h"
 #include "stages/tdoa_locate/tdoa_locate.h"
 
 static const StageType *const types[] = {
-    &beamform_stage, &pulse_compression_stage, &range_fft_stage,   &mti_stage,
-    &mtd_stage,      &square_law_stage,        &integrate_stage,   &cfar_stage,
-    &plots_stage,    &tdoa_correlate_stage,    &tdoa_locate_stage, NULL,
+    &beamform_stage,
+    &pulse_compression_stage,
+    &range_fft_stage,
+    &mti_stage,
+    &mtd_stage,
+    &square_law_stage,
+    &integrate_stage,
+    &cfar_stage,
+    &plots_stage,
+    &sar_focus_stage,
+    &tdoa_correlate_stage,
+    &tdoa_locate_stage,
+    NULL,
 };
 
 static const FusionRule rules[] = {
@@ -24,6 +35,7 @@ static const FusionRule rules[] = {
     {{&mti_stage, &mtd_stage}, mtd_fused_fits, &mtd_fused},
     {{&mtd_stage, &square_law_stage}, mtd_fused_fits, &mtd_fused},
     {{&mtd_stage}, mtd_fused_fits, &mtd_fused},
+    {{&sar_focus_stage}, sar_focus_fused_fits, &sar_focus_fused},
     {{NULL}, NULL, NULL},
 };
 

@@ -20,7 +20,7 @@ static void read_window(const Row *row, int column, float *window) {
     const Cfar *cfar = row->cfar;
     int columns = (int)row->cube->columns.length;
     for (int slot = 0; slot < cfar->rule.cells; slot++) {
-        int r = cfar_training_row(row->cube, row->index, cfar->offsets[slot]);
+        int r = cfar_training_row(&cfar->rule, row->cube, row->index, cfar->offsets[slot]);
         int c = cfar_training_column(&cfar->rule, columns, column, cfar->offsets[slot]);
         float value = cfar->rows[r].weight * row->map[r * columns + c];
         window[slot] = value < INFINITY ? value : INFINITY;
@@ -147,7 +147,7 @@ static void detect_row(const Row *row, Detections found) {
     const float *power = row->map + row->index * columns + reach;
     Training training;
     for (int slot = 0; slot < rule->cells; slot++) {
-        int r = cfar_training_row(row->cube, row->index, cfar->offsets[slot]);
+        int r = cfar_training_row(&cfar->rule, row->cube, row->index, cfar->offsets[slot]);
         training.line[slot] = row->map + r * columns + reach + cfar->offsets[slot].columns;
         training.weight[slot] = cfar->rows[r].weight;
     }

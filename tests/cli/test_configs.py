@@ -97,7 +97,6 @@ def test_mutated_configs_are_planned_or_refused(tmp_path):
         else:
             assert done.returncode == 2 and done.stderr.startswith("radarchain: "), (config, done.stderr)
             assert check.is_valid(config) or "chain.json: " in done.stderr
-    print(accepted)
     assert 10 < accepted < 110
 
 

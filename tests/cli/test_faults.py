@@ -80,6 +80,13 @@ def test_the_config_is_not_overwritten(demo_capture, tmp_path, option):
     assert chain.read_text() == EXAMPLE_CHAIN.read_text()
 
 
+def test_the_image_of_a_scene_is_not_overwritten(tmp_path):
+    image = write_capture(tmp_path / "image.h5", noise(4, 4))
+    scene = json.loads((EXAMPLE_CHAIN.parent / "sar-scene.json").read_text())
+    scene["image"] = {"file": "image.h5", "range_m": 1e6, "azimuth_m": 2e4, "range_step_m": 5, "azimuth_step_m": 5}
+    assert "would overwrite the input" in refusal("simulate", write_json(tmp_path / "scene.json", scene), "-o", image)
+
+
 def measured(*arguments, status=0):
     """The peak memory in KiB, and the messages."""
     environment = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=1"}

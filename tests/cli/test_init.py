@@ -98,6 +98,13 @@ def test_a_capture_with_stations_gets_the_passive_chain(tmp_path):
     assert 'has no "cfar"' in refusal("init", "c.h5", "--force", "--set", "cfar.pfa=1e-3", cwd=tmp_path)
 
 
+def test_a_moving_platform_gets_the_sar_chain(tmp_path):
+    config, text = init(tmp_path, noise(300, 200), "--set", "radar.platform_speed_mps=100", attributes=RADAR)
+    assert [stage["type"] for stage in config["stages"]] == ["sar_focus"]
+    assert config["input"] == {"axes": ["pulse", "sample"]}
+    assert "ready for" in text
+
+
 def test_nothing_is_overwritten_unasked(demo_capture, tmp_path):
     (tmp_path / "chain.json").write_text("mine")
     assert "chain.json: exists already" in refusal("init", demo_capture, cwd=tmp_path)

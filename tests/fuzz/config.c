@@ -1,5 +1,6 @@
 // Any text as a chain and as a scene. A chain that is accepted must resolve to a config that resolves to itself.
 #include "config/chain.h"
+#include "config/sar_scene.h"
 #include "config/scene.h"
 #include "stages/registry.h"
 
@@ -25,7 +26,9 @@ static Status resolve(const char *text, Pool *pool, const char **resolved, Error
 
 static bool is_scene(const cJSON *config, Pool *pool, Error *error) {
     return scene_parse(config, pool, &(Scene){0}, error) == OK ||
-           emitter_scene_parse(config, pool, &(EmitterScene){0}, error) == OK;
+           emitter_scene_parse(config, pool, &(EmitterScene){0}, error) == OK ||
+           (!json_get(config, "image") &&
+            sar_scene_parse(config, "", pool, &(SarScene){0}, error) == OK); // opens no file
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
