@@ -95,8 +95,8 @@ def test_mutated_configs_are_planned_or_refused(tmp_path):
             check.validate(config)
             accepted += 1
         else:
-            assert done.returncode == 2 and done.stderr.startswith("radarchain: "), (config, done.stderr)
-            assert check.is_valid(config) or "chain.json: " in done.stderr
+            assert done.returncode == 2, (config, done.stderr)
+            assert done.stderr.startswith((f"radarchain: {tmp_path}/chain.json: ", f"radarchain: {capture}: "))
     assert 10 < accepted < 110
 
 
