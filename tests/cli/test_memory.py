@@ -54,8 +54,11 @@ def test_a_run_takes_what_plan_prints(metered, capture, tmp_path, more):
 
 @pytest.mark.parametrize(
     ("scene", "chain", "smaller"),
-    [("tdoa-scene.json", "tdoa.json", ["radar.sample_rate_hz=250e3", "radar.bandwidth_hz=200e3", "samples=3840"])],
-    ids=["tdoa"],
+    [
+        ("tdoa-scene.json", "tdoa.json", ["radar.sample_rate_hz=250e3", "radar.bandwidth_hz=200e3", "samples=3840"]),
+        ("sar-scene.json", "sar-strip.json", ["pulses=2048"]),
+    ],
+    ids=["tdoa", "sar"],
 )
 def test_other_chains_take_what_plan_prints(metered, tmp_path, scene, chain, smaller):
     settings = [f"--set={setting}" for setting in smaller]

@@ -14,6 +14,7 @@ import pytest
 
 from bench.one_machine import MPIRUN
 from mpi_support import MPI_ENV, mpirun, on_ranks
+from sar_support import SATELLITE, scene_of, simulate
 from support import EXAMPLE_CHAIN, PROGRAM, RADAR, noise, radarchain, read, refusal, write_capture
 
 TWO_POCL = {"POCL_DEVICES": "pthread pthread"}
@@ -157,6 +158,15 @@ def test_overlapping_cpis(tmp_path):
     cut = ["--set", "input.pulses_per_cpi=66", "--set", "input.overlap_pulses=50"]
     one = check_devices_and_ranks(tmp_path, *files, *cut, "--tap", "input")
     assert "1 samples are not finite" in one["warnings"][-1]
+
+
+def test_blocks_of_a_sar_strip(tmp_path):
+    antenna = {"pattern": "rectangular", "beamwidth_deg": 0.1}
+    places = [(20 + 300 * i, 10 + 3 * i) for i in range(13)]
+    capture = simulate(tmp_path, scene_of(SATELLITE, antenna, 3700, 300, places, noise_power=1))
+    arguments = [capture, "--set", "input.overlap_pulses=1248", "--tap", "square_law"]
+    one = check_devices_and_ranks(tmp_path, *arguments, chain=EXAMPLE_CHAIN.with_name("sar-strip.json"))
+    assert np.frombuffer(one["azimuth_offset"]).size == 5
 
 
 def test_more_ranks_than_cpis(tmp_path):
