@@ -25,7 +25,7 @@ def metered(tmp_path_factory):
 
     def run(*arguments):
         done = radarchain(*arguments, env=env)
-        return done, int(re.search(r"peak of (\d+) bytes", done.stderr)[1])
+        return done, max(map(int, re.findall(r"peak of (\d+) bytes", done.stderr)))  # PoCL's linker reports too
 
     return run
 
