@@ -1,6 +1,8 @@
 #include "io/result.h"
 
+#include "io/delay_source.h"
 #include "io/hdf5.h"
+#include "io/tdoa_files.h"
 #include "pipeline/version.h"
 
 bool is_result_file(const char *path) {
@@ -54,15 +56,13 @@ static Status read_header(Result *self, Pool *pool, Error *error) {
         *lengths[d] = (size_t)length;
     }
     TRY(read_numbering(self->file, "cpi", pool, &self->stored_cpis, error));
-    if (hdf5_exists(self->file, cpi_run_table.name))
-        TRY(hdf5_read_table(self->file, &cpi_run_table, pool, &self->cpi_runs, error));
     TRY(read_numbering(self->file, "processed/cpi", pool, &self->processed_cpis, error));
     TRY(read_numbering(self->file, "processed/channel", pool, &self->processed_channels, error));
     if (!self->processed_cpis.count || !self->processed_channels.count)
         return FAIL(error, "/processed is missing");
-    return hdf5_exists(self->file, truth_table.name)
-               ? hdf5_read_table(self->file, &truth_table, pool, &self->truth, error)
-               : OK;
+    if (hdf5_exists(self->file, cpi_run_table.name))
+        TRY(hdf5_read_table(self->file, &cpi_run_table, pool, &self->cpi_runs, error));
+    return OK;
 }
 
 Status result_open(const char *path, Pool *pool, Result **result, Error *error) {
@@ -91,6 +91,9 @@ static Status read_channels(Result *self, const Value *value, Pool *pool, Error 
 
 Status result_take_plan(Result *result, const Plan *plan, Pool *pool, Error *error) {
     result->plan = plan;
+    result->emitters = emitters_read(result->file, &plan->radar, pool);
+    if (!result->emitters.count && hdf5_exists(result->file, truth_table.name))
+        TRY_AT(hdf5_read_table(result->file, &truth_table, pool, &result->truth, error), error, "%s: ", result->path);
     for (const Value *value = plan->values; value < plan->values + plan->value_count; value++)
         if (!value->table && result_has(result, value))
             TRY_AT(read_channels(result, value, pool, error), error, "%s: ", result->path);
@@ -177,6 +180,9 @@ static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
 Status result_source(const Result *result, const Value *value, Pool *pool, Source **source, Error *error) {
     StoredCube *self;
     TRY(result_require(result, value, error));
+    if (value->table)
+        return delay_source_open(result->path, result->file, DELAYS_DATASET, radar_stations(&result->plan->radar), pool,
+                                 source, error);
     TRY(NEW(self, 1, pool, error));
     Numbering channels = result->stored_channels[value->index];
     *self = (StoredCube){{result->path, value->cube, result->stored_cpis, channels, read_cpi}, result, value};

@@ -3,6 +3,7 @@
 
 #include "pipeline/cube.h"
 #include "pipeline/pool.h"
+#include "pipeline/table.h"
 
 // Some of the CPIs, or some of the channels, of a capture.
 typedef struct {
@@ -61,6 +62,7 @@ struct Source {
     CpiTally silent, faint, loud; // all zeros, or with a peak that is not safe
     // Reads CPIs end to end, where that is faster than one by one. May be NULL. Only source_read calls it.
     Status (*read_many)(Source *source, size_t first, size_t count, void *data, Error *error);
+    const TableType *table; // NULL for a cube; otherwise `read` gives a row for each of the cube's cells
 };
 
 // CPIs that are already in memory, which must outlive the source.
@@ -69,5 +71,5 @@ Status source_in_memory(const Cube *cube, size_t cpis, const void *data, Pool *p
 // Adds what another process has noted of the samples that it read from its copy of a source.
 void source_add_findings(Source *source, const Source *other);
 
-// Reads `count` CPIs end to end.
+// Reads `count` CPIs as a batch.
 Status source_read(Source *source, size_t first, size_t count, void *data, Error *error);

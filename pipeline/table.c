@@ -66,6 +66,13 @@ double column_value(const Column *column, const void *row) {
     }
 }
 
+void row_describe_flags(const TableType *type, const void *row, const char *separator, Error *text) {
+    for (const Column *column = type->columns; column->name; column++)
+        for (int bit = 0; column->bits && column->bits[bit]; bit++)
+            if ((int)column_value(column, row) >> bit & 1)
+                error_append(text, "%s%s", separator, column->bits[bit]);
+}
+
 // How many rows compare with `cell` as less than `order`.
 static size_t rows_before(Rows rows, size_t row_size, Cell cell, int order) {
     size_t low = 0, high = rows.count;
