@@ -3,8 +3,8 @@
 #include "kernels/cfar_detect.cl"
 #include "kernels/compaction.cl"
 
-// A work-group lists and clears the marks of one tile.
-KERNEL cfar_list(global uint4 *bits, global const uint *tile_counts, uint capacity, global uint *positions,
+// A work-group lists the offsets of one tile's marked cells, and clears the marks.
+KERNEL cfar_list(global uint4 *bits, global const uint *tile_counts, MapShape shape, uint capacity, global uint *found,
                  global TableHeader *table) {
     local uint2 sums[GROUP];
     uint tile = get_group_id(0), i = get_global_id(0);
@@ -20,7 +20,7 @@ KERNEL cfar_list(global uint4 *bits, global const uint *tile_counts, uint capaci
     uint words[4] = {mine.x, mine.y, mine.z, mine.w};
     UNROLL for (uint w = 0; w < 4; w++) {
         for (uint word = words[w]; word && place.own < capacity; word &= word - 1)
-            positions[place.own++] = (4 * i + w) * 32 + popcount(~word & (word - 1));
+            found[place.own++] = offset_of(shape, cell_at(shape, (4 * i + w) * 32 + popcount(~word & (word - 1))));
     }
 }
 
@@ -30,6 +30,10 @@ INLINE float list_entry(const Window *w, int slot) {
     if (w->rule.method != CFAR_OS)
         return mean_estimate(w);
     return slot < w->rule.cells ? training_value(w, slot) : INFINITY;
+}
+
+INLINE uint list_of(uint entry, uint network) {
+    return entry >> (31 - clz(network));
 }
 
 // Batcher's bitonic network, in the form whose comparators all point one way: each merge starts by folding.
@@ -49,7 +53,7 @@ INLINE void sort_lists(local float *tile, uint tile_size, uint network) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-KERNEL cfar_measure(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint network, global const uint *positions,
+KERNEL cfar_measure(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint network, global const uint *found,
                     global TableHeader *table, global uint *tile_counts, uint tiles) {
     STRIDE(t, tiles) {
         tile_counts[t] = 0; // for the next batch
@@ -57,17 +61,17 @@ KERNEL cfar_measure(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint 
     uint count = table->count, lists = tile_size / network;
     for (uint first = get_group_id(0) * lists; first < count; first += get_num_groups(0) * lists) {
         for (uint i = get_local_id(0); i < tile_size; i += GROUP) {
-            Window w = WINDOW_AT(offset_of(shape, cell_at(shape, positions[min(first + i / network, count - 1)])));
-            tile[i] = list_entry(&w, i % network);
+            Window w = WINDOW_AT(found[min(first + list_of(i, network), count - 1)]);
+            tile[i] = list_entry(&w, i & (network - 1));
         }
         sort_lists(tile, tile_size, network);
         for (uint l = get_local_id(0); l < lists && first + l < count; l += GROUP) {
-            Cell cell = cell_at(shape, positions[first + l]);
-            Window w = WINDOW_AT(offset_of(shape, cell));
+            uint offset = found[first + l], map = offset / shape.columns / shape.rows;
+            Window w = WINDOW_AT(offset);
+            Cell cell = {map / shape.channels, map % shape.channels, w.column, w.row + shape.first_bin};
             float estimate = tile[l * network + rule.rank - 1];
             TABLE_ROWS(Detection, table)
-            [first + l] = (Detection){cell, power[offset_of(shape, cell)], noise_from(&w, estimate),
-                                      threshold_from(&w, estimate)};
+            [first + l] = (Detection){cell, power[offset], noise_from(&w, estimate), threshold_from(&w, estimate)};
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -78,8 +82,8 @@ KERNEL cfar_maps(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint net
                  global float *restrict noise, global float *restrict threshold) {
     uint lists = tile_size / network, first = get_group_id(0) * lists;
     for (uint i = get_local_id(0); i < tile_size; i += GROUP) {
-        Window w = WINDOW_AT(min(first + i / network, cells - 1));
-        tile[i] = list_entry(&w, i % network);
+        Window w = WINDOW_AT(min(first + list_of(i, network), cells - 1));
+        tile[i] = list_entry(&w, i & (network - 1));
     }
     sort_lists(tile, tile_size, network);
     for (uint l = get_local_id(0); l < lists && first + l < cells; l += GROUP) {

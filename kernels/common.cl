@@ -9,6 +9,13 @@
 // Shares a list out among all work-items of a launch.
 #define STRIDE(i, count) for (uint i = get_global_id(0); i < (count); i += get_global_size(0))
 
+// The same, for items whose paths differ. A GPU runs neighbouring work-items in step, and so takes all their paths one
+// after another. A short list therefore goes to every second, fourth, ... or at most 32nd of them.
+#define SPREAD(i, count)                                                                                               \
+    for (uint spacing = clamp((int)clz((uint)(count)) - (int)clz((uint)get_global_size(0)), 0, 5),                     \
+              i = get_global_id(0) % (1 << spacing) ? (count) : get_global_id(0) >> spacing;                           \
+         i < (count); i += get_global_size(0) >> spacing)
+
 typedef float2 cfloat;
 
 INLINE cfloat multiply(cfloat a, cfloat b) {

@@ -2,29 +2,30 @@
 // bins, and neighbouring work-items take neighbouring bins, so nothing is transposed. Without MTI, `weights` is {1}.
 #include "kernels/group_fft.cl"
 
+// Of an item's points, those that may hold a pulse. The host sets HALF_EMPTY where half the FFT or more is padding.
+#define FILLED_POINTS (FFT_POINTS >> HALF_EMPTY)
 // Pulses that the MTI filter can share through the FFT's local memory.
-#define SHARED_PULSES (FFT_SIZE > 16 ? FFT_SIZE : 0)
+#define SHARED_PULSES (FFT_SIZE > 16 ? FILLED_POINTS * FFT_ITEMS : 0)
 
 // Filters v, which holds the item's own pulses; `in` points at the first of those.
 INLINE void apply_mti(cfloat *v, uint item, uint lane, global const cfloat *in, uint columns, uint outputs,
                       global const float *weights, uint weight_count, local cfloat *shared) {
     shared += item * FFT_LANES + lane;
-    UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
-        if (SHARED_PULSES > 0 && item + k * FFT_ITEMS < outputs + weight_count - 1)
+    UNROLL for (uint k = 0; k < FILLED_POINTS; k++) {
+        if (SHARED_PULSES > 0)
             shared[k * FFT_ITEMS * FFT_LANES] = v[k];
         v[k] *= weights[0];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint w = 1; w < weight_count; w++) {
         float weight = weights[w];
-        int near = min((int)outputs, SHARED_PULSES - (int)w); // outputs whose pulse `w` is shared
-        UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
-            if ((int)(item + k * FFT_ITEMS) < near)
+        UNROLL for (uint k = 0; k < FILLED_POINTS; k++) {
+            if (item + k * FFT_ITEMS + w < SHARED_PULSES)
                 v[k] += weight * shared[(k * FFT_ITEMS + w) * FFT_LANES];
         }
         if (outputs + w <= SHARED_PULSES)
             continue;
-        UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
+        UNROLL for (uint k = 0; k < FILLED_POINTS; k++) {
             if (item + k * FFT_ITEMS + w >= SHARED_PULSES && item + k * FFT_ITEMS < outputs)
                 v[k] += weight * in[(k * FFT_ITEMS + w) * columns];
         }
@@ -45,13 +46,13 @@ doppler_fused(global const cfloat *restrict in, global float *restrict out, uint
     line = min(line, lines - 1);
     uint map = line / columns, column = line % columns, recorded = pulses + weight_count - 1;
 
-    cfloat v[FFT_POINTS];
+    cfloat v[FFT_POINTS] = {0};
     in += (map * recorded + item) * columns + column;
-    UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
+    UNROLL for (uint k = 0; k < FILLED_POINTS; k++) {
         v[k] = item + k * FFT_ITEMS < recorded ? in[k * FFT_ITEMS * columns] : (cfloat)0;
     }
     apply_mti(v, item, lane, in, columns, pulses, weights, weight_count, shared);
-    UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
+    UNROLL for (uint k = 0; k < FILLED_POINTS; k++) {
         v[k] *= window[item + k * FFT_ITEMS];
     }
     group_fft(v, item, lane, twiddles, shared);

@@ -22,7 +22,7 @@ KERNEL plots_blank(global const TableHeader *table, BlankingRule rule, uint min_
                    global uint *tile_counts) {
     global const Detection *detections = TABLE_ROWS(const Detection, table);
     uint count = table->count;
-    STRIDE(i, count) {
+    SPREAD(i, count) {
         if (groups[i].cells < min_cells)
             continue;
         Detection peak = detections[i];

@@ -102,7 +102,7 @@ KERNEL plots_join(global const TableHeader *table, MapShape shape, uint doppler_
                   global uint *links, global Group *groups, global uint *tile_counts) {
     Detections all = detections_in(table, shape, doppler_reach);
     int rows = shape.rows;
-    STRIDE(i, all.count) {
+    SPREAD(i, all.count) {
         groups[i] = (Group){0, i, i};
         if (i % GROUP == 0)
             tile_counts[i / GROUP] = 0;
@@ -131,7 +131,7 @@ KERNEL plots_pool(global const TableHeader *table, MapShape shape, uint doppler_
                   global uint *links, global Group *groups, global uint *tile_counts, global uint *roots) {
     Detections all = detections_in(table, shape, doppler_reach);
     int rows = shape.rows;
-    STRIDE(i, all.count) {
+    SPREAD(i, all.count) {
         if (i % LONGEST_RUN && follows(&all, i))
             continue;
         Run run = run_of(&all, i);

@@ -39,7 +39,7 @@ double column_value(const Column *column, const void *row);
 void row_describe_flags(const TableType *type, const void *row, const char *separator, Error *text);
 
 // A pass over fewer rows than this is over before threads have woken.
-enum { ROWS_WORTH_THREADS = 4096 };
+enum { ROWS_WORTH_THREADS = 1024 };
 
 // The rows of a table buffer.
 #define TABLE_ROWS(header) ((void *)((TableHeader *)(header) + 1))

@@ -24,6 +24,9 @@ static const FusionRule rules[] = {
     {{&mti_stage, &mtd_stage}, mtd_fused_fits, &mtd_fused},
     {{&mtd_stage, &square_law_stage}, mtd_fused_fits, &mtd_fused},
     {{&mtd_stage}, mtd_fused_fits, &mtd_fused},
+    {{&mti_stage, &mtd_stage, &square_law_stage}, mtd_takes_neighbours, &mtd_opencl},
+    {{&mti_stage, &mtd_stage}, mtd_takes_neighbours, &mtd_opencl},
+    {{&mtd_stage, &square_law_stage}, mtd_takes_neighbours, &mtd_opencl},
     {{NULL}, NULL, NULL},
 };
 

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     Search search;
-    cl_mem offsets, rows, bits, tile_counts, positions;
+    cl_mem offsets, rows, bits, tile_counts, found;
     size_t tile_marks, capacity;
     size_t network, sort_tile; // floats in one sorted list, and in a work-group's worth
     Kernel detect, list, measure, maps;
@@ -54,7 +54,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     TRY(device_buffer(device, cube->rows.length * sizeof(CfarRow), cfar->rows, pool, &self->rows, error));
     TRY(device_zeros(device, tiles * self->tile_marks / 8, pool, &self->bits, error));
     TRY(device_zeros(device, tiles * sizeof(cl_uint), pool, &self->tile_counts, error));
-    TRY(device_buffer(device, self->capacity * sizeof(cl_uint), NULL, pool, &self->positions, error));
+    TRY(device_buffer(device, self->capacity * sizeof(cl_uint), NULL, pool, &self->found, error));
 
     KernelSource source = {cfar_cl, NULL};
     TRY(kernel_create(device, source, self->search.name, pool, &self->detect, error));
@@ -90,10 +90,10 @@ static Status run(void *state, const Job *job, Error *error) {
     cl_mem table = job->out[CFAR_DETECTIONS].device;
 
     TRY(detect(self, job, shape, cells, error));
-    TRY(LAUNCH(job->queue, &self->list, tiles, error, BUFFER(self->bits), BUFFER(self->tile_counts),
-               UINT(self->capacity), BUFFER(self->positions), BUFFER(table)));
+    TRY(LAUNCH(job->queue, &self->list, tiles, error, BUFFER(self->bits), BUFFER(self->tile_counts), STRUCT(shape),
+               UINT(self->capacity), BUFFER(self->found), BUFFER(table)));
     TRY(LAUNCH(job->queue, &self->measure, kernel_striding_groups(&self->measure, cells), error, DETECTOR, SORTING,
-               BUFFER(self->positions), BUFFER(table), BUFFER(self->tile_counts), UINT(tiles)));
+               BUFFER(self->found), BUFFER(table), BUFFER(self->tile_counts), UINT(tiles)));
     if (!job->out[CFAR_NOISE].device)
         return OK;
     return LAUNCH(job->queue, &self->maps, divide_up(cells, self->sort_tile / self->network), error, DETECTOR, SORTING,

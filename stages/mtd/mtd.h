@@ -23,6 +23,18 @@ extern const Implementation mtd_cpu, mtd_opencl, bank_cpu, bank_opencl;
 Status bank_design(Mtd *self, const double *window, const Radar *radar, Pool *pool, Error *error);
 Status bank_adopt(Mtd *self, Pool *pool, Error *error);
 
-// Also covers an `mti` before and a `square_law` after.
+// On a device, an FFT also covers an `mti` before it and a `square_law` after: in mtd_fused's one kernel where that
+// fits, or else in mtd_opencl's two transpositions.
 extern const Implementation mtd_fused;
 Status mtd_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
+Status mtd_takes_neighbours(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
+const Stage *mtd_among(const Stage *stages);
+
+typedef struct {
+    const Mtd *mtd;
+    cl_mem weights, window; // MTI's, which are {1} without it, and MTD's
+    size_t weight_count;
+    bool square;
+} DopplerFilter;
+
+Status doppler_filter_prepare(const Setup *setup, DopplerFilter *filter, Error *error);

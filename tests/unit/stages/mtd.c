@@ -68,7 +68,7 @@ static void filter_doppler(const Stage *stage, const double complex *x, double c
 static const Case tiny[] = {
     {MTI("'pulses': 3") "," MTD(8) "," SQUARE, 3, 1, {2, 7, 19}, .skip_general = true},
     {MTI("'pulses': 3") "," MTD(64), 2, 1, {1, 66, 18}},
-    {MTD(7), 1, 1, {1, 5, 17}},
+    {MTI("'pulses': 2") "," MTD(7) "," SQUARE, 3, 1, {1, 5, 17}},
     {MTD(256) "," SQUARE, 2, 1, {1, 3, 17}, .skip_general = true},
     {MTD(512), 1, 1, {1, 9, 3}, .skip_general = true},
     {BANK("'notch_hz': 0.2, 'fft_size': 9"), 1, 1, {1, 17, 35}},
@@ -95,6 +95,10 @@ static const Case all[] = {
     {MTI("'taps': [1, -0.5, 0.25]") "," MTD(1024), 2, 1, {1, 1026, 5}},
     {MTI("'taps': [1, 2, 3, 4, 5, 6, 7, 8, -9]") "," MTD(32), 2, 1, {2, 39, 21}, .skip_general = true},
     {MTD(64) "," SQUARE, 2, 2, {2, 33, 70}},
+    {MTI("'pulses': 4") "," MTD(64), 2, 2, {1, 32, 21}}, // half empty, exactly
+    {MTI("'pulses': 3") "," MTD(60) "," SQUARE, 3, 2, {2, 61, 19}},
+    {MTI("'taps': [1, -0.5]") "," MTD(7), 2, 1, {3, 6, 33}},
+    {MTD(31) "," SQUARE, 2, 1, {1, 17, 20}},
     {COMPRESS("hamming") "," MTI("'pulses': 3") "," MTD(16) "," SQUARE, 4, 2, {2, 18, 500}, 84},
     {MTD(16) "," COMPRESS("none") "," SQUARE, 3, 1, {1, 16, 200}, 13},
     {BANK("'filters': [2]"), 1, 1, {1, 1, 1}},
