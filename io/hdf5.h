@@ -60,7 +60,8 @@ Status hdf5_write_box(hid_t dataset, hid_t type, const hsize_t *start, const hsi
 
 // A compound dataset that grows.
 typedef struct {
-    hid_t dataset, row_type;
+    const TableType *type;
+    hid_t dataset, packed;
     hsize_t count;
 } Hdf5Table;
 

@@ -1,37 +1,50 @@
 #include "io/hdf5.h"
 
+#include <string.h>
+
 enum { CHUNK_ROWS = 512 };
+
+static size_t column_size(const Column *column) {
+    return column->type == COLUMN_FLOAT64 ? sizeof(double) : sizeof(float);
+}
 
 // A row as it is in memory, or `packed` in the order of its columns.
 static Status row_type(const TableType *table, bool packed, Pool *pool, hid_t *type, Error *error) {
     const hid_t natives[] = {H5T_NATIVE_INT32, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
     size_t used = 0;
     TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, table->row_size), pool, type, error));
-    for (const Column *column = table->columns; column->name; used += H5Tget_size(natives[column++->type]))
+    for (const Column *column = table->columns; column->name; used += column_size(column++))
         TRY(hdf5_check(H5Tinsert(*type, column->name, packed ? used : column->offset, natives[column->type]), error));
     return packed ? hdf5_check(H5Tset_size(*type, used), error) : OK;
 }
 
 Status hdf5_create_table(hid_t parent, const TableType *type, Pool *pool, Hdf5Table *table, Error *error) {
     SCOPED Pool scratch = {0};
-    hid_t packed, space, layout;
-    table->count = 0;
-    TRY(row_type(type, false, pool, &table->row_type, error));
-    TRY(row_type(type, true, &scratch, &packed, error));
+    hid_t space, layout;
+    *table = (Hdf5Table){type};
+    TRY(row_type(type, true, pool, &table->packed, error));
     TRY(hdf5_hold(H5Screate_simple(1, &table->count, &(hsize_t){H5S_UNLIMITED}), &scratch, &space, error));
     TRY(hdf5_hold(H5Pcreate(H5P_DATASET_CREATE), &scratch, &layout, error));
     TRY(hdf5_check(H5Pset_chunk(layout, 1, &(hsize_t){CHUNK_ROWS}), error));
-    return hdf5_hold(H5Dcreate2(parent, type->name, packed, space, H5P_DEFAULT, layout, H5P_DEFAULT), pool,
+    return hdf5_hold(H5Dcreate2(parent, type->name, table->packed, space, H5P_DEFAULT, layout, H5P_DEFAULT), pool,
                      &table->dataset, error);
 }
 
+// HDF5 could pack the rows, but takes longer over that than a GPU does to find them.
 Status hdf5_append(Hdf5Table *table, Rows rows, Error *error) {
+    SCOPED Pool scratch = {0};
     hsize_t start = table->count, count = rows.count;
+    char *packed;
     if (count == 0)
         return OK;
+    TRY(NEW(packed, rows.count * table->type->row_size, &scratch, error));
+    char *next = packed;
+    for (const char *row = rows.rows; rows.count-- > 0; row += table->type->row_size)
+        for (const Column *column = table->type->columns; column->name; next += column_size(column++))
+            memcpy(next, row + column->offset, column_size(column));
     table->count += count;
     TRY(hdf5_check(H5Dset_extent(table->dataset, &table->count), error));
-    return hdf5_write_box(table->dataset, table->row_type, &start, &count, rows.rows, error);
+    return hdf5_write_box(table->dataset, table->packed, &start, &count, packed, error);
 }
 
 // Files from before targets had angles lack the column, and zero is right for them.
