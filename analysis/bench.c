@@ -97,8 +97,11 @@ static Status check_tables(const Plan *plan, const Batch *tested, const Batch *r
     difference_add_detections(&difference, detections, (Allowance){DEFAULT_BORDERLINE_TOLERANCE});
     difference_add_plots(&difference, plots->producer, plot_rows, detections,
                          (Allowance){DEFAULT_BORDERLINE_TOLERANCE});
-    return difference.failed ? FAIL(error, "%zu detections and plots differ from the CPU twins'", difference.mismatched)
-                             : OK;
+    for (const Finding *f = difference.findings; f < difference.findings + difference.finding_count; f++)
+        if (!f->borderline)
+            return FAIL(error, "%zu detections and plots differ from the CPU twins'; range bin %d, Doppler bin %d: %s",
+                        difference.mismatched, f->cell.range_bin, f->cell.doppler_bin, f->why);
+    return OK;
 }
 
 // Tapping the power map changes no kernel, but adds a download, so it has a run of its own.

@@ -55,7 +55,8 @@ static bool is_optional(const TableType *type, const Column *column) {
 // HDF5 would leave a column that the file lacks as zeros, without a word.
 static Status check_columns(hid_t stored, const TableType *type, Error *error) {
     for (const Column *column = type->columns; column->name; column++)
-        if (H5Tget_class(stored) != H5T_COMPOUND || (!is_optional(type, column) && H5Tget_member_index(stored, column->name) < 0))
+        if (H5Tget_class(stored) != H5T_COMPOUND ||
+            (!is_optional(type, column) && H5Tget_member_index(stored, column->name) < 0))
             return FAIL(error, "it has no column \"%s\"", column->name);
     return OK;
 }

@@ -37,13 +37,12 @@ KERNEL plots_blank(global const TableHeader *table, BlankingRule rule, uint min_
     }
 }
 
-// Where the parabola through three log powers peaks, in bins from the middle one.
+// Where the parabola through three log powers peaks, in bins from the middle one. A stronger neighbour, which need not
+// be a detection, gives half a bin. The magnitudes keep this continuous, so that rounding cannot make a plot jump.
 INLINE float peak_offset(float before, float peak, float after) {
     float fall_before = log(fmin(peak / before, PLOT_STEEPEST_FALL));
-    float fall_after = log(fmin(peak / after, PLOT_STEEPEST_FALL)), curvature = fall_before + fall_after;
-    if (!(curvature > 0 && isfinite(curvature)))
-        return 0;
-    return clamp(0.5f * (fall_before - fall_after) / curvature, -0.5f, 0.5f);
+    float fall_after = log(fmin(peak / after, PLOT_STEEPEST_FALL)), falls = fabs(fall_before) + fabs(fall_after);
+    return falls > 0 && isfinite(falls) ? 0.5f * (fall_before - fall_after) / falls : 0;
 }
 
 INLINE void describe(global Plot *plot, global const Detection *detections, Detection peak, Group group,

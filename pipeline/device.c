@@ -48,7 +48,8 @@ static Status describe(cl_platform_id platform, cl_device_id id, DeviceInfo *inf
     group = min_size(min_size(group, items[0]), PREFERRED_GROUP_ITEMS);
     info->id = id;
     info->clock_mhz = clock;
-    info->limits = (DeviceLimits){power_of_two(group + 1) / 2, local, memory, buffer, units};
+    info->limits =
+        (DeviceLimits){power_of_two(group + 1) / 2, local, memory, buffer, units, info->type & CL_DEVICE_TYPE_GPU};
     return OK;
 }
 

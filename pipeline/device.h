@@ -10,6 +10,7 @@ typedef struct {
     size_t group_items; // in our work-groups: a power of two, at most 256
     size_t local_bytes, memory_bytes, buffer_bytes;
     size_t compute_units;
+    bool is_gpu; // a GPU, which wants large batches
 } DeviceLimits;
 
 typedef struct {

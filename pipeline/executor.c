@@ -7,6 +7,7 @@
 // larger landing if need be.
 #define FIRST_LANDING_BYTES MIB
 #define LEAST_GUESS_BYTES ((size_t)16 << 10)
+#define SHORT_DOWNLOAD_BYTES ((size_t)128 << 10)
 
 enum { SPANS_PER_STEP = 24 };
 
@@ -156,27 +157,27 @@ static Status read_back(const Executor *executor, const Queue *queue, Slot *slot
                      "downloading", error));
     if (timed)
         clRetainEvent(*timed = slot->arrival[v]);
-    return opencl_check(clFlush(queue->handle), "downloading", error);
+    return OK;
 }
 
-// A queue of its own lets a download overlap later kernels. Where there are none, it would only add a wait.
-static const Queue *download_queue(const Executor *executor, const Step *step) {
+// A queue of its own lets a download overlap later kernels. Ordering two queues takes longer than a short download,
+// though, and is wasted where no kernels follow.
+static const Queue *download_queue(const Executor *executor, const Step *step, size_t bytes) {
     const Schedule *schedule = executor->schedule;
     bool overlaps = schedule->slots > 1;
     for (; step < schedule->steps + schedule->step_count; step++)
         overlaps |= step_lane(step) == LANE_DEVICE;
-    return overlaps ? &executor->download : &executor->compute;
+    return overlaps && bytes > SHORT_DOWNLOAD_BYTES ? &executor->download : &executor->compute;
 }
 
 static Status download(Executor *executor, Slot *slot, const Step *step, Error *error) {
     const Value *value = step->value;
-    const Queue *queue = download_queue(executor, step);
     size_t v = value->index, bytes = value_bytes(value, slot->cpis);
+    if (value->table)
+        bytes = min_size(min_size(bytes, slot->landing_bytes[v]), executor->guessed_bytes[v] + LEAST_GUESS_BYTES);
+    const Queue *queue = download_queue(executor, step, bytes);
     TRY(order_queues(&executor->compute, queue, error));
-    if (!value->table)
-        return read_back(executor, queue, slot, value, slot->host[v], bytes, error);
-    bytes = min_size(min_size(bytes, slot->landing_bytes[v]), executor->guessed_bytes[v] + LEAST_GUESS_BYTES);
-    return read_back(executor, queue, slot, value, slot->landing[v], bytes, error);
+    return read_back(executor, queue, slot, value, value->table ? slot->landing[v] : slot->host[v], bytes, error);
 }
 
 static Status await_arrival(Slot *slot, const Value *value, Error *error) {
@@ -247,6 +248,10 @@ static Status run_steps(Executor *executor, ValueSet resident, Error *error) {
     }
     if (slot->timeline)
         slot->timeline->step = NO_STEP;
+    if (schedule->transferred) {
+        TRY(opencl_check(clFlush(executor->compute.handle), "running the chain", error));
+        TRY(opencl_check(clFlush(executor->download.handle), "downloading", error));
+    }
     executor->submitted++;
     return OK;
 }

@@ -56,6 +56,7 @@ DeviceLimits limits_common(DeviceLimits a, DeviceLimits b) {
     a.memory_bytes = min_size(a.memory_bytes, b.memory_bytes);
     a.buffer_bytes = min_size(a.buffer_bytes, b.buffer_bytes);
     a.compute_units = min_size(a.compute_units, b.compute_units);
+    a.is_gpu &= b.is_gpu;
     return a;
 }
 

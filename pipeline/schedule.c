@@ -6,6 +6,7 @@
 
 // Enough work to hide the cost of launches, yet small enough that reading, upload and compute overlap early.
 #define BATCH_CELLS ((size_t)1 << 22)
+#define GPU_BATCH_CELLS ((size_t)1 << 25) // beside which the 0.3 ms that a driver takes over each batch is small
 // Left to the driver, the display and other programs.
 #define SPARE_DEVICE_MEMORY 0.2
 
@@ -239,7 +240,8 @@ static Status refuse_cpi(Footprint footprint, Request request, Error *error) {
 
 static size_t unbounded_batch(const Plan *plan, const Request *request) {
     size_t cells = plan_largest_cube(plan);
-    size_t cpis = request->batch_cpis ? request->batch_cpis : max_size(BATCH_CELLS / cells, 1);
+    size_t ample = request->limits && request->limits->is_gpu ? GPU_BATCH_CELLS : BATCH_CELLS;
+    size_t cpis = request->batch_cpis ? request->batch_cpis : max_size(ample / cells, 1);
     return min_size(min_size(cpis, request->cpis), MAX_BATCH_CELLS / cells);
 }
 

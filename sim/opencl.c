@@ -123,7 +123,8 @@ static Status allocate_batch(DeviceSource *self, Device *device, size_t wanted_c
     size_t rows = scene->channels * scene->pulses, echoes = scene->pulses * scene->target_count;
     size_t largest =
         max_size(rows * max_size(self->shape.cells, scene->samples) * sizeof(cl_float2), echoes * sizeof(EchoRecord));
-    size_t room = min_size(min_size(limits->buffer_bytes, limits->memory_bytes / 4), MAX_BATCH_CELLS * sizeof(cl_float2));
+    size_t room =
+        min_size(min_size(limits->buffer_bytes, limits->memory_bytes / 4), MAX_BATCH_CELLS * sizeof(cl_float2));
     if (largest > room)
         return FAIL(error, "one CPI needs a buffer of %zu MiB, and %s has room for %zu; simulate it with --backend cpu",
                     largest / MIB, device->info.name, room / MIB);
@@ -144,8 +145,11 @@ Status scene_source_on(const Scene *scene, Device *device, size_t batch_cpis, Po
     if (!device)
         return scene_source(scene, pool, source, error);
     TRY(NEW(self, 1, pool, error));
-    self->source = (Source){
-        .path = "scene", .cube = scene_cube(scene), .cpis = {scene->cpis}, .channels = {scene->channels}, .read = read_cpi};
+    self->source = (Source){.path = "scene",
+                            .cube = scene_cube(scene),
+                            .cpis = {scene->cpis},
+                            .channels = {scene->channels},
+                            .read = read_cpi};
     self->scene = scene;
     self->shape = (SceneShape){.channels = (unsigned)scene->channels,
                                .pulses = (unsigned)scene->pulses,

@@ -77,13 +77,12 @@ static void measure_doppler_extent(const State *self, Plot *plot) {
     }
 }
 
-// Where the parabola through three log powers peaks, in bins from the middle one.
+// Where the parabola through three log powers peaks, in bins from the middle one. A stronger neighbour, which need not
+// be a detection, gives half a bin. The magnitudes keep this continuous, so that rounding cannot make a plot jump.
 static float peak_offset(double before, double peak, double after) {
     double fall_before = log(fmin(peak / before, PLOT_STEEPEST_FALL));
-    double fall_after = log(fmin(peak / after, PLOT_STEEPEST_FALL)), curvature = fall_before + fall_after;
-    if (!(curvature > 0 && isfinite(curvature)))
-        return 0;
-    return (float)fmin(fmax(0.5 * (fall_before - fall_after) / curvature, -0.5), 0.5);
+    double fall_after = log(fmin(peak / after, PLOT_STEEPEST_FALL)), falls = fabs(fall_before) + fabs(fall_after);
+    return falls > 0 && isfinite(falls) ? (float)(0.5 * (fall_before - fall_after) / falls) : 0;
 }
 
 static void interpolate_peak(const Cube *cube, const float *map, Plot *plot) {

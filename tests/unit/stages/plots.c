@@ -12,11 +12,14 @@ static bool neighbours(const Stage *stage, Cell a, Cell b) {
            (rows->wraps ? min_size(apart, rows->length - apart) : apart) <= 1 + plots->doppler_gap;
 }
 
-// The vertex of the parabola through (-1, before), (0, peak) and (1, after), in decibels.
+// The vertex of the parabola through (-1, before), (0, peak) and (1, after), in decibels. On a slope it is half a bin
+// uphill, and in a trough it is mirrored to the higher side, so that it never jumps.
 static float vertex(double before, double peak, double after) {
     double left = fmax(decibels(before / peak), -60), right = fmax(decibels(after / peak), -60);
     double a = (left + right) / 2, b = (right - left) / 2;
-    return a < 0 ? (float)fmax(-0.5, fmin(0.5, -b / (2 * a))) : 0;
+    if (left * right < 0)
+        return right > left ? 0.5f : -0.5f;
+    return a != 0 ? (float)(b / (2 * fabs(a))) : 0;
 }
 
 static void interpolate(const Cube *cube, const float *power, Plot *plot) {
