@@ -47,7 +47,11 @@ static bool unresolved(const Probe *probe, const Plot *plot) {
     const Cube *map = probe->map;
     double resolution_s = fmin(1 / radar->bandwidth_hz, radar->pulse_width_s);
     double range_bins = fmax(1, resolution_s * SPEED_OF_LIGHT_MPS / (2 * map->columns.step) - 1e-9);
-    double frequency = (plot->cell.doppler_bin + (double)plot->doppler_offset) / (double)map->rows.length;
+    double row = plot->cell.doppler_bin + (double)plot->doppler_offset;
+    if (map->rows.kind == AXIS_AZIMUTH &&
+        fabs(row - probe->azimuth_bin) > fmax(1, radar->prf_hz / radar->doppler_bandwidth_hz))
+        return false;
+    double frequency = row / (double)map->rows.length;
     return fabs(plot->cell.range_bin + (double)plot->range_offset - probe->range_bin) <= range_bins &&
            (map->rows.kind != AXIS_DOPPLER ||
             fabs(fold(frequency - probe->frequency, 1)) <= 1 / (double)map->cpi_pulses);
@@ -99,7 +103,11 @@ Status explain_detection(Inquiry *inquiry, Error *error) {
         CONCLUDE(probe, FATE_REPORTED, NULL, "its plot is");
     else
         CONCLUDE(probe, FATE_MERGED, plots->producer, "the cell is detected, but joins a stronger target's plot,");
-    error_append(&probe->explanation, " at %.*f m, %.2f m/s, with %.1f dB SNR and %d cells",
-                 axis_decimals(&probe->map->columns), plot->range_m, plot->range_rate_mps, plot->snr_db, plot->cells);
+    error_append(&probe->explanation, " at %.*f m, ", axis_decimals(&probe->map->columns), plot->range_m);
+    if (probe->map->rows.kind == AXIS_AZIMUTH)
+        error_append(&probe->explanation, "azimuth %.1f m", plot->azimuth_m);
+    else
+        error_append(&probe->explanation, "%.2f m/s", plot->range_rate_mps);
+    error_append(&probe->explanation, ", with %.1f dB SNR and %d cells", plot->snr_db, plot->cells);
     return OK;
 }

@@ -38,7 +38,8 @@ static Status locate_range(Probe *probe, const Question *question, Error *error)
     double bin = axis_index(columns, question->range_m),
            period = SPEED_OF_LIGHT_MPS / (2 * radar->prf_hz * columns->step);
     double ambiguities = bin < -0.5 || bin >= (double)columns->length - 0.5 ? floor((bin + 0.5) / period) : 0;
-    probe->range_folded = ambiguities > 0; // an echo cannot arrive before its pulse
+    // An echo cannot arrive before its pulse, and does not focus at another range than its own.
+    probe->range_folded = ambiguities > 0 && probe->map->rows.kind != AXIS_AZIMUTH;
     probe->range_bin = (probe->range_folded ? bin - ambiguities * period : bin) +
                        coupling_m(probe->plan, question->doppler_hz) / columns->step;
     return OK;
@@ -48,6 +49,8 @@ static Status locate_doppler(Probe *probe, const Question *question, Error *erro
     const Axis *rows = &probe->map->rows;
     bool has_bins = rows->kind == AXIS_DOPPLER;
     double frequency = question->doppler_bin / (double)rows->length;
+    if (!isnan(question->azimuth_m))
+        return FAIL(error, "the chain makes no image, so the target has no azimuth");
     if (!isnan(question->doppler_bin) && !has_bins)
         return FAIL(error, "the chain has no Doppler bins");
     if (!isnan(question->doppler_hz)) {
@@ -61,6 +64,34 @@ static Status locate_doppler(Probe *probe, const Question *question, Error *erro
     return OK;
 }
 
+static bool holds_row(const Cube *image, int cpi, double row) {
+    return row > -0.5 && row < (double)image->rows.length - 0.5 &&
+           cube_owns(image, (Cell){.cpi = cpi, .doppler_bin = (int)lround(row)});
+}
+
+// Finds the row, and the block that owns it. The row is NAN if none does.
+static Status locate_azimuth(Probe *probe, const Question *question, Numbering cpis, size_t *cpi, Error *error) {
+    const Cube *image = probe->map;
+    probe->frequency = probe->azimuth_bin = NAN;
+    if (!isnan(question->doppler_hz) || isnan(question->azimuth_m) == isnan(question->doppler_bin))
+        return FAIL(error, "the chain makes an image, so the target needs --azimuth-m, or its row as --doppler-bin");
+    if (isnan(question->azimuth_m)) {
+        probe->azimuth_bin = question->doppler_bin;
+        return question->doppler_bin >= 0 && question->doppler_bin <= (double)image->rows.length - 1
+                   ? OK
+                   : FAIL(error, "azimuth bin %g is not among the %zu", question->doppler_bin, image->rows.length);
+    }
+    for (size_t c = *cpi, end = question->cpi_is_open ? cpis.count : c + 1; c < end; c++) {
+        Axis rows = cube_rows_at(image, numbering_number(cpis, c));
+        if (holds_row(image, numbering_number(cpis, c), axis_index(&rows, question->azimuth_m))) {
+            probe->azimuth_bin = axis_index(&rows, question->azimuth_m);
+            probe->cell.cpi = numbering_number(cpis, *cpi = c);
+            break;
+        }
+    }
+    return OK;
+}
+
 // Among pulses, any may hold the strongest cell.
 static void choose_cell(Probe *probe, const Question *question, const void *map) {
     const Cube *cube = probe->map;
@@ -71,6 +102,10 @@ static void choose_cell(Probe *probe, const Question *question, const void *map)
         long slack = isnan(question->doppler_bin) ? 1 : 0;
         first_row = row - slack;
         last_row = row + slack;
+    } else if (cube->rows.kind == AXIS_AZIMUTH) {
+        long row = lround(probe->azimuth_bin), slack = isnan(question->doppler_bin) ? 1 : 0;
+        first_row = row > 0 ? row - slack : row;
+        last_row = row < last_row ? row + slack : row;
     }
     probe->power = -1;
     for (long c = column - range_slack; c <= column + range_slack; c++) {
@@ -92,7 +127,7 @@ static Status measure_level(Probe *probe, const Value *value, const void *map, E
     size_t columns = cube->columns.length, first = 0, rows = cube->rows.length;
     double *profile;
     TRY(NEW(profile, columns, &scratch, error));
-    if (cube->rows.kind == AXIS_DOPPLER) {
+    if (cube->rows.kind != AXIS_PULSE) {
         first = (size_t)(probe->cell.doppler_bin - cube->rows.first_bin);
         rows = 1;
     }
@@ -102,8 +137,11 @@ static Status measure_level(Probe *probe, const Value *value, const void *map, E
             profile[i % columns] +=
                 cube_power(cube, map, m * cube_map_cells(cube) + first * columns + i) / (double)(maps * rows);
     Level *level = &probe->levels[probe->level_count++];
-    *level = (Level){value, cube->columns.kind == AXIS_SAMPLE ? 0 : profile[probe->cell.range_bin]};
-    for (size_t c = 0; c < columns && cube->columns.kind == AXIS_SAMPLE; c++) // a beat is in every sample
+    // A beat is in every sample, and a raw SAR echo in very many.
+    bool spread =
+        cube->columns.kind == AXIS_SAMPLE || (cube->rows.kind == AXIS_PULSE && probe->map->rows.kind == AXIS_AZIMUTH);
+    *level = (Level){value, spread ? 0 : profile[probe->cell.range_bin]};
+    for (size_t c = 0; c < columns && spread; c++)
         level->power += profile[c] / (double)columns;
     level->background = median(profile, columns);
     return OK;
@@ -157,7 +195,15 @@ Status probe_chain(const Plan *plan, const Value *start, Source *source, Request
     TRY(find_number(cube_channels(probe->map), maker ? maker : "the input", "channel", question->channel, &channel,
                     error));
     TRY(locate_range(probe, question, error));
-    TRY(locate_doppler(probe, question, error));
+    bool is_image = probe->map->rows.kind == AXIS_AZIMUTH;
+    TRY(is_image ? locate_azimuth(probe, question, source->cpis, &cpi, error) : locate_doppler(probe, question, error));
+    if (is_image && isnan(probe->azimuth_bin)) {
+        Axis rows = cube_rows_at(probe->map, question->cpi);
+        CONCLUDE(probe, FATE_NOT_SAMPLED, NULL, "azimuth %.1f m is in %s; CPI %d starts at %.1f m", question->azimuth_m,
+                 question->cpi_is_open ? "no CPI's image" : "none of this CPI's own rows", question->cpi,
+                 axis_position(&rows, (double)probe->map->strip.margin));
+        return OK;
+    }
     const Axis *columns = &probe->map->columns;
     if (!(probe->range_bin > -0.5 && probe->range_bin < (double)columns->length - 0.5)) {
         probe->fate = FATE_NOT_SAMPLED;

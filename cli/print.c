@@ -21,7 +21,13 @@ void print_cell(const Cube *cube, Cell cell) {
         return;
     }
     printf("CPI %d, channel %d, range bin %d, %s %d (%s)", cell.cpi, cell.channel, cell.range_bin,
-           cube->rows.kind == AXIS_DOPPLER ? "Doppler bin" : "pulse", cell.doppler_bin, cell_position(cube, cell).text);
+           axis_cell_name(&cube->rows), cell.doppler_bin, cell_position(cube, cell).text);
+}
+
+static void end_with_flags(const Plot *plot) {
+    printf("%s%s%s\n", plot->flags & PLOT_PARTIAL_PULSE ? "  partial pulse" : "",
+           plot->flags & PLOT_EDGE_WINDOW ? "  edge window" : "",
+           plot->flags & PLOT_PARTIAL_APERTURE ? "  partial aperture" : "");
 }
 
 static void print_plots(const Value *table, Rows plots, Rows truth) {
@@ -42,8 +48,16 @@ static void print_plots(const Value *table, Rows plots, Rows truth) {
             printf("  | %12.1f %14.2f", target->range_m, target->range_rate_mps);
         else if (truth.count)
             printf("  | %12s %14s", "-", "-");
-        printf("%s%s\n", plot->flags & PLOT_PARTIAL_PULSE ? "  partial pulse" : "",
-               plot->flags & PLOT_EDGE_WINDOW ? "  edge window" : "");
+        end_with_flags(plot);
+    }
+}
+
+static void print_image_plots(Rows plots) {
+    printf("%5s %7s %12s %12s %6s %5s\n", "cpi", "channel", "range_m", "azimuth_m", "snr_db", "cells");
+    for (const Plot *plot = plots.rows; plots.count-- > 0; plot++) {
+        printf("%5d %7d %12.1f %12.1f %6.1f %5d", plot->cell.cpi, plot->cell.channel, plot->range_m, plot->azimuth_m,
+               plot->snr_db, plot->cells);
+        end_with_flags(plot);
     }
 }
 
@@ -90,6 +104,8 @@ static void print_table(const TableType *type, Rows rows, const TableType *truth
 void print_rows(const Value *table, Rows rows, size_t total, const Chain *chain) {
     if (total == 0)
         printf("no %s\n", table->table->name);
+    else if (table->table == &plot_table && table->cube.rows.kind == AXIS_AZIMUTH)
+        print_image_plots(rows);
     else if (table->table == &plot_table)
         print_plots(table, rows, chain->truth);
     else if (table->table == &detection_table)

@@ -2,7 +2,7 @@
 #include "cli/print.h"
 #include "cli/setup.h"
 
-static Question question = {.range_m = NAN, .range_bin = NAN, .doppler_hz = NAN, .doppler_bin = NAN};
+static Question question = {.range_m = NAN, .range_bin = NAN, .doppler_hz = NAN, .doppler_bin = NAN, .azimuth_m = NAN};
 static double range_rate_mps = NAN;
 static size_t cpi = UNSET, channel = UNSET;
 static bool as_json;
@@ -11,8 +11,10 @@ static const Option options[] = {
     {"range-m", OPTION_NUMBER, &question.range_m, "M", "The target's range, which may be beyond the unambiguous one."},
     {"range-rate-mps", OPTION_NUMBER, &range_rate_mps, "V", "Its range rate, likewise. Negative approaches."},
     {"doppler-hz", OPTION_NUMBER, &question.doppler_hz, "F", "Or its Doppler."},
+    {"azimuth-m", OPTION_NUMBER, &question.azimuth_m, "M",
+     "Or, in a SAR image, its azimuth, which also finds the CPI."},
     {"range-bin", OPTION_NUMBER, &question.range_bin, "N", "Or its cell: the range bin,"},
-    {"doppler-bin", OPTION_NUMBER, &question.doppler_bin, "N", "and the signed Doppler bin."},
+    {"doppler-bin", OPTION_NUMBER, &question.doppler_bin, "N", "and the signed Doppler bin, or an image's row."},
     {"cpi", OPTION_COUNT, &cpi, "N", "The CPI (the first)."},
     {"channel", OPTION_COUNT, &channel, "N", "The channel or beam, as in the plots (the first)."},
     {"json", OPTION_FLAG, &as_json, NULL, "Print JSON."},
@@ -55,6 +57,7 @@ static Status complete_question(const Chain *chain, Error *error) {
     }
     const Cube *last = &chain->plan->values[chain->plan->value_count - 1].cube;
     question.cpi = cpi == UNSET ? numbering_number(chain->source->cpis, 0) : (int)cpi;
+    question.cpi_is_open = cpi == UNSET;
     question.channel = channel == UNSET ? numbering_number(cube_channels(last), 0) : (int)channel;
     return OK;
 }

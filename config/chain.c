@@ -7,6 +7,7 @@
 #include "io/tdoa_files.h"
 #include "pipeline/version.h"
 #include "stages/range_fft/range_fft.h"
+#include "stages/sar_focus/sar_focus.h"
 
 #include <string.h>
 
@@ -133,7 +134,7 @@ typedef struct {
 } Start;
 
 static void hold_stored_channels(Plan *plan, const char *newest, const Start *start) {
-    if (start && strcmp(newest, start->name) == 0)
+    if (start && start->name && strcmp(newest, start->name) == 0)
         plan_hold_channels(plan, start->source->channels.count, start->source->channels.numbers);
 }
 
@@ -179,22 +180,25 @@ static Status plan_unpacking(Plan *plan, const InputSettings *input, bool unpack
     return plan_append(plan, &(Stage){&unpack_stage, INPUT_NAME, "input", NO_CHOICE, unpack}, pool, error);
 }
 
+static bool has_stage(const cJSON *config, const StageType *wanted) {
+    const cJSON *stages = json_get(config, "stages");
+    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
+        const char *type = cJSON_GetStringValue(json_get(stage, "type"));
+        if (type && strcmp(type, wanted->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static Status read_head(const cJSON *config, Radar *radar, InputSettings *input, Pool *pool, Error *error) {
     TRY(config_check_version(config, error));
     TRY(config_at_root(
         params_check_keys(config, NULL, (const char *[]){"version", "radar", "input", "stages", NULL}, error), error));
     TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, radar, pool, error), error, "radar");
     TRY_AT(params_parse(json_get(config, "input"), input_params, NULL, input, pool, error), error, "input");
+    bool in_blocks = has_stage(config, &sar_focus_stage) && input->framing.pulses_per_cpi != UNSET;
+    input->framing.strip = in_blocks ? STRIP_PENDING : STRIP_NONE;
     return OK;
-}
-
-static bool is_dechirped(const cJSON *stages) {
-    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
-        const char *type = cJSON_GetStringValue(json_get(stage, "type"));
-        if (type && strcmp(type, range_fft_stage.name) == 0)
-            return true;
-    }
-    return false;
 }
 
 static Status count_samples(const Framing *framing, Axis *columns, Error *error) {
@@ -214,7 +218,7 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
     Cube recorded = *cube;
-    if (is_dechirped(json_get(config, "stages")))
+    if (has_stage(config, &range_fft_stage))
         TRY(count_samples(&input->framing, &recorded.columns, error));
     TRY(plan_create(registry, radar, &recorded, pool, &plan, error));
     if (chain_takes_delays(config, registry))
@@ -226,18 +230,32 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
                        error);
 }
 
+// Only a plan shows how far its stages reach along the pulses, so the blocks of a strip are framed, and planned, twice.
+static Status reframe(InputSettings *input, const Plan *plan, bool *again, Error *error) {
+    *again = input->framing.strip == STRIP_PENDING;
+    input->framing.zero_is_coded =
+        input->unsigned_codes == CODES_OFFSET_BINARY || input->lookup_dataset || input->lookup_table.count;
+    if (*again)
+        TRY_AT(framing_make_strip(&input->framing, plan_row_reach(plan), error), error, "input");
+    return OK;
+}
+
 static Status plan_shape(const cJSON *config, const Registry *registry, Element element, const size_t shape[3],
                          const Start *start, Pool *pool, Chain *chain, Error *error) {
     Radar radar;
-    InputSettings input;
+    InputSettings input = {0};
     *chain = (Chain){0};
     TRY(read_head(config, &radar, &input, pool, error));
-    Cube cube;
     TRY_AT(framing_check(&input.framing, &radar, error), error, "input");
-    TRY_AT(framing_cube(&input.framing, &radar, element, shape, pool, &cube, error), error, "input");
-    if (start)
-        cube.cpi_runs = start->source->cube.cpi_runs;
-    return plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error);
+    for (bool again = true; again;) {
+        Cube cube;
+        TRY_AT(framing_cube(&input.framing, &radar, element, shape, pool, &cube, error), error, "input");
+        if (start)
+            cube.cpi_runs = start->source->cube.cpi_runs;
+        TRY(plan_chain(config, registry, &radar, &input, &cube, start, pool, chain, error));
+        TRY(reframe(&input, chain->plan, &again, error));
+    }
+    return OK;
 }
 
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
@@ -298,17 +316,21 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
     TRY(pool_printf(pool, &opening->label, error, "%s", label));
     TRY_AT(read_head(lasting, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
     InputFiles files = {inputs, count, open_recording, opening, opening->label, {unpack_on_host, &opening->unpack}};
-    if (chain_takes_delays(config, registry)) {
-        TRY(passive_open_delays(&files, &opening->radar, &opening->settings, pool, &opened, &chain->emitters, error));
-    } else {
-        TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
-        TRY(emitters_of_source(opened.source, &opened.radar, pool, &chain->emitters, error));
+    for (bool again = true; again;) {
+        if (chain_takes_delays(config, registry)) {
+            TRY(passive_open_delays(&files, &opening->radar, &opening->settings, pool, &opened, &chain->emitters,
+                                    error));
+        } else {
+            TRY(inputs_open(&files, &opening->settings.framing, pool, &opened, error));
+            TRY(emitters_of_source(opened.source, &opened.radar, pool, &chain->emitters, error));
+        }
+        chain->source = opened.source;
+        chain->truth = opened.truth;
+        TRY_AT(plan_chain(lasting, registry, &opened.radar, &opening->settings, &chain->source->cube, NULL, pool, chain,
+                          error),
+               error, "%s: ", label);
+        TRY_AT(reframe(&opening->settings, chain->plan, &again, error), error, "%s: ", label);
     }
-    chain->source = opened.source;
-    chain->truth = opened.truth;
-    TRY_AT(plan_chain(lasting, registry, &opened.radar, &opening->settings, &chain->source->cube, NULL, pool, chain,
-                      error),
-           error, "%s: ", label);
     return OK;
 }
 

@@ -19,18 +19,25 @@ static const Param reference_params[] = {
     {0},
 };
 
-static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Error *error) {
+Status matrix_file_read(const cJSON *json, const char *config_path, Pool *pool, Matrix *matrix, Error *error) {
     SCOPED Pool scratch = {0};
     Reference reference;
     Capture *capture;
-    Matrix matrix;
     const char *path, *slash = strrchr(config_path, '/');
-    TRY(params_parse(json_get(stage, key), reference_params, NULL, &reference, &scratch, error));
+    TRY(params_read(json, reference_params, &reference, &scratch, error));
     int folder_length = slash && reference.file[0] != '/' ? (int)(slash + 1 - config_path) : 0;
     TRY(pool_printf(&scratch, &path, error, "%.*s%s", folder_length, config_path, reference.file));
     TRY_AT(capture_open_as(path, &reference.raw, &scratch, &capture, error), error, ": ");
-    TRY_AT(coefficients_read(capture, reference.dataset, &scratch, &matrix, error), error, ": ");
-    TRY_AT(matrix_check(&matrix, error), error, ": %s: ", path);
+    TRY_AT(coefficients_read(capture, reference.dataset, pool, matrix, error), error, ": ");
+    TRY_AT(matrix_check(matrix, error), error, ": %s: ", path);
+    return OK;
+}
+
+static Status load_matrix(cJSON *stage, const char *key, const char *config_path, Error *error) {
+    SCOPED Pool scratch = {0};
+    Matrix matrix;
+    TRY(params_check_keys(json_get(stage, key), reference_params, NULL, error));
+    TRY(matrix_file_read(json_get(stage, key), config_path, &scratch, &matrix, error));
     json_set(stage, key, matrix_write(&matrix));
     return OK;
 }

@@ -17,9 +17,13 @@ static size_t row_samples(const CpiRequest *request) {
 
 RowExtent cpi_row_extent(const CpiRequest *request, size_t pulse) {
     const Layout *layout = request->layout;
-    size_t gated =
-        layout_nearest_start(layout, request->cpi % layout->cuts * layout->step + pulse) + layout->gate.first;
-    return (RowExtent){(long)gated - (long)request->margin, request->margin - min_size(request->margin, gated),
+    PulseSpan span = layout_pulses(layout, request->cpi);
+    if (pulse < span.zeros_before || pulse >= span.zeros_before + span.count)
+        return (RowExtent){0};
+    size_t in_record = span.first + pulse - span.zeros_before;
+    size_t gated = layout_nearest_start(layout, in_record) + layout->gate.first;
+    return (RowExtent){in_record, (long)gated - (long)request->margin,
+                       request->margin - min_size(request->margin, gated),
                        min_size(row_samples(request), layout_length(layout, ROLE_SAMPLE) + request->margin - gated)};
 }
 
@@ -30,6 +34,7 @@ static Slice slice_of_rows(const CpiRequest *request, size_t width, void *rows) 
     size_t strides[ROLES] = {
         [ROLE_CHANNEL] = layout->pulses * width * size, [ROLE_PULSE] = width * size, [ROLE_SAMPLE] = size};
     Slice slice = {layout_box(layout, request->cpi, request->margin), rows, .peak = request->peak};
+    slice.data += layout_pulses(layout, request->cpi).zeros_before * strides[ROLE_PULSE];
     for (Role role = 0; role < ROLES; role++)
         if (layout->axis_of[role] != ABSENT)
             slice.stride[layout->axis_of[role]] = strides[role];
@@ -41,8 +46,9 @@ static Status list_pulses(const CpiRequest *request, Slice all, Vector *slices, 
     int axis = request->layout->axis_of[ROLE_SAMPLE];
     size_t size = all.stride[axis];
     Slice *last = NULL;
-    for (size_t pulse = 0; pulse < request->layout->pulses; pulse++) {
-        RowExtent extent = cpi_row_extent(request, pulse);
+    PulseSpan span = layout_pulses(request->layout, request->cpi);
+    for (size_t pulse = 0; pulse < span.count; pulse++) {
+        RowExtent extent = cpi_row_extent(request, span.zeros_before + pulse);
         Slice slice = all;
         slice.box.start[axis] = (size_t)(extent.start + (long)extent.first);
         slice.box.count[axis] = extent.end - extent.first;

@@ -25,9 +25,10 @@ typedef struct {
 // Reads CPIs of one array end to end, in one go. The requests differ only in `cpi` and `peak`.
 Status cpi_read(const CpiRequest *requests, size_t count, void *rows, Error *error);
 
-// The part of a pulse's row, margins included, that lies within the array.
+// The part of a pulse's row, margins included, that lies within the array. All is 0 for a pulse of padding.
 typedef struct {
-    long start; // of the whole row, along the sample axis
+    size_t pulse; // in the record
+    long start;   // of the whole row, along the sample axis
     size_t first, end;
 } RowExtent;
 

@@ -1,6 +1,7 @@
 #include "io/hdf5.h"
 
 #include <string.h>
+#include <math.h>
 
 enum { CHUNK_ROWS = 512 };
 
@@ -47,9 +48,10 @@ Status hdf5_append(Hdf5Table *table, Rows rows, Error *error) {
     return hdf5_write_box(table->dataset, table->packed, &start, &count, packed, error);
 }
 
-// Files from before targets had angles lack the column, and zero is right for them.
+// Older files lack these columns. Zero is the angle of their targets, and their plots are of no image.
 static bool is_optional(const TableType *type, const Column *column) {
-    return type == &truth_table && column->offset == offsetof(Truth, angle_deg);
+    return (type == &truth_table && column->offset == offsetof(Truth, angle_deg)) ||
+           (type == &plot_table && column->offset == offsetof(Plot, azimuth_m));
 }
 
 // HDF5 would leave a column that the file lacks as zeros, without a word.
@@ -74,7 +76,11 @@ static Status read_rows(hid_t parent, const TableType *type, Pool *pool, Rows *r
     if (!memory)
         return FAILED;
     *rows = (Rows){memory, count};
-    return hdf5_check(H5Dread(dataset, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory), error);
+    TRY(hdf5_check(H5Dread(dataset, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory), error));
+    if (type == &plot_table && H5Tget_member_index(stored, "azimuth_m") < 0)
+        for (size_t r = 0; r < count; r++)
+            ((Plot *)memory)[r].azimuth_m = NAN;
+    return OK;
 }
 
 Status hdf5_read_table(hid_t parent, const TableType *type, Pool *pool, Rows *rows, Error *error) {

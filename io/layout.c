@@ -119,6 +119,10 @@ static Status cut_records(Layout *self, const Framing *framing, const Array *arr
                     array->name, array->path, layout_length(self, ROLE_SAMPLE));
     TRY(framing_step(framing, self->pulses, &self->step, error));
     self->cuts = self->pulses > self->record_pulses ? 0 : (self->record_pulses - self->pulses) / self->step + 1;
+    if (framing->strip != STRIP_NONE)
+        self->cuts = divide_up(self->record_pulses, self->step);
+    if (framing->strip == STRIP_FRAMED)
+        self->padding = framing->overlap_pulses / 2;
     return OK;
 }
 
@@ -152,7 +156,7 @@ double layout_record_pris(const Layout *layout) {
 
 size_t layout_leftover_pulses(const Layout *layout) {
     size_t used = layout->cuts ? (layout->cuts - 1) * layout->step + layout->pulses : 0;
-    return layout->records * (layout->record_pulses - used);
+    return layout->records * (layout->record_pulses - min_size(used, layout->record_pulses));
 }
 
 size_t layout_leftover_samples(const Layout *layout) {
@@ -169,14 +173,21 @@ static void narrow(Box *box, int axis, size_t start, size_t count) {
     box->count[axis] = count;
 }
 
+PulseSpan layout_pulses(const Layout *layout, size_t cpi) {
+    size_t start = cpi % layout->cuts * layout->step, zeros = layout->padding - min_size(start, layout->padding);
+    size_t first = start + zeros - layout->padding;
+    return (PulseSpan){first, min_size(layout->pulses - zeros, layout->record_pulses - first), zeros};
+}
+
 Box layout_box(const Layout *layout, size_t cpi, size_t margin) {
     Box box = layout->whole;
-    size_t pulse = cpi % layout->cuts * layout->step, first = layout_nearest_start(layout, pulse) + layout->gate.first;
-    size_t end = layout_nearest_start(layout, pulse + layout->pulses - 1) + layout->gate.first + layout->gate.count;
+    PulseSpan span = layout_pulses(layout, cpi);
+    size_t first = layout_nearest_start(layout, span.first) + layout->gate.first;
+    size_t end = layout_nearest_start(layout, span.first + span.count - 1) + layout->gate.first + layout->gate.count;
     first -= min_size(first, margin);
     end = min_size(end + margin, layout_length(layout, ROLE_SAMPLE));
     narrow(&box, layout->axis_of[ROLE_CPI], cpi / layout->cuts, 1);
-    narrow(&box, layout->axis_of[ROLE_PULSE], pulse, layout->pulses);
+    narrow(&box, layout->axis_of[ROLE_PULSE], span.first, span.count);
     narrow(&box, layout->axis_of[ROLE_SAMPLE], first, end - first);
     return box;
 }

@@ -54,7 +54,7 @@ INLINE int training_column(CfarRule rule, int columns, int column, CfarOffset of
 // Of a cell `down` rows from the window's own. A NaN counts as infinite.
 INLINE float weighted_power(const Window *w, int down, int column) {
     int row = w->row + down;
-    row += row < 0 ? w->row_count : row >= w->row_count ? -w->row_count : 0;
+    row += row < 0 ? w->rule.row_period : row >= w->row_count ? -w->rule.row_period : 0;
     return fmin(w->rows[row].weight * w->map[row * w->column_count + column], INFINITY);
 }
 

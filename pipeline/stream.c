@@ -23,6 +23,22 @@ void batch_label(const Batch *batch, const Schedule *schedule, const Source *sou
     }
 }
 
+// What a block of a strip finds in its margins, its neighbour reports.
+static void keep_own_rows(const Batch *batch, const Plan *plan) {
+    for (const Value *value = plan->values; value < plan->values + plan->value_count; value++) {
+        TableHeader *header = batch->data[value->index];
+        if (!header || !value->table || !value->cube.strip.in_blocks)
+            continue;
+        size_t size = value->table->row_size;
+        char *rows = TABLE_ROWS(header);
+        unsigned kept = 0;
+        for (size_t r = 0; r < header->count; r++)
+            if (cube_owns(&value->cube, *(Cell *)(rows + r * size)))
+                memmove(rows + kept++ * size, rows + r * size, size);
+        header->found = header->count = kept;
+    }
+}
+
 // The first CPI of each batch in flight, by slot.
 typedef struct {
     size_t firsts[MAX_SLOTS];
@@ -59,6 +75,7 @@ static Status drain(Worker *worker, Dealer *dealer, Flight *flight, Error *error
     batch.worker = worker->number;
     double start_s = clock_s();
     batch_label(&batch, executor_schedule(worker->executor), source, first);
+    keep_own_rows(&batch, executor_schedule(worker->executor)->plan);
     timeline_add(batch.timeline, "finish", LANE_HOST, start_s);
     return dealer->give(dealer, first, &batch, error);
 }

@@ -15,7 +15,7 @@ typedef struct Dealer Dealer;
 struct Dealer {
     // A batch, or one of the two answers above. It never waits for another worker.
     size_t (*take)(Dealer *dealer, size_t worker);
-    // Tables have been through batch_label.
+    // Tables have been through batch_label, and hold only the rows that their CPIs own.
     Status (*give)(Dealer *dealer, size_t first, const Batch *batch, Error *error);
 };
 
