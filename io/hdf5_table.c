@@ -1,7 +1,7 @@
 #include "io/hdf5.h"
 
-#include <string.h>
 #include <math.h>
+#include <string.h>
 
 enum { CHUNK_ROWS = 512 };
 

@@ -33,7 +33,7 @@ INLINE bool near_an_end(CfarRule rule, uint columns, uint offset) {
     return column < reach || column + reach >= columns;
 }
 
-INLINE void test_cell(DETECTOR_ARGUMENTS, uint offset, bool ordered, MARKS) {
+INLINE void test_cell(DETECTOR_OF(), uint offset, bool ordered, MARKS) {
     Window w = WINDOW_AT(offset);
     float cell = power[offset];
     if (!ignored(&w) && (ordered ? exceeds_order_statistic(&w, cell) : cell > threshold_from(&w, mean_estimate(&w))))
@@ -41,7 +41,7 @@ INLINE void test_cell(DETECTOR_ARGUMENTS, uint offset, bool ordered, MARKS) {
 }
 
 // These cells are slow, so the first work-groups take them all, and no other group waits for a few of its items.
-INLINE void test_ends(DETECTOR_ARGUMENTS, uint cells, bool ordered, MARKS) {
+INLINE void test_ends(DETECTOR_OF(), uint cells, bool ordered, MARKS) {
     uint ends = 2 * (rule.guard + rule.train);
     STRIDE(i, cells / shape.columns * ends) {
         uint column = i % ends < ends / 2 ? i % ends : shape.columns - ends + i % ends;

@@ -6,10 +6,12 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
-// The arguments that every kernel with a window starts with.
-#define DETECTOR_ARGUMENTS                                                                                             \
-    global const float *restrict power, MapShape shape, CfarRule rule, global const CfarOffset *restrict offsets,      \
-        global const CfarRow *restrict rows
+// The arguments that every kernel with a window starts with. Helpers take them plain, since Oclgrind cannot run what
+// an inlined `restrict` leaves behind.
+#define DETECTOR_OF(qualifier)                                                                                         \
+    global const float *qualifier power, MapShape shape, CfarRule rule, global const CfarOffset *qualifier offsets,    \
+        global const CfarRow *qualifier rows
+#define DETECTOR_ARGUMENTS DETECTOR_OF(restrict)
 #define DETECTOR power, shape, rule, offsets, rows
 
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
 
 #define WINDOW_AT(offset) window_at(DETECTOR, offset)
 
-INLINE Window window_at(DETECTOR_ARGUMENTS, uint offset) {
+INLINE Window window_at(DETECTOR_OF(), uint offset) {
     uint line = offset / shape.columns, row = line % shape.rows;
     return (Window){power + (line - row) * shape.columns,
                     offsets,

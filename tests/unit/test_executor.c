@@ -78,6 +78,13 @@ static void batches_shrink_to_fit_the_device(void **state) {
     DeviceLimits limits = device->info.limits;
     Request request = whole_chain(plan, &limits, 1000000);
     Schedule *schedule;
+    size_t cpis[2];
+    for (int is_gpu = 0; is_gpu < 2; is_gpu++) {
+        limits.is_gpu = is_gpu;
+        MUST(schedule_create(plan, &request, &pool, &schedule, &error));
+        cpis[is_gpu] = schedule->batch_cpis;
+    }
+    assert_true(cpis[1] > 4 * cpis[0]);
     limits.memory_bytes = 100 * MIB;
     MUST(schedule_create(plan, &request, &pool, &schedule, &error));
     assert_in_range(schedule->bytes[SIDE_DEVICE], 50 * MIB, 80 * MIB);
