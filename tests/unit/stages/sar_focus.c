@@ -85,7 +85,11 @@ static void focus_map(const Stage *stage, const double complex *x, double comple
     " 'range_start_m': 3000, 'platform_speed_mps': 150, 'doppler_centroid_hz': 420"
 #define PLAIN FOCUS("'window': 'none'")
 
-static const Case tiny[] = {{PLAIN, 1, 1, {1, 13, 19}, .radar = SQUINTED}};
+// Oclgrind is slow over clFFT, so the general path gets few rows.
+static const Case tiny[] = {
+    {PLAIN, 1, 1, {1, 13, 19}, .radar = SQUINTED, .skip_general = true},
+    {PLAIN, 1, 1, {1, 2, 19}, .radar = SQUINTED},
+};
 
 static const Case all[] = {
     {PLAIN, 1, 2, {2, 16, 1}, .radar = SATELLITE("'pulse_width_s': 4e-6")},
