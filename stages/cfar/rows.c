@@ -48,23 +48,25 @@ static double gain_of(const RowNoise *noise, size_t row) {
     return noise->weights ? fmax(noise->gains[row], DEAD_GAIN * noise->highest_gain) : 1;
 }
 
-static double complex row_correlation(const RowNoise *noise, size_t a, size_t b) {
+// Rows of Doppler wrap.
+static double complex row_correlation(const RowNoise *noise, long one, long other) {
     size_t pulses = noise->cube->cpi_pulses;
     double complex sum = 0;
     if (!noise->weights)
-        return noise_azimuth_correlation(&noise->cube->noise, (long)a - (long)b);
+        return noise_azimuth_correlation(&noise->cube->noise, one - other);
+    size_t a = wrap_index(one, noise->cube->rows.length), b = wrap_index(other, noise->cube->rows.length);
     for (size_t p = 0; p < pulses; p++)
         sum += noise->weights[a * pulses + p] * conj(noise->weights[b * pulses + p]);
     return sum / sqrt(gain_of(noise, a) * gain_of(noise, b));
 }
 
 static Status window_rows(const RowNoise *noise, size_t row, size_t reach, Pool *pool, Covariance *rows, Error *error) {
-    size_t size = rows->size = 2 * reach + 1, count = noise->cube->rows.length;
+    size_t size = rows->size = 2 * reach + 1;
+    long first = (long)row - (long)reach;
     TRY(NEW(rows->items, size * size, pool, error));
     for (size_t i = 0; i < size; i++)
         for (size_t j = 0; j < size; j++)
-            rows->items[i * size + j] =
-                row_correlation(noise, (row + count + i - reach) % count, (row + count + j - reach) % count);
+            rows->items[i * size + j] = row_correlation(noise, first + (long)i, first + (long)j);
     return OK;
 }
 
@@ -166,11 +168,10 @@ static void describe_notch(Stage *stage, const RowNoise *noise) {
 // A target's echo spreads as the noise's correlation does.
 static void check_guard(Stage *stage, const RowNoise *noise) {
     const CfarRule *rule = &((const Cfar *)stage->settings)->rule;
-    size_t rows = noise->cube->rows.length;
     for (int axis = cfar_spans_doppler(rule); axis >= 0; axis--) {
         int lobe = 0, guard = axis ? rule->doppler_guard : rule->guard;
         for (double last = 1;; lobe++) { // row 0 is the farthest from any notch
-            double next = cabs(axis ? row_correlation(noise, 0, (size_t)(lobe + 1) % rows)
+            double next = cabs(axis ? row_correlation(noise, 0, lobe + 1)
                                     : noise_range_correlation(&noise->cube->noise, lobe + 1));
             if (next < MAIN_LOBE_EDGE || next >= last)
                 break;
