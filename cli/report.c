@@ -23,11 +23,6 @@ static Status report(Call *call, Error *error) {
     if (comparison_path)
         TRY(report_load_comparison(comparison_path, call->pool, &comparison, error));
     TRY(replay_open_result(call->operands[0], &stage_registry, call->pool, &result, error));
-    if (plan_newest(result->plan, QUANTITY_DELAYS))
-        return FAIL(error,
-                    "%s: a report shows range and Doppler, and does not apply to passive location; `plot` draws "
-                    "its fixes and correlations",
-                    result->path);
     TRY(output_create(output, call->pool, &file, error));
     TRY(report_write(result, comparison, file, error));
     return output_commit(&file, 1, error);

@@ -19,5 +19,9 @@ extern const TableType fix_tables[2], emitter_tables[2];
 // What stands for a CPI of delays where a cube's shape is asked for: a row for each pair.
 Cube delays_cube(size_t stations);
 
+static inline bool fix_in_doubt(const Fix *fix) {
+    return fix->flags || fix->ambiguous;
+}
+
 // NULL if the truth has no emitter for this CPI.
 const EmitterTruth *emitter_of(Rows truth, int cpi);

@@ -47,9 +47,13 @@ static cairo_status_t write_bytes(void *stream, const unsigned char *bytes, unsi
     return CAIRO_STATUS_SUCCESS;
 }
 
-Status canvas_write(const Canvas *canvas, OutputFile *file, Error *error) {
+Status canvas_encode(const Canvas *canvas, cairo_write_func_t write, void *context, Error *error) {
     TRY(check(cairo_status(canvas->cairo), error));
-    TRY(check(cairo_surface_write_to_png_stream(cairo_get_target(canvas->cairo), write_bytes, file->stream), error));
+    return check(cairo_surface_write_to_png_stream(cairo_get_target(canvas->cairo), write, context), error);
+}
+
+Status canvas_write(const Canvas *canvas, OutputFile *file, Error *error) {
+    TRY(canvas_encode(canvas, write_bytes, file->stream, error));
     return output_check(file, error);
 }
 

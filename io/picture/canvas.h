@@ -32,6 +32,9 @@ typedef enum { BORDER_BOTTOM, BORDER_LEFT, BORDER_RIGHT } Border;
 #define ALIGN_RIGHT 1.0
 
 Status canvas_create(int width, int height, int right_margin, Pool *pool, Canvas *canvas, Error *error);
+
+// As PNG.
+Status canvas_encode(const Canvas *canvas, cairo_write_func_t write, void *context, Error *error);
 Status canvas_write(const Canvas *canvas, OutputFile *file, Error *error);
 
 void canvas_colour(const Canvas *canvas, Colour colour);

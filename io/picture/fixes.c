@@ -31,18 +31,9 @@ bool fixes_requested(const PictureRequest *request) {
            value->cube.rows.kind == AXIS_PAIR;
 }
 
-static Status read_scene(const PictureRequest *request, Pool *pool, Scene *self, Error *error) {
-    const Result *result = self->result = request->result;
+static Status read_scene(Scene *self, Pool *pool, Error *error) {
+    const Result *result = self->result;
     const Value *table;
-    size_t index;
-    if (request->minus || request->cut || request->channel != UNSET || !isnan(request->range_from_m) ||
-        !isnan(request->dynamic_range_db))
-        return FAIL(error, "a picture of fixes takes only --cpi, --width and --height; for the correlations, give "
-                           "--stage NAME/correlation");
-    if (request->cpi != UNSET &&
-        (request->cpi > INT32_MAX || !numbering_find(result->processed_cpis, (int)request->cpi, &index)))
-        return FAIL(error, "%s: has no CPI %zu", result->path, request->cpi);
-    self->cpi = request->cpi == UNSET ? numbering_number(result->processed_cpis, 0) : (int)request->cpi;
     TRY(lookup_table(result, QUANTITY_DELAYS, pool, &table, &self->delays, error));
     if (!table)
         return result_require(result, plan_newest(result->plan, QUANTITY_DELAYS), error);
@@ -193,11 +184,10 @@ static void draw_legend(const Scene *self) {
         draw_truth(canvas, legend_entry(canvas, &x, "truth"));
 }
 
-Status fixes_draw(const PictureRequest *request, OutputFile *file, Error *error) {
-    SCOPED Pool scratch = {0};
-    Scene self = {0};
-    TRY(read_scene(request, &scratch, &self, error));
-    TRY(canvas_create((int)request->width, (int)request->height, RIGHT_MARGIN, &scratch, &self.canvas, error));
+Status fixes_draw(const Result *result, int cpi, int width, int height, Pool *pool, Canvas *canvas, Error *error) {
+    Scene self = {result, cpi};
+    TRY(read_scene(&self, pool, error));
+    TRY(canvas_create(width, height, RIGHT_MARGIN, pool, &self.canvas, error));
     Box overview = self.canvas.frame, close_up = overview;
     if (self.fix && isfinite(self.fix->place[0] + self.fix->place[1])) {
         close_up.width = (overview.width - BETWEEN_PANELS) * CLOSE_UP_PERCENT / 100;
@@ -208,5 +198,23 @@ Status fixes_draw(const PictureRequest *request, OutputFile *file, Error *error)
     TRY(draw_overview(&self, overview, error));
     draw_heading(&self);
     draw_legend(&self);
-    return canvas_write(&self.canvas, file, error);
+    *canvas = self.canvas;
+    return OK;
+}
+
+Status fixes_write(const PictureRequest *request, OutputFile *file, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Result *result = request->result;
+    Canvas canvas;
+    size_t index;
+    if (request->minus || request->cut || request->channel != UNSET || !isnan(request->range_from_m) ||
+        !isnan(request->dynamic_range_db))
+        return FAIL(error, "a picture of fixes takes only --cpi, --width and --height; for the correlations, give "
+                           "--stage NAME/correlation");
+    if (request->cpi != UNSET &&
+        (request->cpi > INT32_MAX || !numbering_find(result->processed_cpis, (int)request->cpi, &index)))
+        return FAIL(error, "%s: has no CPI %zu", result->path, request->cpi);
+    int cpi = request->cpi == UNSET ? numbering_number(result->processed_cpis, 0) : (int)request->cpi;
+    TRY(fixes_draw(result, cpi, (int)request->width, (int)request->height, &scratch, &canvas, error));
+    return canvas_write(&canvas, file, error);
 }

@@ -103,7 +103,7 @@ Status picture_write(const PictureRequest *request, OutputFile *file, Error *err
     Canvas canvas;
     TRY(check_request(request, error));
     if (fixes_requested(request))
-        return fixes_draw(request, file, error);
+        return fixes_write(request, file, error);
     TRY(choose_map(&self, error));
     TRY(choose_columns(&self, error));
     TRY(request->minus

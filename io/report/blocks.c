@@ -11,12 +11,14 @@ static const char escaped_bracket[] = "\\u003c";
 typedef struct {
     FILE *stream;
     uint32_t bits;
-    int pending; // how many of them are not yet written
+    int pending;  // how many of them are not yet written
+    size_t bytes; // put so far
 } Base64;
 
 // Little-endian.
 static void base64_put(Base64 *self, uint64_t number, int bytes) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    self->bytes += (size_t)bytes;
     for (; bytes-- > 0; number >>= 8) {
         self->bits = self->bits << 8 | (uint8_t)number;
         for (self->pending += 8; self->pending >= 6; self->pending -= 6)
@@ -99,4 +101,19 @@ void write_map_block(FILE *stream, const Value *value, int cpi, int channel, con
         }
     }
     base64_close(&text);
+}
+
+static cairo_status_t put_bytes(void *text, const unsigned char *bytes, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        base64_put(text, bytes[i], 1);
+    return CAIRO_STATUS_SUCCESS;
+}
+
+Status write_picture_block(FILE *stream, int cpi, const Canvas *canvas, size_t *bytes, Error *error) {
+    Base64 text = {stream};
+    fprintf(stream, "<script type=\"text/plain\" data-picture=\"%d\">", cpi);
+    TRY(canvas_encode(canvas, put_bytes, &text, error));
+    base64_close(&text);
+    *bytes += base64_block_bytes(text.bytes);
+    return OK;
 }

@@ -1,6 +1,7 @@
 // Data inside a page, as script elements that do not run. data.js reads them.
 #pragma once
 
+#include "io/picture/canvas.h"
 #include "io/picture/levels.h"
 
 // Room for the tags around a block, and for its CPI and channel in the page's lists.
@@ -24,3 +25,6 @@ void write_table_block(FILE *stream, const TableType *type, Rows rows);
 
 // Row after row, each level a uint16 that counts hundredths of a decibel down from the element's `data-top`.
 void write_map_block(FILE *stream, const Value *value, int cpi, int channel, const Levels *levels, Merge merge);
+
+// A PNG. Adds what it took to `bytes`.
+Status write_picture_block(FILE *stream, int cpi, const Canvas *canvas, size_t *bytes, Error *error);

@@ -28,7 +28,7 @@ function readTable(name) {
     Object.fromEntries(columns.map((column, c) => [column, bytes.getFloat64(8 * (r * columns.length + c), true)])));
 }
 
-const tables = {plots: readTable("plots"), detections: readTable("detections"), truth: readTable("truth")};
+const tables = Object.fromEntries(Object.keys(contents.tables).map((name) => [name, readTable(name)]));
 const valueAt = (index) => run.values.find((value) => value.index === index);
 const mergeOf = (index) => contents.cubes.find((cube) => cube.index === index);
 const detector = run.values.findLast((value) => value.stored && value.quantity === "detections");

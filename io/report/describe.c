@@ -114,8 +114,15 @@ static void add_numbers(cJSON *array, Numbering numbering) {
 
 static void add_table(cJSON *object, const Excerpt *table) {
     cJSON *columns = cJSON_AddArrayToObject(object, "columns");
-    for (const Column *column = table->type->columns; columns && column->name; column++)
+    cJSON *decimals = cJSON_AddObjectToObject(object, "decimals"), *bits = cJSON_AddObjectToObject(object, "bits");
+    for (const Column *column = table->type->columns; columns && column->name; column++) {
         cJSON_AddItemToArray(columns, cJSON_CreateString(column->name));
+        if (column->shown.width)
+            cJSON_AddNumberToObject(decimals, column->name, column->shown.decimals);
+        cJSON *meanings = column->bits ? cJSON_AddArrayToObject(bits, column->name) : NULL;
+        for (const char *const *meaning = column->bits; meanings && *meaning; meaning++)
+            cJSON_AddItemToArray(meanings, cJSON_CreateString(*meaning));
+    }
     add_size(object, "kept", table->kept.count);
     add_size(object, "total", table->all.count);
 }

@@ -90,8 +90,10 @@ function axisRuler(axis, view) {
   let [factor, unit] = [1, axis.unit];
   if (unit === "m" && span[1] - span[0] >= 5000) [factor, unit] = [1e-3, "km"];
   if (unit === "Hz" && axis.origin <= -10000) [factor, unit] = [1e-3, "kHz"];
+  if (axis.name === "lag") return {span: span.map((at) => at * 1e6), label: "Delay (µs)"};
+  if (axis.name === "pair") return {span, label: "Pair of stations"};
   if (unit === "s" && span[1] < 1) [factor, unit] = [1e3, "ms"];
-  const name = {pulse: "Time in CPI", doppler: "Doppler", range: "Range"}[axis.name];
+  const name = {pulse: "Time in CPI", doppler: "Doppler", range: "Range", sample: "Time in sweep"}[axis.name];
   return {span: span.map((at) => at * factor), label: `${name} (${unit})`};
 }
 

@@ -39,7 +39,7 @@ function refresh() {
   const {value} = state, focused = byId("stages").contains(document.activeElement);
   byId("cpi").value = state.cpi;
   byId("channel").value = state.channel;
-  byId("stages").replaceChildren(...run.values.map(stageButton));
+  byId("stages").replaceChildren(...run.values.filter((value) => !isPassive(value)).map(stageButton));
   if (focused) byId("stages").querySelector("[aria-current=true]").focus({preventScroll: true});
   byId("stage-name").textContent = value.name;
   byId("stage-summary").textContent = value.summary + (value.design ? ` Here: ${value.design}.` : "");
@@ -47,15 +47,17 @@ function refresh() {
   byId("absence").hidden = !absenceText();
   drawViewer();
   drawTable();
+  if (passive) drawPassive();
 }
 
 // The zoom carries over as far as the axes do, so that a target can be followed through the chain.
 function setStage(value) {
   const whole = wholeView(value), keepRows = state.value && sameRows(value, state.value);
+  const keepColumns = state.value && (value.columns.name === "lag") === (state.value.columns.name === "lag");
   if (!(state.value && sameChannels(value, state.value)) && !mapOf(value.cube))
     state.channel = contents.channels.find((channel) => readMap(value.cube, state.cpi, channel)) ?? state.channel;
   state.value = value;
-  setView(state.view?.columns ?? whole.columns, keepRows ? state.view.rows : whole.rows);
+  setView(keepColumns ? state.view.columns : whole.columns, keepRows ? state.view.rows : whole.rows);
 }
 
 function showStage(value) {
@@ -69,6 +71,7 @@ function selectRow(row) {
 }
 
 function goToRow(row) {
+  if (listed === "fixes") return showCpi(row.cpi);
   const around = (at) => [at - CELLS_AROUND_PLOT, at + CELLS_AROUND_PLOT];
   if (!sameRows(state.value, detector) || combinedLater())
     setStage(run.values.findLast((value) => value.quantity === listed));
@@ -163,8 +166,9 @@ showSections();
 setUpTable();
 setUpSelector("cpi", contents.cpis);
 setUpSelector("channel", contents.channels);
+if (passive) setUpPassive();
 setUpPointer(byId("map"));
 byId("reset-zoom").onclick = resetZoom;
 byId("dynamic-range").oninput = byId("show-marks").onchange = window.onresize = drawViewer;
-const outputs = run.values.filter((value) => value.stored && !value.part);
+const outputs = run.values.filter((value) => value.stored && (passive ? !isPassive(value) : !value.part));
 showStage(outputs.findLast((value) => valueAt(value.cube).stored) ?? outputs.at(-1) ?? run.values[0]);

@@ -1,11 +1,13 @@
 #include "io/report/report.h"
 
 #include "io/report/describe.h"
+#include "io/report/pictures.h"
 
 // For the markup, the scripts, and the description of the selection.
 enum { FRAME_BYTES = 200000 };
 
-extern const char page_html[], page_css[], data_js[], drawing_js[], viewer_js[], tables_js[], sections_js[], page_js[];
+extern const char page_html[], page_css[], data_js[], drawing_js[], viewer_js[], tables_js[], sections_js[],
+    passive_js[], page_js[];
 
 // The policy lets the page load nothing at all.
 static void write_markup(FILE *stream) {
@@ -19,8 +21,8 @@ static void write_markup(FILE *stream) {
 }
 
 static void write_scripts(FILE *stream) {
-    fprintf(stream, "<script>\n\"use strict\";\n%s%s%s%s%s%s</script>\n</body>\n</html>\n", data_js, drawing_js,
-            viewer_js, tables_js, sections_js, page_js);
+    fprintf(stream, "<script>\n\"use strict\";\n%s%s%s%s%s%s%s</script>\n</body>\n</html>\n", data_js, drawing_js,
+            viewer_js, tables_js, sections_js, passive_js, page_js);
 }
 
 static Status write_maps(const Result *result, const Selection *selection, int cpi, int channel, OutputFile *file,
@@ -42,11 +44,13 @@ Status report_write(const Result *result, const cJSON *comparison, OutputFile *f
     const char *run, *contents;
     Selection selection;
     TRY(describe_run(result, comparison, &scratch, &run, error));
-    TRY(selection_make(result, REPORT_MOST_BYTES - FRAME_BYTES - json_block_bytes(run), &scratch, &selection, error));
-    TRY(describe_selection(&selection, &scratch, &contents, error));
-
+    size_t bytes = FRAME_BYTES + json_block_bytes(run);
     write_markup(file->stream);
     write_json_block(file->stream, "run-json", run);
+    TRY(write_pictures(result, file->stream, &bytes, error));
+
+    TRY(selection_make(result, REPORT_MOST_BYTES - bytes, &scratch, &selection, error));
+    TRY(describe_selection(&selection, &scratch, &contents, error));
     write_json_block(file->stream, "contents-json", contents);
     for (const Excerpt *table = selection.tables; table < selection.tables + TABLES; table++)
         write_table_block(file->stream, table->type, table->kept);

@@ -22,9 +22,10 @@ function showFacts(timings) {
   const facts = [
     ["Device", run.device],
     ["CPIs", timings && counted(timings.cpis)],
-    ["Channels × pulses × samples", `${run.channels} × ${run.pulses} × ${run.samples}`],
+    ["Channels × pulses × samples", !isPassive(run.values[0]) && `${run.channels} × ${run.pulses} × ${run.samples}`],
     ["Detections", detector && counted(contents.tables.detections.total)],
     ["Plots", listed === "plots" && counted(contents.tables.plots.total)],
+    ["Fixes", listed === "fixes" && counted(contents.tables.fixes.total)],
     ["Comparison", run.comparison && (run.comparison.passed ? "passed" : "FAILED")],
     ["Release", run.version],
   ];
@@ -64,7 +65,8 @@ function mapOmissions() {
 function showOmissions() {
   const notes = mapOmissions();
   for (const [name, {kept, total}] of Object.entries(contents.tables)) {
-    const order = (contents.cubes.length ? "first those on this page's maps, and " : "") +
+    const order = {delays: "the earliest", fixes: "those with a flag or a second solution, and the earliest"}[name] ??
+      (contents.cubes.length ? "first those on this page's maps, and " : "") +
       (name === "truth" ? "the earliest" : "the strongest") + " before others";
     if (kept < total) notes.push(`${counted(kept)} of the ${counted(total)} rows of ${name} are here: ${order}.`);
   }

@@ -2,6 +2,7 @@
 
 #include "io/picture/lookup.h"
 #include "pipeline/numeric.h"
+#include "pipeline/tdoa_tables.h"
 
 #include <stdlib.h>
 
@@ -10,7 +11,7 @@
 enum { MILD_MERGE = 4, DETAILED_CELLS = 1 << 18 };
 enum { MOST_MAPS = 20000, CPIS_BEFORE_CHANNELS = 2, COLUMNS_PER_ROW = 8 };
 
-static const size_t most_rows[TABLES] = {15000, 20000, 5000};
+static const size_t most_rows[TABLES] = {15000, 20000, 5000, 20000, 5000};
 
 // Rows stay apart for as long as the map is much wider than it is high, as a screen is.
 static Merge merge_to(const Cube *cube, size_t cells) {
@@ -127,6 +128,10 @@ static Rank rank_row(const Selection *self, const Excerpt *table, size_t index) 
     const void *row = (const char *)table->all.rows + index * table->type->row_size;
     if (table->type == &truth_table)
         return (Rank){index, 0, includes(self->cpis, ((const Truth *)row)->cpi)};
+    if (table == &self->tables[TABLE_DELAYS])
+        return (Rank){index};
+    if (table == &self->tables[TABLE_FIXES])
+        return (Rank){index, fix_in_doubt(row)};
     const Cell *cell = row;
     const Detection *detection = row;
     float strength = table->type == &plot_table ? ((const Plot *)row)->snr_db : detection->power / detection->threshold;
@@ -168,7 +173,11 @@ static Status choose_rows(const Selection *self, Excerpt *table, size_t most, Po
 
 Status selection_make(const Result *result, size_t bytes, Pool *pool, Selection *self, Error *error) {
     const Value *value;
-    *self = (Selection){.tables = {{&plot_table}, {&detection_table}, {&truth_table, result->truth}}};
+    const TableType *fix_table = &fix_tables[result->plan->radar.stations_deg.count > 0];
+    *self = (Selection){
+        .tables = {{&plot_table}, {&detection_table}, {&truth_table, result->truth}, {&delay_table}, {fix_table}}};
+    TRY(lookup_table(result, QUANTITY_DELAYS, pool, &value, &self->tables[TABLE_DELAYS].all, error));
+    TRY(lookup_table(result, QUANTITY_FIXES, pool, &value, &self->tables[TABLE_FIXES].all, error));
     TRY(lookup_table(result, QUANTITY_PLOTS, pool, &value, &self->tables[TABLE_PLOTS].all, error));
     TRY(lookup_table(result, QUANTITY_DETECTIONS, pool, &value, &self->tables[TABLE_DETECTIONS].all, error));
     for (size_t t = 0; t < TABLES; t++)

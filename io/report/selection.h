@@ -3,7 +3,7 @@
 
 #include "io/report/blocks.h"
 
-enum { TABLE_PLOTS, TABLE_DETECTIONS, TABLE_TRUTH, TABLES };
+enum { TABLE_PLOTS, TABLE_DETECTIONS, TABLE_TRUTH, TABLE_DELAYS, TABLE_FIXES, TABLES };
 
 typedef struct {
     const TableType *type;
@@ -22,5 +22,5 @@ typedef struct {
 // The channel numbers that any stored cube has.
 Status selection_stored_channels(const Result *result, Pool *pool, Numbering *channels, Error *error);
 
-// Chooses maps and rows whose blocks take at most `bytes`, of which the tables may need 5 MB.
+// Chooses maps and rows whose blocks take at most `bytes`, of which the tables may need 8 MB.
 Status selection_make(const Result *result, size_t bytes, Pool *pool, Selection *self, Error *error);

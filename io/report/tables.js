@@ -1,16 +1,20 @@
-// The sortable table of plots, or of detections where the chain ends with those.
+// The sortable table of fixes or plots, or of detections where the chain ends with those.
 
 const PAGE_ROWS = 200;
-const listed = run.values.some((value) => value.stored && value.quantity === "plots") ? "plots" : "detections";
+const listed = ["fixes", "plots"].find((name) => run.values.some((value) => value.stored && value.quantity === name)) ??
+  "detections";
 const listing = {column: null, direction: 1, page: 0};
 
 const DECIMALS = {time_s: 4, range_m: 1, doppler_hz: 2, range_rate_mps: 2, snr_db: 1, angle_deg: 2};
 const ANGLE_COLUMN = tables.plots.some((plot) => !Number.isNaN(plot.angle_deg)) ? ["angle_deg"] : [];
 const PLOT_COLUMNS = ["cpi", "channel", ...ANGLE_COLUMN, "time_s", "range_m", "range_rate_mps", "doppler_hz", "snr_db",
   "cells", "range_bin", "doppler_bin", "flags"];
-const listedColumns = listed === "plots" ? PLOT_COLUMNS : contents.tables.detections.columns;
+const listedColumns = listed === "plots" ? PLOT_COLUMNS : contents.tables[listed].columns;
 
-function cellText(column, number) {
+function cellText(column, number, table = listed) {
+  const {bits, decimals} = contents.tables[table], digits = decimals[column.replace("second_", "")];
+  if (column in bits) return bits[column].filter((_, bit) => number & (1 << bit)).join(", ");
+  if (digits !== undefined && !Number.isNaN(number)) return number.toFixed(digits);
   if (column === "flags") return ["partial pulse", "edge window"].filter((_, bit) => number & (1 << bit)).join(", ");
   if (Number.isNaN(number)) return "–";
   if (column in DECIMALS) return number.toFixed(DECIMALS[column]);
@@ -67,8 +71,8 @@ function setUpTable() {
     listing.page += pages;
     drawTable();
   };
-  byId("found").hidden = !detector;
-  byId("found").querySelector("h2").textContent = listed === "plots" ? "Plots" : "Detections";
+  byId("found").hidden = !detector && listed !== "fixes";
+  byId("found").querySelector("h2").textContent = listed[0].toUpperCase() + listed.slice(1);
   byId("rows").tHead.append(element("tr", {}, ...listedColumns.map(heading)));
   byId("previous-page").onclick = turn(-1);
   byId("next-page").onclick = turn(1);

@@ -121,7 +121,13 @@ function mergedCells(axis, index) {
   return [first, Math.min(first + merge, state.value[axis].length) - 1];
 }
 
+function pairText(cell) {
+  const pair = tables.delays[cell.row], lag = brief(1e6 * position(state.value.columns, cell.column));
+  return `pair ${cell.row}${pair ? ` (stations ${pair.station_a} and ${pair.station_b})` : ""}, delay ${lag} µs`;
+}
+
 function placeText(cell) {
+  if (state.value.rows.name === "pair") return pairText(cell);
   const {rows, columns} = state.value, across = mergedCells("columns", cell.column), up = mergedCells("rows", cell.row);
   const span = (ends, text) => [...new Set(ends)].map(text).join(" to ");
   const rate = `, ${span(up, (row) => (position(rows, row) * run.mps_per_hz).toFixed(2))} m/s`;

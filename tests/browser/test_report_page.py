@@ -15,7 +15,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from support import EXAMPLE_CHAIN, RADAR, noise, radarchain, read, write_capture, write_json
+from support import EXAMPLE_CHAIN, RADAR, ROOT, noise, radarchain, read, write_capture, write_json
 
 LEFT, RIGHT, TOP, BOTTOM = 66, 150, 8, 42  # the margins of the map in its canvas
 POWER = [{"type": "square_law"}]
@@ -282,3 +282,37 @@ def test_the_page_says_what_it_left_out(report, tmp_path):
 def test_the_page_lists_the_cpis_that_it_kept(report, tmp_path):
     page = report(run(tmp_path, noise(10001, 1, 2), POWER, "--tap", "input"))
     assert "Maps are here for 10,000 of the 10,001 stored CPIs: 0-9998, 10000." in page.find("#omissions").text
+
+
+def test_passive_location_shows_fixes_pictures_delays_and_correlations(report, tmp_path):
+    examples, capture, result = ROOT / "config" / "examples", tmp_path / "capture.h5", tmp_path / "result.h5"
+    scene = [
+        "--set",
+        "emitters[0].count=14",
+        "--set",
+        "samples=1300",
+        "--set",
+        "station_gains_db=[0,0,-99,0,0,0,0,0,0]",
+    ]
+    radarchain("simulate", examples / "tdoa-scene.json", "-o", capture, "--backend", "cpu", *scene)
+    options = ["--backend", "cpu", "--set", "tdoa_locate.grid_m=2000"]
+    radarchain("run", examples / "tdoa.json", capture, "-o", result, "--tap", "all", "--tap", "input", *options)
+    page, fixes, delays = report(result), read(result, "fixes"), read(result, "delays").reshape(14, 36)
+    assert page.column("x_m") == [f"{x:.2f}" for x in fixes["x_m"]]
+    page.find("#rows tbody tr:nth-child(4)").click()
+    WebDriverWait(page.driver, 10).until(lambda _: page.find("#picture").get_attribute("data-cpi") == "3")
+    assert page.texts("#delays td:nth-child(4)")[:2] == [f"{delays['delay_s'][3, 0]:.12f}", "–"]
+    assert page.texts("#delays td:last-child")[:2] == ["", "weak"]
+    assert page.find("#stage-name").text == "tdoa_correlate/correlation"
+    peak = re.match(r"Strongest: pair (\d+) \(stations (\d) and (\d)\), delay (\S+) µs", page.find("#readout").text)
+    delay = delays[3, int(peak[1])]
+    assert [*map(float, peak.groups()[1:])] == pytest.approx([*delay.tolist()[1:3], 1e6 * delay["delay_s"]], abs=0.51)
+    page.choose("passive-cpi", 13)
+    assert not page.find("#picture").is_displayed() and "plot --cpi 13" in page.find("#no-picture").text
+    assert page.texts("#rows .selected td")[0] == "13"
+
+    alone = write_json(tmp_path / "alone.json", {"stages": [{"type": "tdoa_locate"}]})
+    radarchain("run", alone, result, "-o", tmp_path / "alone.h5", *options)
+    page = report(tmp_path / "alone.h5")
+    assert len(page.column("x_m")) == 14 and page.find("#picture").is_displayed()
+    assert not page.find("#explorer").is_displayed()

@@ -65,6 +65,27 @@ def test_a_small_result_is_there_whole(demo_result, tmp_path):
     assert not re.search(r"https?:|\bsrc=|\bhref=|url\(|@import", page.text)
 
 
+def test_passive_location_has_its_tables_and_the_pictures_of_doubtful_fixes(tmp_path):
+    cpis = 7000
+    delays = np.zeros((cpis, 3), [("cpi", "i4"), ("station_a", "i4"), ("station_b", "i4"), ("delay_s", "f8")])
+    delays["cpi"], delays["station_a"], delays["station_b"] = np.arange(cpis)[:, None], [0, 0, 1], [1, 2, 2]
+    delays["delay_s"][6500, 1:] = np.nan
+    with h5py.File(tmp_path / "delays.h5", "w") as file:
+        file["delays"], file["stations_m"] = delays.ravel(), [[0, 0], [1e4, 0], [4e3, 9e3]]
+    chain = write_json(tmp_path / "chain.json", {"stages": [{"type": "tdoa_locate", "grid_m": 2500}]})
+    result = tmp_path / "result.h5"
+    radarchain("run", chain, tmp_path / "delays.h5", "-o", result, "--backend", "cpu")
+    page = Page(result, tmp_path)
+    for name, kept in ("delays", slice(20000)), ("fixes", [*range(4999), 6500]):
+        stored, table = read(result, name)[kept], page.table(name)
+        for column in stored.dtype.names:
+            np.testing.assert_array_equal(table[column], stored[column])
+    pictures = dict(re.findall(r'data-picture="(\d+)">([^<]*)', page.text))
+    assert list(map(int, pictures)) == [0, 6500, *range(1, 11)]
+    radarchain("plot", result, "-o", tmp_path / "picture.png", "--cpi", 6500)
+    assert base64.b64decode(pictures["6500"]).startswith((tmp_path / "picture.png").read_bytes())
+
+
 def test_a_huge_map_shrinks_to_its_maxima(tmp_path):
     result = run(tmp_path, noise(260, 32771), POWER)
     levels, (rows, columns) = Page(result, tmp_path).map("square_law", 0, 0)

@@ -259,8 +259,7 @@ def test_compare_finds_damage_in_a_file(nine, table, column, change, both, culpr
     assert json.loads(verdict.stdout)["first_guilty_stage"] == culprit
 
 
-def test_report_and_probe_say_that_they_do_not_apply(nine, tmp_path):
-    assert "does not apply" in refusal("report", nine[0] / "result.h5", "-o", tmp_path / "page.html")
+def test_probe_says_that_it_does_not_apply(nine):
     assert "does not apply" in refusal("probe", CHAIN, nine[0] / "capture.h5", "--range-m", 1000)
 
 

@@ -1,0 +1,42 @@
+// Passive location: the picture and the delays of one CPI. The table of fixes is in tables.js.
+
+const isPassive = (value) => value.quantity === "delays" || value.quantity === "fixes";
+const passive = run.values.some((value) => value.stored && isPassive(value));
+const pictures = new Map([...document.querySelectorAll("script[data-picture]")]
+  .map((block) => [Number(block.dataset.picture), block]));
+
+async function paintPicture(cpi) {
+  const image = await createImageBitmap(new Blob([blockBytes(pictures.get(cpi))], {type: "image/png"}));
+  if (cpi !== state.cpi) return;
+  const canvas = Object.assign(byId("picture"), {width: image.width, height: image.height});
+  canvas.getContext("2d").drawImage(image, 0, 0);
+  canvas.dataset.cpi = cpi;
+}
+
+function drawPassive() {
+  const {cpi} = state, {columns} = contents.tables.delays;
+  const rows = tables.delays.filter((row) => row.cpi === cpi)
+    .map((row) => columns.map((column) => cellText(column, row[column], "delays")));
+  byId("passive-cpi").value = cpi;
+  byId("picture").hidden = !pictures.has(cpi);
+  byId("no-picture").hidden = pictures.has(cpi);
+  byId("no-picture").textContent = `This page has no picture of CPI ${cpi}; radarchain plot --cpi ${cpi} draws it.`;
+  byId("delays").replaceChildren(rows.length ? plainTable(columns, rows) : `This page has no delays of CPI ${cpi}.`);
+  if (pictures.has(cpi)) paintPicture(cpi);
+}
+
+function showCpi(cpi) {
+  Object.assign(state, {cpi, selected: tables.fixes.find((fix) => fix.cpi === cpi)});
+  refresh();
+}
+
+function setUpPassive() {
+  const selector = byId("passive-cpi");
+  byId("passive").hidden = false;
+  byId("explorer").hidden = !contents.cubes.length;
+  byId("passive").after(byId("found"));
+  byId("this-map").parentElement.hidden = true;
+  for (const {value} of byId("cpi").options)
+    selector.append(new Option(pictures.has(Number(value)) ? value : `${value} (no picture)`, value));
+  selector.onchange = () => showCpi(Number(selector.value));
+}
