@@ -20,7 +20,7 @@ void problem_pose(const TdoaLocate *locate, const Delay *delays, Problem *proble
     }
 }
 
-static Fit fit_at(const Problem *problem, MapPoint at) {
+Fit fit_at(const Problem *problem, MapPoint at) {
     const Stations *network = &problem->locate->network;
     Fit fit = {at};
     for (size_t s = 0; s < network->count; s++)

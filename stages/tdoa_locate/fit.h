@@ -52,6 +52,8 @@ static inline MapPoint term_slope(const Term *term, const Fit *fit) {
     return (MapPoint){fit->slopes[term->a].x - fit->slopes[term->b].x, fit->slopes[term->a].y - fit->slopes[term->b].y};
 }
 
+Fit fit_at(const Problem *problem, MapPoint at);
+
 // The local minimum that lies downhill from `start`, within the search area, by Levenberg-Marquardt.
 Fit fit_from(const Problem *problem, MapPoint start);
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_MINIMA = REGIONS + 2 };
+enum { MOST_MINIMA = REGIONS + 2 + MAX_STATIONS };
 
 // RMS errors that differ by less than this are equal.
 #define EXACT_M 1e-3
@@ -46,16 +46,23 @@ static Minimum minimum_from(const Problem *problem, MapPoint start) {
     return (Minimum){fit.at, fit.cost};
 }
 
+static double region_diagonal(const Grid *grid) {
+    return 2 * hypot(grid->corner.x, grid->corner.y) / REGIONS_ACROSS;
+}
+
+static MapPoint into_area(const Grid *grid, MapPoint at) {
+    return (MapPoint){fmin(fmax(at.x, -grid->corner.x), grid->corner.x),
+                      fmin(fmax(at.y, -grid->corner.y), grid->corner.y)};
+}
+
 // Two solutions may share a region. They then lie in one valley, and are found by coming down it from either end. The
 // result is a region's diagonal away from the fit along that valley, or where the valley leaves the search area.
 static MapPoint up_valley(const Grid *grid, const Fit *fit, double side) {
     double angle = atan2(2 * fit->normal.xy, fit->normal.xx - fit->normal.yy) / 2;
     MapPoint along = {-side * sin(angle), side * cos(angle)};
-    double length = 2 * hypot(grid->corner.x, grid->corner.y) / REGIONS_ACROSS;
-    length = fmin(length, (copysign(grid->corner.x, along.x) - fit->at.x) / along.x);
+    double length = fmin(region_diagonal(grid), (copysign(grid->corner.x, along.x) - fit->at.x) / along.x);
     length = fmin(length, (copysign(grid->corner.y, along.y) - fit->at.y) / along.y);
-    return (MapPoint){fmin(fmax(fit->at.x + length * along.x, -grid->corner.x), grid->corner.x),
-                      fmin(fmax(fit->at.y + length * along.y, -grid->corner.y), grid->corner.y)};
+    return into_area(grid, (MapPoint){fit->at.x + length * along.x, fit->at.y + length * along.y});
 }
 
 // A path changes by at most twice the distance moved, which bounds how far a region's least error can lie below that
@@ -75,6 +82,12 @@ static size_t find_minima(const Problem *problem, const Fix *fix, Minimum minima
     minima[count++] = minimum_from(problem, up_valley(grid, &first, -1));
     for (size_t c = 1; c < REGIONS && candidates[c].start.residual_m <= worst_m; c++)
         minima[count++] = minimum_from(problem, grid_point(grid, candidates[c].region, candidates[c].start.node));
+    // Beside a station a solution's pit is steep, and its region's best node may lie in the broad valley of another.
+    for (size_t s = 0; s < problem->locate->network.count; s++) {
+        MapPoint station = into_area(grid, problem->locate->network.points[s]);
+        if (problem_residual_m(problem, fit_at(problem, station).cost) <= worst_m + 2 * region_diagonal(grid))
+            minima[count++] = minimum_from(problem, station);
+    }
     return count;
 }
 

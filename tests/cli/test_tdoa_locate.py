@@ -126,15 +126,15 @@ def crossings(emitter, stations):
     return [stations[0] + base + root * slope for root in roots if root > max(0, -extra.min())]
 
 
-@pytest.mark.parametrize("path", ["cpu", "fused"])
-def test_three_stations_flag_exactly_the_emitters_that_have_a_twin(path, tmp_path):
+@pytest.mark.parametrize(("path", "stations"), [("fused", TRIANGLE), ("cpu", [[0, 0], [2e3, 0], [500, 2e3]])])
+def test_three_stations_flag_exactly_the_emitters_that_have_a_twin(path, stations, tmp_path):
     emitters = np.random.default_rng(4).uniform(-19e3, 19e3, (300, 2))
     fixes, printed = locate(
-        tmp_path, exact_delays(emitters, TRIANGLE), TRIANGLE, path=path, centre_m=[0, 0], area_m=4e4, grid_m=200
+        tmp_path, exact_delays(emitters, stations), stations, path=path, centre_m=[0, 0], area_m=4e4, grid_m=200
     )
     assert 20 < fixes["ambiguous"].sum() < 200 and np.isnan(fixes["major_m"]).all()
     for fix, emitter in zip(fixes, emitters, strict=True):
-        solutions = np.array([place for place in crossings(emitter, TRIANGLE) if abs(place).max() < 2e4])
+        solutions = np.array([place for place in crossings(emitter, stations) if abs(place).max() < 2e4])
         if len(solutions) == 2 and np.linalg.norm(solutions[0] - solutions[1]) < 200:
             continue  # within a step of the grid, they count as one
         found = np.array([places(fix), places(fix, "second_")][: 1 + fix["ambiguous"]])
