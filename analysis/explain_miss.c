@@ -65,7 +65,8 @@ static Cell strongest_training_cell(const Probe *probe, const float *power) {
     Cell cell = probe->cell, strongest = cell;
     float highest = -1;
     for (int slot = 0; slot < cfar->rule.cells; slot++) {
-        int row = cfar_training_row(map, probe->cell.doppler_bin - map->rows.first_bin, cfar->offsets[slot]);
+        int row =
+            cfar_training_row(&cfar->rule, map, probe->cell.doppler_bin - map->rows.first_bin, cfar->offsets[slot]);
         cell.doppler_bin = row + map->rows.first_bin;
         cell.range_bin =
             cfar_training_column(&cfar->rule, (int)map->columns.length, probe->cell.range_bin, cfar->offsets[slot]);
@@ -115,6 +116,8 @@ static void conclude_weak(Probe *probe, double loss_db) {
         error_append(&probe->explanation, "; MTI costs %.1f dB of SNR at this Doppler", loss_db);
     if ((size_t)probe->cell.range_bin >= probe->map->whole_columns)
         error_append(&probe->explanation, "; the recording ends before the whole of its echo has arrived");
+    if (cube_lacks_aperture(probe->map, probe->cell))
+        error_append(&probe->explanation, "; part of its aperture lies beyond the end of the strip");
 }
 
 Status explain_miss(Inquiry *inquiry, Error *error) {

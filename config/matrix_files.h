@@ -4,6 +4,9 @@
 #include "pipeline/json.h"
 #include "pipeline/stage.h"
 
+// Reads the one that `json` names, whose other keys are the caller's to check.
+Status matrix_file_read(const cJSON *json, const char *config_path, Pool *pool, Matrix *matrix, Error *error);
+
 // Replaces each of them by its values. Files are relative to `config_path`. Any other fault in the config is left for
 // the reader of chains to report.
 Status matrix_files_load(cJSON *config, const char *config_path, const Registry *registry, Error *error);

@@ -19,7 +19,8 @@ static bool mixes(const Framing *framing) {
 }
 
 bool framing_tunes(const Framing *framing) {
-    return framing_interpolates(framing) || mixes(framing) || !isnan(framing->scale);
+    return framing_interpolates(framing) || mixes(framing) || !isnan(framing->scale) ||
+           (framing->strip == STRIP_FRAMED && framing->zero_is_coded);
 }
 
 RadarValues framing_radar_values(const Framing *framing) {
@@ -81,6 +82,19 @@ Status framing_step(const Framing *framing, size_t pulses, size_t *step, Error *
     return OK;
 }
 
+Status framing_make_strip(Framing *framing, size_t reach, Error *error) {
+    if (framing->pulses_per_cpi <= 2 * reach)
+        return FAIL(error, ".pulses_per_cpi: the stages need blocks that overlap by %zu pulses, so %zu are too few",
+                    2 * reach, framing->pulses_per_cpi);
+    if (framing->overlap_pulses == UNSET)
+        framing->overlap_pulses = 2 * reach;
+    if (framing->overlap_pulses < 2 * reach)
+        return FAIL(error, ".overlap_pulses: %zu would leave seams; the stages need %zu, which is the default",
+                    framing->overlap_pulses, 2 * reach);
+    framing->strip = STRIP_FRAMED;
+    return OK;
+}
+
 // The first (0) or last (1) sample within the gate, if pulses went on for ever.
 static double gate_end(const Framing *framing, const Axis *ranges, int end) {
     if (!framing->range_gate_m.count)
@@ -105,6 +119,10 @@ Status framing_cube(const Framing *framing, const Radar *radar, Element element,
                     Cube *cube, Error *error) {
     *cube = cube_recorded(radar, element, shape[0], shape[1], shape[2]);
     cube->columns.origin = axis_position(&cube->columns, gate_end(framing, &cube->columns, 0));
+    if (framing->strip == STRIP_FRAMED) {
+        cube->strip = (Strip){.in_blocks = true, .margin = framing->overlap_pulses / 2};
+        cube->rows.origin = axis_position(&cube->rows, -(double)cube->strip.margin);
+    }
     if (framing->channels) {
         Numbering chosen;
         TRY_AT(numbering_choose((Numbering){INT32_MAX}, framing->channels, pool, &chosen, error), error, ".channels: ");
