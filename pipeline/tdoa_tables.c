@@ -3,7 +3,7 @@
 #include "pipeline/stations.h"
 
 #define COLUMN(Row, field, kind) .name = #field, .offset = offsetof(Row, field), .type = COLUMN_##kind
-#define COORDINATE(Row, field, label) .name = label, .offset = offsetof(Row, field), .type = COLUMN_FLOAT64
+#define COORDINATE(Row, field, label) .name = (label), .offset = offsetof(Row, field), .type = COLUMN_FLOAT64
 
 static const Column delay_columns[] = {
     {COLUMN(Cell, cpi, INT32), .shown = {5}},

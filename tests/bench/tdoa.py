@@ -107,7 +107,6 @@ def verify(device: Run, twins: Run, capture: Path) -> None:
 
 
 def main() -> None:
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     with tempfile.TemporaryDirectory() as folder:
         capture, count = Path(folder) / "capture.h5", f"emitters[0].count={EMITTERS}"
         radarchain("simulate", EXAMPLES / "tdoa-scene.json", "-o", capture, "--backend", "cpu", "--set", count)

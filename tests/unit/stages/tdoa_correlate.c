@@ -18,7 +18,8 @@ static void make_signals(const Stage *stage, size_t cpis, void *input) {
             bool last = s == cube->channels - 1;
             for (size_t n = 0; n < cube_map_cells(cube); n++) {
                 double complex sum = 0.2 * random_gaussian();
-                double time = (double)(n + n / samples * 17) - delay;
+                size_t row = n / samples;
+                double time = (double)(n + row * 17) - delay;
                 for (size_t t = 0; t < TONES && !(last && cpi == 1); t++)
                     sum += amplitudes[t] * phasor(0.8 * ((double)t / TONES - 0.45) * time);
                 x[n] = last && cpi == 2 ? 0 : (float complex)(gain * sum);
