@@ -122,7 +122,13 @@ function mergedCells(axis, index) {
   return [first, Math.min(first + merge, state.value[axis].length) - 1];
 }
 
+function pairText(cell) {
+  const pair = tables.delays[cell.row], lag = brief(1e6 * position(state.value.columns, cell.column));
+  return `pair ${cell.row}${pair ? ` (stations ${pair.station_a} and ${pair.station_b})` : ""}, delay ${lag} µs`;
+}
+
 function placeText(cell) {
+  if (state.value.rows.name === "pair") return pairText(cell);
   const rows = rowsOf(state.value, state.cpi), {columns} = state.value;
   const across = mergedCells("columns", cell.column), up = mergedCells("rows", cell.row);
   const span = (ends, text) => [...new Set(ends)].map(text).join(" to ");
