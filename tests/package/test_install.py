@@ -24,6 +24,9 @@ def options_by_command():
 def test_examples_and_schemas_are_installed(prefix):
     shipped = {str(path.relative_to(ROOT / "config")) for path in (ROOT / "config").rglob("*.json")}
     assert files_under(prefix / "share" / "radarchain") >= shipped | {"examples/chain.json", "examples/example.c"}
+    for kind in ("chain", "scene"):
+        installed = prefix / "share" / "radarchain" / f"{kind}.schema.json"
+        assert installed.read_text() == output(prefix / "bin" / "radarchain", "stages", "--schema", kind)
 
 
 def test_uninstall_removes_all_of_it_and_nothing_else(tmp_path):
