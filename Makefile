@@ -39,8 +39,8 @@ LIBRARY = $(BUILD)/libinternal.a
 # Installing comes before whatever else was asked for, even in a parallel make.
 DEPS = $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench bench-pfa bench-tdoa docs clean
-.PHONY: always test-package bench-sar bench-mpi
+.PHONY: all deps demo test test-captures test-report test-sanitized test-races lint bench bench-pfa docs clean
+.PHONY: always test-package
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -150,18 +150,13 @@ lint:
 	$(RUFF) format --check .
 	$(PYTHON) -m mypy tools tests/bench
 
-bench: $(BUILD)/radarchain $(BUILD)/stage-times
-	python3 tests/bench/chain.py $<
-	$(BUILD)/stage-times
+# One at a time, even in a parallel make.
+bench:
+	@for name in chain files sar tdoa mpi; do $(MAKE) --no-print-directory bench-$$name || exit; done
 
-bench-sar: $(BUILD)/radarchain
-	python3 tests/bench/sar.py $<
-
-bench-tdoa: $(BUILD)/radarchain
-	python3 tests/bench/tdoa.py $<
-
-bench-mpi: $(BUILD)/radarchain
-	$(PYTHON) tests/bench/mpi_scaling.py $<
+# CuPy does not come from Debian, so these take the first interpreter on PATH.
+bench-%: $(BUILD)/radarchain $(BUILD)/stage-times
+	python3 tests/bench/$*.py $<
 
 bench-pfa: $(BUILD)/pfa-matrix
 	$<

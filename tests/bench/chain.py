@@ -1,6 +1,6 @@
 """Times the pulse-Doppler chain against its baselines, in one run, and prints Markdown tables.
 
-usage: chain.py RADARCHAIN [standard] [cliffs] [twins] [start-up]
+usage: chain.py RADARCHAIN [standard] [cliffs] [stages] [twins] [start-up]
 
 All but `twins` need a GPU, and the first two CuPy.
 """
@@ -86,6 +86,10 @@ def cliffs(program: str) -> None:
         ratio_row(name, bench(program, f"array {options} {ON_GPU}")[0], cupy)
 
 
+def stages(program: str) -> None:
+    print("\n" + output(Path(program).with_name("stage-times")), end="")
+
+
 def twins(program: str) -> None:
     cores = sorted(os.sched_getaffinity(0))
     heading("workload", "twins ms", "Gsample/s", "SciPy ms", "ratio")
@@ -117,6 +121,6 @@ def start_up(program: str) -> None:
 
 
 if __name__ == "__main__":
-    sections = {"standard": standard, "cliffs": cliffs, "twins": twins, "start-up": start_up}
+    sections = {"standard": standard, "cliffs": cliffs, "stages": stages, "twins": twins, "start-up": start_up}
     for section in sys.argv[2:] or sections:
         sections[section](sys.argv[1])

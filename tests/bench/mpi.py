@@ -1,6 +1,6 @@
 """Times one job on more and more single-threaded CPU ranks of this machine, and checks that all give the same tables.
 
-usage: mpi_scaling.py RADARCHAIN [RANKS...]
+usage: mpi.py RADARCHAIN [RANKS...]
 
 By default the ranks are 1, 2, 4, 8 and 16, as far as there are cores. The job is sized to take one rank about 8 s.
 """
