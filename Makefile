@@ -30,7 +30,7 @@ LINK = @echo LINK $@; $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-need
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 LIBRARY_SOURCES = $(wildcard pipeline/*.c stages/*.c stages/*/*.c sim/*.c io/*.c io/*/*.c config/*.c analysis/*.c)
 API_SOURCES = $(filter-out api/example.c,$(wildcard api/*.c))
-CLI_SOURCES = $(wildcard cli/*.c)
+CLI_SOURCES = $(wildcard cli/*.c cli/*/*.c)
 TEST_SOURCES = $(wildcard tests/unit/*.c tests/unit/*/*.c)
 # Each becomes a string named after it: mti.cl is mti_cl.
 EMBEDDED = $(wildcard kernels/*.cl io/report/*.html io/report/*.css io/report/*.js)
@@ -50,8 +50,8 @@ $(BUILD)/radarchain: $(call objects,$(CLI_SOURCES)) $(LIBRARY)
 	$(LINK) $(MPI_LIBS)
 
 # The flags are kept in a file that changes only when they do.
-$(BUILD)/cli/network.o: private LANGUAGE += $(MPI_CFLAGS)
-$(BUILD)/cli/network.o: $(BUILD)/mpi.flags
+$(BUILD)/cli/run/network.o: private LANGUAGE += $(MPI_CFLAGS)
+$(BUILD)/cli/run/network.o: $(BUILD)/mpi.flags
 $(BUILD)/mpi.flags: always | $(DEPS)
 	@mkdir -p $(@D)
 	@echo '$(MPI_CFLAGS)' | cmp -s - $@ || echo '$(MPI_CFLAGS)' >$@

@@ -1,7 +1,7 @@
 // A push is a run whose source is the caller's memory.
 #include "api/chain.h"
 #include "api/manners.h"
-#include "io/screening.h"
+#include "io/framing/screening.h"
 
 typedef struct {
     Source source;

@@ -1,6 +1,6 @@
 #include "analysis/bench.h"
-#include "cli/print.h"
-#include "cli/setup.h"
+#include "cli/common/print.h"
+#include "cli/common/setup.h"
 #include "config/overrides.h"
 #include "stages/registry.h"
 
@@ -83,8 +83,7 @@ static Status bench_workload(Workload workload, Device *device, Error *error) {
     workload.samples = samples ? samples : workload.samples;
     TRY(workload_config(&workload, &pool, &text, error));
     TRY(json_parse(text, &pool, &config, error));
-    for (size_t s = 0; s < shared.settings.count; s++)
-        TRY(config_override(config, ((const char **)shared.settings.items)[s], error));
+    TRY(config_override_all(config, shared.settings.items, shared.settings.count, error));
     TRY(chain_plan(config, &stage_registry, ELEMENT_COMPLEX64,
                    (size_t[]){workload.channels, workload.pulses, workload.samples}, &pool, &chain, error));
     TRY(bench_measure(chain.plan, device, shared.no_fuse, shared.memory_cap, batch_cpis, repeats, &pool, &measurement,
@@ -105,12 +104,8 @@ static Status bench(Call *call, Error *error) {
     if (repeats == 0 || batch_cpis == 0)
         return FAIL(error, "--%s: at least one is needed", repeats ? "batch" : "repeats");
 
-    Side side;
-    DeviceInfo info;
-    Device *device = NULL;
-    TRY(setup_backend(call->pool, &side, &info, error));
-    if (side == SIDE_DEVICE)
-        TRY(device_open(&info, call->pool, &device, error));
+    Device *device;
+    TRY(setup_backend(call->pool, &device, error));
     for (size_t w = 0; w < known; w++)
         if (!asked || asked >> w & 1)
             TRY_AT(bench_workload(workloads[w], device, error), error, "%s: ", workloads[w].name);

@@ -1,6 +1,7 @@
 #include "analysis/compare.h"
-#include "cli/print.h"
-#include "cli/setup.h"
+#include "cli/common/print.h"
+#include "cli/common/setup.h"
+#include "cli/compare/print.h"
 #include "config/replay.h"
 #include "stages/registry.h"
 

@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/print.h"
+#include "cli/common/command.h"
+#include "cli/common/print.h"
 
 static const Option options[] = {{0}};
 

@@ -1,9 +1,10 @@
-#include "cli/command.h"
-#include "config/chain.h"
+#include "cli/common/command.h"
+#include "config/input.h"
 #include "config/overrides.h"
 #include "config/params.h"
 #include "io/inspect.h"
 #include "io/result.h"
+#include "io/samples.h"
 
 #include <complex.h>
 #include <stdio.h>
@@ -22,10 +23,7 @@ static const Option options[] = {
 static Status read_settings(Pool *pool, InputSettings *input, Error *error) {
     cJSON *config;
     TRY(json_hold(cJSON_CreateObject(), pool, &config, error));
-    for (size_t s = 0; s < settings.count; s++) {
-        const char *setting = ((const char **)settings.items)[s];
-        TRY_AT(config_override(config, setting, error), error, "--set %s: ", setting);
-    }
+    TRY(config_override_all(config, settings.items, settings.count, error));
     TRY_AT(params_check_keys(config, NULL, (const char *[]){"input", NULL}, error), error, "--set");
     TRY_AT(params_parse(json_get(config, "input"), input_params, NULL, input, pool, error), error, "--set: input");
     return OK;
@@ -85,7 +83,7 @@ static Status info(Call *call, Error *error) {
     InputSettings input;
     Capture *capture;
     TRY(read_settings(call->pool, &input, error));
-    TRY(capture_open_as(call->operands[0], &input.raw, call->pool, &capture, error));
+    TRY(capture_open(call->operands[0], &input.raw, call->pool, &capture, error));
     const DatasetInfo *dataset = capture->datasets.items;
     printf("Format: %s\nDatasets:\n", capture->format);
     for (size_t d = 0; d < capture->datasets.count; d++, dataset++)

@@ -1,5 +1,6 @@
-#include "cli/init_leakage.h"
-#include "cli/setup.h"
+#include "cli/common/overwriting.h"
+#include "cli/common/setup.h"
+#include "cli/init/leakage.h"
 #include "config/starter.h"
 #include "pipeline/file.h"
 #include "stages/registry.h"

@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/manual.h"
+#include "cli/common/command.h"
+#include "cli/common/manual.h"
 #include "config/params.h"
 #include "pipeline/numeric.h"
 #include "pipeline/version.h"

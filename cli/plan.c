@@ -1,5 +1,5 @@
-#include "cli/print.h"
-#include "cli/setup.h"
+#include "cli/common/print.h"
+#include "cli/common/setup.h"
 
 static const Option options[] = {CHAIN_OPTIONS, BACKEND_OPTIONS, SCHEDULE_OPTIONS, MEMORY_OPTION, {0}};
 

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/common/overwriting.h"
 #include "config/replay.h"
 #include "io/picture/picture.h"
 #include "stages/registry.h"
@@ -56,8 +56,7 @@ static Status plot(Call *call, Error *error) {
     if (!output)
         return FAIL(error, "plot: name the picture with -o FILE");
     TRY(check_outputs(call, &output, 1, error));
-    if (minus && file_same(output, minus))
-        return FAIL(error, "%s: writing it would overwrite the input %s", output, minus);
+    TRY(check_inputs(&minus, 1, error));
     if (range)
         TRY(parse_range(error));
     TRY(replay_open_result(call->operands[0], &stage_registry, call->pool, &result, error));

@@ -1,6 +1,6 @@
 #include "analysis/probe.h"
-#include "cli/print.h"
-#include "cli/setup.h"
+#include "cli/common/print.h"
+#include "cli/common/setup.h"
 
 static Question question = {.range_m = NAN, .range_bin = NAN, .doppler_hz = NAN, .doppler_bin = NAN, .azimuth_m = NAN};
 static double range_rate_mps = NAN;

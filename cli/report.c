@@ -1,5 +1,5 @@
 #include "io/report/report.h"
-#include "cli/command.h"
+#include "cli/common/overwriting.h"
 #include "config/replay.h"
 #include "stages/registry.h"
 
@@ -18,8 +18,7 @@ static Status report(Call *call, Error *error) {
     if (!output)
         return FAIL(error, "report: name the page with -o FILE");
     TRY(check_outputs(call, &output, 1, error));
-    if (comparison_path && file_same(output, comparison_path))
-        return FAIL(error, "%s: writing it would overwrite the input %s", output, comparison_path);
+    TRY(check_inputs(&comparison_path, 1, error));
     if (comparison_path)
         TRY(report_load_comparison(comparison_path, call->pool, &comparison, error));
     TRY(replay_open_result(call->operands[0], &stage_registry, call->pool, &result, error));

@@ -1,8 +1,9 @@
-#include "cli/outputs.h"
-#include "cli/print.h"
-#include "cli/progress.h"
-#include "cli/ranks.h"
-#include "cli/setup.h"
+#include "cli/common/overwriting.h"
+#include "cli/common/print.h"
+#include "cli/common/progress.h"
+#include "cli/common/setup.h"
+#include "cli/run/outputs.h"
+#include "cli/run/ranks.h"
 #include "io/hdf5.h"
 
 static OutputOptions paths;

@@ -1,8 +1,8 @@
-#include "cli/score.h"
 #include "analysis/score.h"
 #include "analysis/truth.h"
-#include "cli/backend.h"
-#include "cli/print.h"
+#include "cli/common/print.h"
+#include "cli/common/setup.h"
+#include "cli/score/sweep.h"
 #include "config/replay.h"
 #include "stages/registry.h"
 

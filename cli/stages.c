@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/print.h"
+#include "cli/common/command.h"
+#include "cli/common/print.h"
 #include "config/chain.h"
 #include "config/params.h"
 #include "config/schema.h"

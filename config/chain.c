@@ -3,159 +3,10 @@
 #include "config/params.h"
 #include "config/passive.h"
 #include "io/capture.h"
-#include "io/tdoa_files.h"
+#include "io/tdoa/files.h"
 #include "pipeline/version.h"
 #include "stages/range_fft/range_fft.h"
 #include "stages/sar_focus/sar_focus.h"
-
-#include <string.h>
-
-enum { MAX_TYPES = 64, MAX_NAME_BYTES = 100 };
-
-const Param input_params[] = {
-    {FIELD(InputSettings, dataset, TEXT), .help = "The samples: by default /iq, or the file's only complex dataset."},
-    {FIELD(InputSettings, q_dataset, TEXT),
-     .help = "Q, where `dataset` is I alone. Pairs called I and Q, re and im, or real and imag need no naming."},
-    RAW_PARAMS(InputSettings),
-    {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, CHOICES("cpi", "channel", "pulse", "sample", "fixed"),
-     .help = "The axes in the order that h5py, NumPy or MATLAB shows them. By default (pulse, sample), (cpi, pulse, "
-             "sample) or (cpi, "
-             "channel, pulse, sample)."},
-    {FIELD(Framing, fixed_at, COUNT), .list_max = MAX_RANK, .or_single = true, .max = 1e15,
-     .help = "The index to take along each axis that is \"fixed\". Not needed if they all have length 1."},
-    {FIELD(Framing, shape, COUNT), .list_max = MAX_RANK, .min = -1, .max = 1e15,
-     .help = "Reshapes the samples first, as NumPy would, or as MATLAB would in a .mat file. One length may be -1."},
-    {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .help = "Cuts the pulse axis into CPIs."},
-    {FIELD(Framing, overlap_pulses, COUNT), .max = 1e9, .help = "Pulses that each of those CPIs shares with the next."},
-    {FIELD(Framing, samples_per_pri, REAL), .min = 1, .max = 1e9,
-     .help = "Cuts a continuous stream into pulses this many samples apart, which may be fractional."},
-    {FIELD(Framing, start_sample, REAL), .min = 0, .max = 1e15,
-     .help = "Where the stream's first pulse starts (default 0), which may be fractional. `init` finds it."},
-    {FIELD(Framing, alignment, CHOICE), CHOICES("interpolate", "nearest"),
-     .help = "What is done with a pulse that starts between samples (default interpolate)."},
-    {FIELD(Framing, frequency_offset_hz, REAL), .min = -1e15, .max = 1e15, .unit = "Hz",
-     .help = "Where the carrier lies in the samples, after any conjugation. It is mixed down to 0."},
-    {FIELD(Framing, scale, REAL), .min = 1e-36, .max = 1e36, .help = "Multiplies the samples."},
-    {FIELD(Framing, range_gate_m, REAL), .list_max = 2, .min = -1e15, .max = 1e15, .unit = "m",
-     .help = "Keeps the samples from the first range to the second."},
-    {FIELD(Framing, gate_samples, COUNT), .list_max = 2, .max = 1e15,
-     .help = "Or keeps each pulse's samples from the first of these to the second, inclusive."},
-    {FIELD(Framing, cpis, NUMBERS), .help = "Processes only these CPIs, which keep their numbers."},
-    {FIELD(Framing, channels, NUMBERS), .help = "Processes only these channels, which keep their numbers."},
-    {FIELD(InputSettings, unsigned_codes, CHOICE), CHOICES("offset_binary", "twos_complement"),
-     .help = "What unsigned integer samples mean. They are refused without this or a look-up table."},
-    {FIELD(InputSettings, code_bits, COUNT), .min = 1, .max = 32,
-     .help = "The width of codes that fill only the low bits of their integers, or that were saved as floats."},
-    {FIELD(InputSettings, lookup_table, REAL), .list_max = 1 << 16, .min = -1e18, .max = 1e18,
-     .help = "The value of each 8 or 16-bit code, from code 0."},
-    {FIELD(InputSettings, lookup_dataset, TEXT), .help = "Or the dataset of the capture that holds those values."},
-    {FIELD(InputSettings, swap_iq, FLAG), .fallback = "false", .help = "Exchanges I and Q, before any conjugation."},
-    {FIELD(InputSettings, conjugate, FLAG), .fallback = "false",
-     .help =
-         "Conjugates the samples, which reverses their sweep and their Doppler. `radar.sweep` describes the result."},
-    {FIELD(InputSettings, invert_doppler, FLAG), .fallback = "false", .help = "Reverses Doppler alone."},
-    {0},
-};
-
-const Param stage_params[] = {
-    {FIELD(Stage, name, TEXT), .help = "For taps and messages: by default the type, then TYPE_2 and so on."},
-    {.name = "backend",
-     .offset = offsetof(Stage, side),
-     .type = PARAM_CHOICE,
-     CHOICES("cpu", "opencl"),
-     .help = "Runs this stage there, whatever the rest of the chain does."},
-    {0},
-};
-
-StageName stage_name(const cJSON *stages, const cJSON *stage) {
-    const char *given = cJSON_GetStringValue(json_get(stage, "name"));
-    const cJSON *type = json_get(stage, "type");
-    size_t number = 1;
-    for (const cJSON *earlier = stages->child; earlier != stage; earlier = earlier->next)
-        number += !json_get(earlier, "name") && cJSON_Compare(json_get(earlier, "type"), type, true);
-    StageName name = {""};
-    if (given || cJSON_IsString(type))
-        snprintf(name.text, sizeof name.text, given || number == 1 ? "%s" : "%s_%zu", given ? given : type->valuestring,
-                 number);
-    return name;
-}
-
-// A name becomes a link in the result file, and a word on the command line.
-static Status check_name(const Plan *plan, const char *name, Error *error) {
-    const Value *taken;
-    bool printable = true;
-    for (const char *c = name; *c; c++)
-        printable &= (unsigned char)*c >= ' ' && *c != '/';
-    if (!*name || strlen(name) > MAX_NAME_BYTES || !printable)
-        return FAIL(error, ".name: expected 1 to %d bytes of text without \"/\" or control characters", MAX_NAME_BYTES);
-    if (strcmp(name, ".") == 0 || strcmp(name, "all") == 0 || strcmp(name, INPUT_NAME) == 0)
-        return FAIL(error, ".name: \"%s\" is reserved", name);
-    return plan_find(plan, name, &taken, error) == OK ? FAIL(error, ".name: an earlier stage is called \"%s\"", name)
-                                                      : OK;
-}
-
-static Status find_type(const cJSON *json, const Registry *registry, const StageType **type, Error *error) {
-    const char *names[MAX_TYPES + 1] = {0};
-    for (size_t t = 0; t < MAX_TYPES && registry->types[t]; t++)
-        names[t] = registry->types[t]->name;
-    const Param params[] = {{.name = "type", .type = PARAM_CHOICE, .required = true, .choices = names}, {0}};
-    int index;
-    if (!cJSON_IsObject(json))
-        return FAIL(error, ": expected an object in { }");
-    TRY(params_read(json, params, &index, NULL, error));
-    *type = registry->types[index];
-    return OK;
-}
-
-bool chain_takes_delays(const cJSON *config, const Registry *registry) {
-    const StageType *type;
-    Error ignored;
-    return find_type(cJSON_GetArrayItem(json_get(config, "stages"), 0), registry, &type, &ignored) == OK &&
-           type->inputs[0] == QUANTITY_DELAYS;
-}
-
-static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *plan, Stage *stage, Pool *pool,
-                         Error *error) {
-    TRY(find_type(json, plan->registry, &stage->type, error));
-    if (!(stage->settings = pool_alloc(pool, 1, stage->type->settings_size, error)))
-        return FAILED;
-    TRY(params_parse(json, stage->type->params, (const char *[]){"type", "name", "backend", NULL}, stage->settings,
-                     pool, error));
-    TRY(params_read(json, stage_params, stage, pool, error));
-    TRY(pool_printf(pool, &stage->name, error, "%s", stage_name(stages, json).text));
-    return check_name(plan, stage->name, error);
-}
-
-// Where a replay starts.
-typedef struct {
-    const char *name;
-    const Source *source;
-} Start;
-
-static void hold_stored_channels(Plan *plan, const char *newest, const Start *start) {
-    if (start && start->name && strcmp(newest, start->name) == 0)
-        plan_hold_channels(plan, start->source->channels.count, start->source->channels.numbers);
-}
-
-static Status plan_stages(const cJSON *stages, const Start *start, Plan *plan, cJSON *resolved, Pool *pool,
-                          Error *error) {
-    if (!cJSON_IsArray(stages) || !stages->child)
-        return FAIL(error, "stages: expected a list of at least one stage");
-    size_t index = 0;
-    hold_stored_channels(plan, INPUT_NAME, start);
-    for (const cJSON *json = stages->child; json; json = json->next) {
-        Stage stage = {0};
-        TRY(pool_printf(pool, &stage.place, error, "stages[%zu]", index++));
-        TRY_AT(read_stage(stages, json, plan, &stage, pool, error), error, "%s", stage.place);
-        TRY(plan_append(plan, &stage, pool, error));
-        hold_stored_channels(plan, stage.name, start);
-        cJSON *entry = json_append_object(resolved);
-        cJSON_AddStringToObject(entry, "type", stage.type->name);
-        params_write(stage_params, &stage, entry);
-        params_write(stage.type->params, stage.settings, entry);
-    }
-    return OK;
-}
 
 // A framing that tunes the samples does so between their unpacking and any inversion of Doppler.
 static Status unpack_on_host(const void *unpacking, Element element, const void *in, size_t count, void *out,
@@ -179,16 +30,6 @@ static Status plan_unpacking(Plan *plan, const InputSettings *input, bool unpack
     return plan_append(plan, &(Stage){&unpack_stage, INPUT_NAME, "input", NO_CHOICE, unpack}, pool, error);
 }
 
-static bool has_stage(const cJSON *config, const StageType *wanted) {
-    const cJSON *stages = json_get(config, "stages");
-    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
-        const char *type = cJSON_GetStringValue(json_get(stage, "type"));
-        if (type && strcmp(type, wanted->name) == 0)
-            return true;
-    }
-    return false;
-}
-
 static Status read_head(const cJSON *config, Radar *radar, InputSettings *input, Pool *pool, Error *error) {
     TRY(config_check_version(config, error));
     TRY(config_at_root(params_check_keys(config, NULL,
@@ -197,7 +38,7 @@ static Status read_head(const cJSON *config, Radar *radar, InputSettings *input,
                        error));
     TRY_AT(params_parse(json_get(config, "radar"), radar_params, NULL, radar, pool, error), error, "radar");
     TRY_AT(params_parse(json_get(config, "input"), input_params, NULL, input, pool, error), error, "input");
-    bool in_blocks = has_stage(config, &sar_focus_stage) && input->framing.pulses_per_cpi != UNSET;
+    bool in_blocks = chain_has_stage(config, &sar_focus_stage) && input->framing.pulses_per_cpi != UNSET;
     input->framing.strip = in_blocks ? STRIP_PENDING : STRIP_NONE;
     return OK;
 }
@@ -212,7 +53,7 @@ static Status count_samples(const Framing *framing, Axis *columns, Error *error)
 }
 
 static Status plan_chain(const cJSON *config, const Registry *registry, const Radar *radar, const InputSettings *input,
-                         const Cube *cube, const Start *start, Pool *pool, Chain *chain, Error *error) {
+                         const Cube *cube, const ReplayStart *start, Pool *pool, Chain *chain, Error *error) {
     Plan *plan;
     TRY(radar_check(radar, error));
     TRY(json_hold(cJSON_CreateObject(), pool, &chain->config, error));
@@ -220,7 +61,7 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
     Cube recorded = *cube;
-    if (has_stage(config, &range_fft_stage))
+    if (chain_has_stage(config, &range_fft_stage))
         TRY(count_samples(&input->framing, &recorded.columns, error));
     TRY(plan_create(registry, radar, &recorded, pool, &plan, error));
     if (chain_takes_delays(config, registry))
@@ -228,8 +69,8 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     TRY(plan_unpacking(plan, input, chain->source && framing_tunes(&input->framing), pool, error));
     chain->plan = plan;
     chain->start = &plan->values[0];
-    return plan_stages(json_get(config, "stages"), start, plan, cJSON_AddArrayToObject(chain->config, "stages"), pool,
-                       error);
+    return stage_list_plan(json_get(config, "stages"), start, plan, cJSON_AddArrayToObject(chain->config, "stages"),
+                           pool, error);
 }
 
 // Only a plan shows how far its stages reach along the pulses, so the blocks of a strip are framed, and planned, twice.
@@ -243,7 +84,7 @@ static Status reframe(InputSettings *input, const Plan *plan, bool *again, Error
 }
 
 static Status plan_shape(const cJSON *config, const Registry *registry, Element element, const size_t shape[3],
-                         const Start *start, Pool *pool, Chain *chain, Error *error) {
+                         const ReplayStart *start, Pool *pool, Chain *chain, Error *error) {
     Radar radar;
     InputSettings input = {0};
     *chain = (Chain){0};
@@ -267,7 +108,7 @@ Status chain_plan(const cJSON *config, const Registry *registry, Element element
 
 Status chain_plan_from(const cJSON *config, const Registry *registry, const size_t shape[3], const char *from,
                        const Source *source, Pool *pool, Chain *chain, Error *error) {
-    return plan_shape(config, registry, ELEMENT_COMPLEX64, shape, &(Start){from, source}, pool, chain, error);
+    return plan_shape(config, registry, ELEMENT_COMPLEX64, shape, &(ReplayStart){from, source}, pool, chain, error);
 }
 
 static Status take_attributes(const Capture *capture, const cJSON *given, Radar *radar, Pool *pool, Error *error) {
@@ -295,7 +136,7 @@ static Status open_recording(void *context, const char *path, Pool *pool, Record
     Opening *self = context;
     Capture *capture;
     recording->radar = self->radar;
-    TRY(capture_open_as(path, &self->settings.raw, pool, &capture, error));
+    TRY(capture_open(path, &self->settings.raw, pool, &capture, error));
     TRY(take_attributes(capture, self->given_radar, &recording->radar, pool, error));
     TRY(passive_take_stations(path, capture->file, &recording->radar, self->pool, error));
     TRY(input_samples(capture, &self->settings, self->label, self->pool, pool, &recording->array, error));

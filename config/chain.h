@@ -2,13 +2,11 @@
 #pragma once
 
 #include "config/input.h"
-#include "io/inputs.h"
+#include "config/stage_list.h"
+#include "io/framing/inputs.h"
 #include "pipeline/json.h"
 #include "pipeline/plan.h"
 #include "pipeline/source.h"
-
-extern const Param input_params[];
-extern const Param stage_params[]; // that every stage has, besides "type"
 
 typedef struct {
     const Plan *plan;
@@ -30,9 +28,6 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
 Status chain_inspect(const cJSON *config, const char *label, const char *input, Pool *pool, Recording *recording,
                      Error *error);
 
-// Whether a config's first stage takes a table of delays, and not samples.
-bool chain_takes_delays(const cJSON *config, const Registry *registry);
-
 // Plans a config for CPIs of a given shape. The chain has no source yet.
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
                   Chain *chain, Error *error);
@@ -41,10 +36,3 @@ Status chain_plan(const cJSON *config, const Registry *registry, Element element
 // Without `from`, it only says where the CPIs start.
 Status chain_plan_from(const cJSON *config, const Registry *registry, const size_t shape[3], const char *from,
                        const Source *source, Pool *pool, Chain *chain, Error *error);
-
-typedef struct {
-    char text[128];
-} StageName;
-
-// A stage's "name", or else its type, numbered from the second of that type on: mti, mti_2.
-StageName stage_name(const cJSON *stages, const cJSON *stage);

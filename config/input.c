@@ -1,9 +1,54 @@
 #include "config/input.h"
 
 #include "io/coefficients.h"
+#include "io/samples.h"
 #include "pipeline/numeric.h"
 
 #include <string.h>
+
+const Param input_params[] = {
+    {FIELD(InputSettings, dataset, TEXT), .help = "The samples: by default /iq, or the file's only complex dataset."},
+    {FIELD(InputSettings, q_dataset, TEXT),
+     .help = "Q, where `dataset` is I alone. Pairs called I and Q, re and im, or real and imag need no naming."},
+    RAW_PARAMS(InputSettings),
+    {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, CHOICES("cpi", "channel", "pulse", "sample", "fixed"),
+     .help = "The axes in the order that h5py, NumPy or MATLAB shows them. By default (pulse, sample), (cpi, pulse, "
+             "sample) or (cpi, channel, pulse, sample)."},
+    {FIELD(Framing, fixed_at, COUNT), .list_max = MAX_RANK, .or_single = true, .max = 1e15,
+     .help = "The index to take along each axis that is \"fixed\". Not needed if they all have length 1."},
+    {FIELD(Framing, shape, COUNT), .list_max = MAX_RANK, .min = -1, .max = 1e15,
+     .help = "Reshapes the samples first, as NumPy would, or as MATLAB would in a .mat file. One length may be -1."},
+    {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .help = "Cuts the pulse axis into CPIs."},
+    {FIELD(Framing, overlap_pulses, COUNT), .max = 1e9, .help = "Pulses that each of those CPIs shares with the next."},
+    {FIELD(Framing, samples_per_pri, REAL), .min = 1, .max = 1e9,
+     .help = "Cuts a continuous stream into pulses this many samples apart, which may be fractional."},
+    {FIELD(Framing, start_sample, REAL), .min = 0, .max = 1e15,
+     .help = "Where the stream's first pulse starts (default 0), which may be fractional. `init` finds it."},
+    {FIELD(Framing, alignment, CHOICE), CHOICES("interpolate", "nearest"),
+     .help = "What is done with a pulse that starts between samples (default interpolate)."},
+    {FIELD(Framing, frequency_offset_hz, REAL), .min = -1e15, .max = 1e15, .unit = "Hz",
+     .help = "Where the carrier lies in the samples, after any conjugation. It is mixed down to 0."},
+    {FIELD(Framing, scale, REAL), .min = 1e-36, .max = 1e36, .help = "Multiplies the samples."},
+    {FIELD(Framing, range_gate_m, REAL), .list_max = 2, .min = -1e15, .max = 1e15, .unit = "m",
+     .help = "Keeps the samples from the first range to the second."},
+    {FIELD(Framing, gate_samples, COUNT), .list_max = 2, .max = 1e15,
+     .help = "Or keeps each pulse's samples from the first of these to the second, inclusive."},
+    {FIELD(Framing, cpis, NUMBERS), .help = "Processes only these CPIs, which keep their numbers."},
+    {FIELD(Framing, channels, NUMBERS), .help = "Processes only these channels, which keep their numbers."},
+    {FIELD(InputSettings, unsigned_codes, CHOICE), CHOICES("offset_binary", "twos_complement"),
+     .help = "What unsigned integer samples mean. They are refused without this or a look-up table."},
+    {FIELD(InputSettings, code_bits, COUNT), .min = 1, .max = 32,
+     .help = "The width of codes that fill only the low bits of their integers, or that were saved as floats."},
+    {FIELD(InputSettings, lookup_table, REAL), .list_max = 1 << 16, .min = -1e18, .max = 1e18,
+     .help = "The value of each 8 or 16-bit code, from code 0."},
+    {FIELD(InputSettings, lookup_dataset, TEXT), .help = "Or the dataset of the capture that holds those values."},
+    {FIELD(InputSettings, swap_iq, FLAG), .fallback = "false", .help = "Exchanges I and Q, before any conjugation."},
+    {FIELD(InputSettings, conjugate, FLAG), .fallback = "false",
+     .help =
+         "Conjugates the samples, which reverses their sweep and their Doppler. `radar.sweep` describes the result."},
+    {FIELD(InputSettings, invert_doppler, FLAG), .fallback = "false", .help = "Reverses Doppler alone."},
+    {0},
+};
 
 static List lookup_of(const InputSettings *input) {
     return input->lookup_dataset ? input->lookup_values : input->lookup_table;

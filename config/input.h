@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/capture.h"
-#include "io/framing.h"
+#include "io/framing/framing.h"
 #include "stages/unpack/unpack.h"
 
 typedef struct {
@@ -16,6 +16,8 @@ typedef struct {
     bool swap_iq, conjugate, invert_doppler;
     List lookup_values; // of that dataset, once a file has been opened
 } InputSettings;
+
+extern const Param input_params[];
 
 // Rows for the parameter table of a struct that has a RawLayout called `raw`.
 // clang-format off

@@ -32,7 +32,7 @@ Status matrix_file_read(const cJSON *json, const char *config_path, Pool *pool, 
     const char *path;
     TRY(params_read(json, file_reference_params, &reference, &scratch, error));
     TRY(config_file_path(config_path, reference.file, &scratch, &path, error));
-    TRY_AT(capture_open_as(path, &reference.raw, &scratch, &capture, error), error, ": ");
+    TRY_AT(capture_open(path, &reference.raw, &scratch, &capture, error), error, ": ");
     TRY_AT(coefficients_read(capture, reference.dataset, pool, matrix, error), error, ": ");
     TRY_AT(matrix_check(matrix, error), error, ": %s: ", path);
     return OK;

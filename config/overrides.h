@@ -7,7 +7,5 @@
 // name. VALUE is JSON, or else text. null removes the key.
 Status config_override(cJSON *config, const char *setting, Error *error);
 
-// Loads a config, applies each of `count` settings, and then reads in the coefficient files that it names. The path of
-// every file that it names is appended to `files`.
-Status config_load(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
-                   Vector *files, Error *error);
+// Each in turn. A message names the setting at fault.
+Status config_override_all(cJSON *config, const char *const *settings, size_t count, Error *error);

@@ -1,9 +1,9 @@
 #include "config/passive.h"
 
 #include "config/params.h"
-#include "io/delay_source.h"
 #include "io/hdf5.h"
-#include "io/tdoa_files.h"
+#include "io/tdoa/delay_source.h"
+#include "io/tdoa/files.h"
 #include "pipeline/stations.h"
 
 Status passive_take_stations(const char *path, int64_t file, Radar *radar, Pool *pool, Error *error) {

@@ -56,10 +56,6 @@ Status array_read_reshaped(Array *array, const Shape *shape, const Box *box, voi
     return array_read_slices(array, shape, &slice, 1, error);
 }
 
-static Status read_box(Array *array, const Box *box, void *data, Error *error) {
-    return array_read_reshaped(array, &array->shape, box, data, error);
-}
-
 // The device widens integers of up to 32 bits. All else is made a float here.
 static Status choose_element(Array *array, Number stored, Error *error) {
     static const Element integers[] = {[1] = ELEMENT_INT8, [2] = ELEMENT_INT16, [4] = ELEMENT_INT32};
@@ -93,7 +89,7 @@ Status array_create(const char *path, const char *name, const Dataset *dataset, 
     if (imaginary)
         TRY(check_parts(store, imaginary, error));
     TRY(NEW(*array, 1, pool, error));
-    **array = (Array){path, name, shape, .read = read_box, .dataset = *dataset, .has_pair_axis = has_pair_axis};
+    **array = (Array){path, name, shape, .dataset = *dataset, .has_pair_axis = has_pair_axis};
     (*array)->warning = imaginary && !*store->warning.message ? imaginary->warning : store->warning;
     return choose_element(*array, store->record.number, error);
 }

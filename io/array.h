@@ -12,19 +12,17 @@ typedef struct {
     bool column_major; // MATLAB shows the store's axes in reverse, and reshapes with the first varying fastest
 } Dataset;
 
-typedef struct Array Array;
-struct Array {
+typedef struct {
     const char *path, *name;
     Shape shape;
     Element element;  // that reading gives: integers keep their width
     bool is_unsigned; // of those integers
     Error warning;    // about samples that the file does not really hold; usually empty
-    Status (*read)(Array *array, const Box *box, void *data, Error *error);
 
     Dataset dataset;
     bool has_pair_axis; // the dataset has one more axis, last as shown, for I and Q
     Conversion conversion;
-};
+} Array;
 
 Shape dataset_shape(const Dataset *dataset);
 

@@ -45,29 +45,11 @@ struct Capture {
     void *state; // the format's own
 };
 
-// The format is told from the contents, or from the name for SigMF.
-Status capture_open(const char *path, Pool *pool, Capture **capture, Error *error);
-
-// As capture_open, unless the layout has a type.
-Status capture_open_as(const char *path, const RawLayout *raw, Pool *pool, Capture **capture, Error *error);
+// The format is raw if `raw` has a type. Otherwise it is told from the contents, or from the name for SigMF.
+Status capture_open(const char *path, const RawLayout *raw, Pool *pool, Capture **capture, Error *error);
 
 // Whether `other` is the file at `path`, or another file of the same recording.
 bool capture_includes(const char *path, const char *other);
-
-// Where samples are in a capture. `q_name` is NULL unless Q is kept apart.
-typedef struct {
-    const char *name, *q_name;
-} SampleNames;
-
-// Lists the SampleNames of all that looks like I/Q: complex datasets or, if there are none, pairs such as I and Q, and
-// datasets with a last axis of 2.
-Status capture_find_samples(const Capture *capture, Pool *pool, Vector *found, Error *error);
-
-// Fills in names that are not given: /iq, or else all that capture_find_samples finds, if that is one.
-Status capture_samples(const Capture *capture, SampleNames *names, Pool *pool, Array **array, Error *error);
-
-// As capture_samples, for one name or NULL.
-Status capture_array(const Capture *capture, const char *name, Pool *pool, Array **array, Error *error);
 
 // The simulator's /truth. Empty if the file has none, or has something else of that name.
 Rows capture_truth(const Capture *capture, Pool *pool);

@@ -1,7 +1,7 @@
 #include "io/capture_writer.h"
 
 #include "io/hdf5.h"
-#include "io/tdoa_files.h"
+#include "io/tdoa/files.h"
 
 struct CaptureWriter {
     Hdf5Output *file;

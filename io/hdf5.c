@@ -118,6 +118,12 @@ Status hdf5_create_array(hid_t parent, const char *path, hid_t type, const hsize
     return hdf5_hold(H5Dcreate2(parent, path, type, space, link, H5P_DEFAULT, H5P_DEFAULT), pool, dataset, error);
 }
 
+Status hdf5_write_array(hid_t parent, const char *path, hid_t type, const hsize_t *shape, int rank, const void *values,
+                        Pool *pool, hid_t *dataset, Error *error) {
+    TRY(hdf5_create_array(parent, path, type, shape, rank, pool, dataset, error));
+    return hdf5_check(H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), error);
+}
+
 Status hdf5_element_type(Element element, Pool *pool, hid_t *type, Error *error) {
     if (element == ELEMENT_FLOAT32)
         return hdf5_hold(H5Tcopy(H5T_NATIVE_FLOAT), pool, type, error);

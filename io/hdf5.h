@@ -50,6 +50,10 @@ Status hdf5_write_attribute(hid_t object, const char *name, hid_t type, const vo
 Status hdf5_create_array(hid_t parent, const char *path, hid_t type, const hsize_t *shape, int rank, Pool *pool,
                          hid_t *dataset, Error *error);
 
+// The same, with all its values.
+Status hdf5_write_array(hid_t parent, const char *path, hid_t type, const hsize_t *shape, int rank, const void *values,
+                        Pool *pool, hid_t *dataset, Error *error);
+
 // The type of a complex64 or float32 cube's cells, which h5py reads as those.
 Status hdf5_element_type(Element element, Pool *pool, hid_t *type, Error *error);
 

@@ -1,8 +1,8 @@
 #include "io/result.h"
 
-#include "io/delay_source.h"
 #include "io/hdf5.h"
-#include "io/tdoa_files.h"
+#include "io/tdoa/delay_source.h"
+#include "io/tdoa/files.h"
 #include "pipeline/version.h"
 
 bool is_result_file(const char *path) {

@@ -1,11 +1,9 @@
 #include "io/result_writer.h"
 
 #include "io/hdf5.h"
-#include "io/result.h"
-#include "io/tdoa_files.h"
+#include "io/result_scales.h"
+#include "io/tdoa/files.h"
 #include "pipeline/version.h"
-
-#include <hdf5_hl.h>
 
 struct ResultWriter {
     ResultContents contents;
@@ -14,137 +12,6 @@ struct ResultWriter {
     Numbering channels[MAX_VALUES]; // that each cube keeps
     Hdf5Table tables[MAX_VALUES];
 };
-
-// Scales live in the root, where netCDF readers look for them and /stages stays a list of stages. A second link in
-// /labelled, beside a link to each cube, lets xarray open everything with its coordinates in one call.
-static Status link_labelled(hid_t file, hid_t dataset, const char *name, Error *error) {
-    SCOPED Pool scratch = {0};
-    hid_t group;
-    TRY(hdf5_hold(hdf5_exists(file, "labelled") ? H5Gopen2(file, "labelled", H5P_DEFAULT)
-                                                : H5Gcreate2(file, "labelled", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-                  &scratch, &group, error));
-    const char *unique = name; // a stage may be called "range"
-    while (hdf5_exists(group, unique))
-        TRY(pool_printf(&scratch, &unique, error, "%s_", unique));
-    return hdf5_check(H5Olink(dataset, group, unique, H5P_DEFAULT, H5P_DEFAULT), error);
-}
-
-static Status write_scale(hid_t file, const char *name, hid_t type, const void *values, size_t count, const char *unit,
-                          Error *error) {
-    SCOPED Pool scratch = {0};
-    hid_t scale;
-    TRY(hdf5_create_array(file, name, type, &(hsize_t){count}, 1, &scratch, &scale, error));
-    TRY(hdf5_check(H5Dwrite(scale, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), error));
-    TRY(hdf5_check(H5DSset_scale(scale, name), error));
-    if (unit)
-        TRY(hdf5_write_text(scale, "units", unit, error));
-    return link_labelled(file, scale, name, error);
-}
-
-static Status list_numbers(Numbering numbering, Pool *pool, int **numbers, Error *error) {
-    TRY(NEW(*numbers, numbering.count, pool, error));
-    for (size_t i = 0; i < numbering.count; i++)
-        (*numbers)[i] = numbering_number(numbering, i);
-    return OK;
-}
-
-static Status write_numbering(hid_t file, const char *name, Numbering numbering, Error *error) {
-    SCOPED Pool scratch = {0};
-    int *numbers;
-    TRY(list_numbers(numbering, &scratch, &numbers, error));
-    return write_scale(file, name, H5T_NATIVE_INT, numbers, numbering.count, NULL, error);
-}
-
-static Status write_axis(hid_t file, const char *name, const Axis *axis, Error *error) {
-    SCOPED Pool scratch = {0};
-    double *positions;
-    TRY(NEW(positions, axis->length, &scratch, error));
-    for (size_t i = 0; i < axis->length; i++)
-        positions[i] = axis_position(axis, (double)i);
-    return write_scale(file, name, H5T_NATIVE_DOUBLE, positions, axis->length, axis->unit, error);
-}
-
-// An axis is called by its kind, with the name of the last stage that has changed it since it took that kind.
-static Status scale_name(const Value *value, bool rows, Pool *pool, const char **name, Error *error) {
-    const Axis *axis = rows ? &value->cube.rows : &value->cube.columns;
-    *name = axis_name(axis);
-    for (; value->producer; value = value->producer->in[0]) {
-        const Cube *before = &value->producer->in[0]->cube;
-        const Axis *earlier = rows ? &before->rows : &before->columns;
-        if (earlier->kind != axis->kind)
-            break;
-        if (earlier->length != axis->length || earlier->origin != axis->origin || earlier->step != axis->step)
-            return pool_printf(pool, name, error, "%s_%s", *name, value->name);
-    }
-    return OK;
-}
-
-static Status write_scales(const ResultWriter *self, const Value *value, Pool *pool, const char *names[4],
-                           Error *error) {
-    hid_t file = self->file->id;
-    names[0] = "cpi";
-    TRY(result_channel_scale(&value->cube, pool, &names[1], error));
-    TRY(scale_name(value, true, pool, &names[2], error));
-    TRY(scale_name(value, false, pool, &names[3], error));
-    for (size_t d = 0; d < 4; d++)
-        if (!hdf5_exists(file, names[d]))
-            TRY(d < 2 ? write_numbering(file, names[d], d ? self->channels[value->index] : self->contents.cpis, error)
-                      : write_axis(file, names[d], d == 2 ? &value->cube.rows : &value->cube.columns, error));
-    return OK;
-}
-
-// A value for each entry of a scale.
-static Status write_coordinate(hid_t file, const char *name, const double *values, size_t count, const char *unit,
-                               hid_t scale, Error *error) {
-    SCOPED Pool scratch = {0};
-    hid_t dataset;
-    TRY(hdf5_create_array(file, name, H5T_NATIVE_DOUBLE, &(hsize_t){count}, 1, &scratch, &dataset, error));
-    TRY(hdf5_check(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), error));
-    TRY(hdf5_write_text(dataset, "units", unit, error));
-    TRY(hdf5_check(H5DSattach_scale(dataset, scale, 0), error));
-    return link_labelled(file, dataset, name, error);
-}
-
-static Status write_angles(const ResultWriter *self, const Value *value, const char *name, hid_t channel_scale,
-                           Error *error) {
-    SCOPED Pool scratch = {0};
-    Numbering beams = self->channels[value->index];
-    double *angles_deg;
-    TRY(NEW(angles_deg, beams.count, &scratch, error));
-    for (size_t b = 0; b < beams.count; b++)
-        angles_deg[b] = cube_angle_deg(&value->cube, numbering_number(beams, b));
-    return write_coordinate(self->file->id, name, angles_deg, beams.count, "degree", channel_scale, error);
-}
-
-// Beams keep their numbers as their scale, so their angles are what netCDF calls an auxiliary coordinate.
-static Status attach_angles(const ResultWriter *self, const Value *value, const char *channel_scale, Error *error) {
-    SCOPED Pool scratch = {0};
-    const char *name;
-    hid_t scale;
-    TRY(pool_printf(&scratch, &name, error, "angle_%s", value->cube.channel_set.maker));
-    TRY(hdf5_hold(H5Dopen2(self->file->id, channel_scale, H5P_DEFAULT), &scratch, &scale, error));
-    if (!hdf5_exists(self->file->id, name))
-        TRY(write_angles(self, value, name, scale, error));
-    return hdf5_write_text(self->cubes[value->index], "coordinates", name, error);
-}
-
-// The azimuth scale is that of CPI 0, and every other block of the image lies an offset further on.
-static Status describe_blocks(const ResultWriter *self, const Value *value, Error *error) {
-    SCOPED Pool scratch = {0};
-    const Cube *cube = &value->cube;
-    Numbering cpis = self->contents.cpis;
-    int own_rows[] = {(int)cube->strip.margin, (int)(cube->strip.margin + cube->cpi_step)};
-    double *offsets_m;
-    TRY(hdf5_write_attribute(self->cubes[value->index], "own_rows", H5T_NATIVE_INT, own_rows, COUNT(own_rows), error));
-    if (hdf5_exists(self->file->id, "azimuth_offset"))
-        return OK;
-    TRY(NEW(offsets_m, cpis.count, &scratch, error));
-    for (size_t c = 0; c < cpis.count; c++)
-        offsets_m[c] = cube_first_pulse(cube, (size_t)numbering_number(cpis, c)) * cube->rows.step;
-    hid_t cpi_scale;
-    TRY(hdf5_hold(H5Dopen2(self->file->id, "cpi", H5P_DEFAULT), &scratch, &cpi_scale, error));
-    return write_coordinate(self->file->id, "azimuth_offset", offsets_m, cpis.count, "m", cpi_scale, error);
-}
 
 static Status choose_channels(ResultWriter *self, const Value *value, Pool *pool, Error *error) {
     Numbering *kept = &self->channels[value->index];
@@ -159,23 +26,15 @@ static Status create_cube(ResultWriter *self, const Value *value, Pool *pool, Er
     TRY(choose_channels(self, value, pool, error));
     hsize_t shape[] = {self->contents.cpis.count, self->channels[value->index].count, cube->rows.length,
                        cube->columns.length};
-    hid_t file = self->file->id, *dataset = &self->cubes[value->index], scale;
-    const char *path, *scales[4];
+    hid_t file = self->file->id, *dataset = &self->cubes[value->index];
+    const char *path;
     TRY(value_name(value, pool, &path, error));
     TRY(pool_printf(pool, &path, error, "stages/%s", path));
     TRY(hdf5_element_type(cube->element, pool, &self->types[value->index], error));
     TRY(hdf5_create_array(file, path, self->types[value->index], shape, 4, pool, dataset, error));
     TRY(hdf5_write_text(*dataset, "quantity", quantity_name(cube->quantity), error));
-    TRY(write_scales(self, value, pool, scales, error));
-    const char *labels[] = {"cpi", "channel", axis_name(&cube->rows), axis_name(&cube->columns)};
-    for (unsigned d = 0; d < 4; d++) {
-        TRY(hdf5_hold(H5Dopen2(file, scales[d], H5P_DEFAULT), pool, &scale, error));
-        TRY(hdf5_check(H5DSattach_scale(*dataset, scale, d), error));
-        TRY(hdf5_check(H5DSset_label(*dataset, d, labels[d]), error));
-    }
-    if (cube->rows.kind == AXIS_AZIMUTH)
-        TRY(describe_blocks(self, value, error));
-    return cube->channel_set.angles_deg ? attach_angles(self, value, scales[1], error) : OK;
+    return scales_attach(&(StoredValue){file, *dataset, self->contents.cpis, self->channels[value->index]}, value,
+                         error);
 }
 
 // After all scales, which keep their names if a stage has the same.
@@ -200,10 +59,8 @@ static Status write_inputs(hid_t file, const Source *source, Error *error) {
     TRY(hdf5_check(H5Tinsert(row, "path", offsetof(SourceFile, path), text), error));
     TRY(hdf5_check(H5Tinsert(row, "first_cpi", offsetof(SourceFile, first_cpi), H5T_NATIVE_INT), error));
     TRY(hdf5_check(H5Tinsert(row, "cpis", offsetof(SourceFile, cpis), H5T_NATIVE_INT), error));
-    TRY(hdf5_create_array(file, "inputs", row, &(hsize_t){source->files ? source->file_count : 1}, 1, &scratch,
-                          &dataset, error));
-    return hdf5_check(H5Dwrite(dataset, row, H5S_ALL, H5S_ALL, H5P_DEFAULT, source->files ? source->files : &only),
-                      error);
+    return hdf5_write_array(file, "inputs", row, &(hsize_t){source->files ? source->file_count : 1}, 1,
+                            source->files ? source->files : &only, &scratch, &dataset, error);
 }
 
 static Status write_table(hid_t file, const TableType *type, Rows rows, Pool *pool, Error *error) {
@@ -236,8 +93,8 @@ static Status write_processed(hid_t file, const char *path, Numbering numbering,
     int *numbers;
     hid_t dataset;
     TRY(list_numbers(numbering, &scratch, &numbers, error));
-    TRY(hdf5_create_array(file, path, H5T_NATIVE_INT, &(hsize_t){numbering.count}, 1, &scratch, &dataset, error));
-    return hdf5_check(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers), error);
+    return hdf5_write_array(file, path, H5T_NATIVE_INT, &(hsize_t){numbering.count}, 1, numbers, &scratch, &dataset,
+                            error);
 }
 
 static Status lay_out(ResultWriter *self, Pool *pool, Error *error) {

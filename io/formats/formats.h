@@ -4,6 +4,8 @@
 
 #include "io/capture.h"
 
+#define USUAL_DATASET "/iq"
+
 enum { SIGNATURE_BYTES = 128 }; // of a file's start, padded with zeros, that tell its format
 
 Status hdf5_capture_open(Capture *capture, bool from_matlab, Pool *pool, Error *error);

@@ -179,8 +179,7 @@ Status npy_open(Capture *capture, InputFile file, Pool *pool, Error *error) {
     TRY(store_in_file(file, header.data_offset, &header.shape, header.order, header.record, pool, &store, error));
     size_t surplus = file.bytes - header.data_offset - shape_size(&header.shape) * header.record.bytes;
     if (surplus)
-        error_append(&store->warning, "%s%zu bytes follow the array, and are not read",
-                     *store->warning.message ? "; " : "", surplus);
+        WARN(&store->warning, "%zu bytes follow the array, and are not read", surplus);
     capture->format = header.order == FIRST_AXIS_FASTEST ? "NumPy, in Fortran order" : "NumPy";
     return capture_hold_only(capture, store, pool, error);
 }

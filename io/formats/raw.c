@@ -12,10 +12,10 @@ Status interleaved_open(Capture *capture, InputFile file, const Interleaved *lay
     Store *store;
     TRY(store_in_file(file, layout->header_bytes, &shape, LAST_AXIS_FASTEST, record, pool, &store, error));
     if (bytes % sample_bytes)
-        error_append(&store->warning,
-                     "%s%zu bytes are left over after the last whole sample: the file is truncated, or its type or "
-                     "header length is wrong",
-                     *store->warning.message ? "; " : "", bytes % sample_bytes);
+        WARN(&store->warning,
+             "%zu bytes are left over after the last whole sample: the file is truncated, or its type or "
+             "header length is wrong",
+             bytes % sample_bytes);
     return capture_hold_only(capture, store, pool, error);
 }
 

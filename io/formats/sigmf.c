@@ -109,8 +109,7 @@ static Status open_data(Capture *capture, const char *path, const SigmfHeader *h
         return FAIL(error, "truncated: it has %zu samples, and a segment starts at %zu", store->shape.length[0],
                     header->least_samples);
     if (header->retunings)
-        error_append(&store->warning, "%sthe frequency changes during the recording, so that it has no one carrier",
-                     *store->warning.message ? "; " : "");
+        WARN(&store->warning, "the frequency changes during the recording, so that it has no one carrier");
     return OK;
 }
 

@@ -18,6 +18,10 @@ struct Store {
 Status store_read(Store *store, const Shape *shape, const Slice *slices, size_t count, const Conversion *conversion,
                   Error *error);
 
+// Adds to a warning, which may be empty so far.
+#define WARN(warning, ...)                                                                                             \
+    (error_append(warning, "%s", *(warning)->message ? "; " : ""), error_append(warning, __VA_ARGS__))
+
 typedef struct {
     int descriptor;
     size_t bytes;

@@ -53,7 +53,7 @@ static Store *chunked_store(const char *path, const Shape *shape, const float co
     MUST(hdf5_hold(H5Dcreate2(file, "iq", type, space, H5P_DEFAULT, layout, H5P_DEFAULT), &writing, &dataset, &error));
     MUST(hdf5_check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, samples), &error));
     pool_release(&writing);
-    MUST(capture_open(path, &pool, &capture, &error));
+    MUST(capture_open(path, &(RawLayout){NO_CHOICE, NO_CHOICE, UNSET}, &pool, &capture, &error));
     MUST(capture->open(capture, "iq", &pool, &opened, &error));
     return opened.store;
 }

@@ -1,0 +1,14 @@
+// Output that several commands share.
+#pragma once
+
+#include "config/chain.h"
+#include "pipeline/json.h"
+#include "pipeline/plan.h"
+#include "pipeline/size.h"
+
+Status print_json(const cJSON *json, Error *error);
+
+void print_cell(const Cube *cube, Cell cell);
+
+// Up to `rows.count` of a table's `total` rows. Plots and fixes have the chain's truth beside them, if it has any.
+void print_rows(const Value *table, Rows rows, size_t total, const Chain *chain);

@@ -1,0 +1,62 @@
+// What the commands that take a chain have in common: their options, and turning those into a chain and a request.
+#pragma once
+
+#include "cli/common/command.h"
+#include "config/chain.h"
+#include "pipeline/placement.h"
+
+typedef struct {
+    Vector settings, taps;
+    const char *from, *stop_after, *backend, *device;
+    bool no_fuse;
+    size_t batch_cpis, memory_cap;
+} SharedOptions;
+
+extern SharedOptions shared;
+
+// clang-format off
+#define SET_OPTION                                                                                                     \
+    {"set", OPTION_TEXTS, &shared.settings, "KEY=VALUE", "Change the config, as in radar.prf_hz=2000 or cfar.pfa=1e-8. null removes a key."}
+#define CHAIN_OPTIONS                                                                                                  \
+    SET_OPTION,                                                                                                        \
+    {"from", OPTION_TEXT, &shared.from, "STAGE", "Replay: INPUT is a result file, and this stage's stored cube is the start."}
+#define DEVICE_OPTIONS                                                                                                 \
+    {"device", OPTION_TEXT, &shared.device, "SELECTOR", "An OpenCL device: its number in `devices`, gpu, cpu, or part of its name. `run` takes a list, or all."}, \
+    {"no-fuse", OPTION_FLAG, &shared.no_fuse, NULL, "Take the general path on the device: clFFT, and a kernel for each stage."}
+#define MEMORY_OPTION                                                                                                  \
+    {"memory", OPTION_SIZE, &shared.memory_cap, "SIZE", "Shrink batches to fit this much of a device's memory, as in 512M or 2G. Without a device, of the host's."}
+#define BACKEND_OPTION                                                                                                 \
+    {"backend", OPTION_TEXT, &shared.backend, "NAME", "auto (the best GPU, else cpu), opencl (the best OpenCL device) or cpu."}
+#define BACKEND_OPTIONS BACKEND_OPTION, DEVICE_OPTIONS
+#define SIDE_OPTIONS                                                                                                   \
+    BACKEND_OPTION,                                                                                                    \
+    {"device", OPTION_TEXT, &shared.device, "SELECTOR", "An OpenCL device: its number in `devices`, gpu, cpu, or part of its name."}
+#define SCHEDULE_OPTIONS                                                                                               \
+    {"tap", OPTION_TEXTS, &shared.taps, "STAGE", "Store this stage's output: a name, input, or all. May be repeated."}, \
+    {"stop-after", OPTION_TEXT, &shared.stop_after, "STAGE", "Run no further, and store this stage's output."},        \
+    {"batch", OPTION_COUNT, &shared.batch_cpis, "CPIS", "At most this many CPIs in a batch. Results do not depend on it."}
+// clang-format on
+
+// The chain that the operands CHAIN.json and INPUT... name.
+Status setup_chain(const Call *call, Chain *chain, Error *error);
+
+// For commands that do all their work on one side: the device that --backend and --device choose, or NULL for the
+// twins.
+Status setup_backend(Pool *pool, Device **device, Error *error);
+
+static inline const char *backend_name(const Device *device) {
+    return device ? device->info.name : "the CPU twins";
+}
+
+// `seat` is NULL unless ranks share the run.
+Status setup_placement(const Chain *chain, const Seat *seat, Pool *pool, Placement *placement, Error *error);
+
+// For commands that work on one device. NULL if the placement needs none.
+Status setup_device(const Placement *placement, Pool *pool, Device **device, Error *error);
+
+// Reads a list such as "0,4-7", all of which `available` must have. NULL is all of them.
+Status setup_numbering(const char *option, const char *list, Numbering available, Pool *pool, Numbering *chosen,
+                       Error *error);
+
+// Says what of the input was not processed as it stands.
+void warn_of_input(const Source *source);

@@ -1,7 +1,0 @@
-// The manual page and bash's completion, printed from the commands' own tables.
-#pragma once
-
-#include "cli/command.h"
-
-void print_man_page(const Command *const *commands, size_t count);
-void print_completion(const Command *const *commands, size_t count);

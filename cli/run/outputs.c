@@ -1,0 +1,65 @@
+#include "cli/run/outputs.h"
+
+#include "cli/common/setup.h"
+#include "io/csv.h"
+
+// What --tap-channels chooses from: the channels of the stored cube that has the most.
+static Numbering widest_channels(const Chain *chain, ValueSet stored) {
+    const Cube *widest = NULL;
+    for (const Value *value = chain->plan->values; value < chain->plan->values + chain->plan->value_count; value++)
+        if (!value->table && stored & value_bit(value) && (!widest || value->cube.channels > widest->channels))
+            widest = &value->cube;
+    return cube_channels(widest ? widest : &chain->start->cube);
+}
+
+Status outputs_create(const OutputOptions *options, const Chain *chain, const Schedule *schedule, const Roster *roster,
+                      Pool *pool, Outputs *outputs, Error *error) {
+    const Source *source = chain->source;
+    ResultContents contents = {chain->plan,           source,
+                               schedule->wanted,      .device = roster->name,
+                               .truth = chain->truth, .emitters = chain->emitters};
+    *outputs = (Outputs){source};
+    for (const Value *value = chain->plan->values; value < chain->plan->values + chain->plan->value_count; value++)
+        outputs->last_table = value->table && schedule->wanted & value_bit(value) ? value : outputs->last_table;
+    if (options->csv && !outputs->last_table)
+        return FAIL(error, "--csv: the run ends before any stage that gives a table, such as detections or plots");
+    if (!options->result && (shared.taps.count || !outputs->last_table))
+        return FAIL(error, "cubes are stored in the result file; name it with -o");
+    TRY(setup_numbering("--tap-cpis", options->tap_cpis, source->cpis, pool, &contents.cpis, error));
+    TRY(setup_numbering("--tap-channels", options->tap_channels, widest_channels(chain, schedule->wanted), pool,
+                        &contents.channels, error));
+    TRY(json_print(chain->config, true, pool, &contents.config, error));
+
+    if (options->result)
+        TRY(result_writer_create(options->result, &contents, pool, &outputs->result, error));
+    if (options->csv)
+        TRY(csv_create(options->csv, outputs->last_table->table, pool, &outputs->csv, error));
+    return options->trace ? trace_create(options->trace, schedule, roster, pool, &outputs->trace, error) : OK;
+}
+
+Status outputs_write(Outputs *outputs, size_t first, const Batch *batch, Error *error) {
+    const Value *table = outputs->last_table;
+    if (outputs->result)
+        TRY(result_writer_write(outputs->result, first, batch, error));
+    return outputs->csv ? csv_append(outputs->csv, table->table, table_rows(batch->data[table->index]), error) : OK;
+}
+
+Status outputs_trace(Outputs *outputs, size_t first, const Batch *batch, Error *error) {
+    if (!outputs->trace.file)
+        return OK;
+    return trace_append(&outputs->trace, numbering_number(outputs->source->cpis, first), batch, error);
+}
+
+Status outputs_commit(Outputs *outputs, const Timings *timings, Error *error) {
+    SCOPED Pool scratch = {0};
+    OutputFile *files[] = {outputs->csv, outputs->trace.file, NULL};
+    cJSON *json;
+    const char *text;
+    TRY(timings_json(timings, &scratch, &json, error));
+    TRY(json_print(json, true, &scratch, &text, error));
+    if (outputs->trace.file)
+        trace_close(&outputs->trace);
+    if (outputs->result)
+        TRY(result_writer_close(outputs->result, text, &files[2], error));
+    return output_commit(files, COUNT(files), error);
+}

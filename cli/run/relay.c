@@ -1,0 +1,114 @@
+// A guest sends TAKE and waits for the DEAL, sends a PARCEL for each batch, and ends with FAREWELL. After a failure
+// anywhere no more is dealt, so that all ranks come to their end by the same road.
+#include "cli/run/relay.h"
+
+#include "cli/common/progress.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+enum { TAG_TAKE, TAG_DEAL, TAG_PARCEL, TAG_FAREWELL };
+
+typedef struct {
+    alignas(PARCEL_UNIT) size_t first;
+} Deal;
+
+typedef struct {
+    alignas(PARCEL_UNIT) Error error;
+    bool failed;
+    Source findings; // its pointers mean nothing elsewhere
+} Farewell;
+
+// Guests
+
+typedef struct {
+    Dealer dealer;
+    const Network *network;
+    const Schedule *schedule;
+    double shift_s;
+} Guest;
+
+static size_t take(Dealer *dealer, size_t worker) {
+    (void)worker;
+    const Network *network = ((Guest *)dealer)->network;
+    Deal deal = {0};
+    network->send(0, TAG_TAKE, &deal, 0);
+    network->receive(&(Envelope){0, sizeof deal, TAG_DEAL}, &deal);
+    return deal.first;
+}
+
+static Status give(Dealer *dealer, size_t first, const Batch *batch, Error *error) {
+    const Guest *guest = (Guest *)dealer;
+    Parcel *parcel;
+    TRY(parcel_pack(guest->schedule, first, batch, guest->shift_s, &parcel, error));
+    guest->network->send(0, TAG_PARCEL, parcel, parcel->bytes);
+    free(parcel);
+    return OK;
+}
+
+void relay_guest(const Network *network, Worker *worker, const char *host, double shift_s) {
+    Guest guest = {{take, give}, network, executor_schedule(worker->executor), shift_s};
+    Farewell farewell = {0};
+    farewell.failed = stream_work(worker, &guest.dealer, &farewell.error) != OK;
+    error_prepend(&farewell.error, "rank %zu on %s: ", network->rank, host);
+    farewell.findings = *worker->source;
+    network->send(0, TAG_FAREWELL, &farewell, sizeof farewell);
+}
+
+// The host
+
+typedef struct {
+    Network *network;
+    size_t present; // guests
+    Source findings;
+} Host;
+
+// Fails only if the message cannot be received.
+static Status answer(Host *host, const Envelope *envelope, Collator *collator, Error *error) {
+    const Network *network = host->network;
+    if (envelope->tag == TAG_TAKE) {
+        Dealer *dealer = collator_dealer(collator);
+        Deal deal = {dealer->take(dealer, envelope->from)};
+        network->receive(envelope, &deal);
+        network->send(envelope->from, TAG_DEAL, &deal, sizeof deal);
+    } else if (envelope->tag == TAG_PARCEL) {
+        Parcel *parcel = malloc(envelope->bytes);
+        if (!parcel)
+            return FAIL(error, "out of memory: %zu MiB were needed", divide_up(envelope->bytes, MIB));
+        network->receive(envelope, parcel);
+        if (collator_accept(collator, parcel, error) != OK)
+            collator_fail(collator, error);
+    } else {
+        Farewell farewell;
+        network->receive(envelope, &farewell);
+        if (farewell.failed)
+            collator_fail(collator, &farewell.error);
+        source_add_findings(&host->findings, &farewell.findings);
+        host->present--;
+    }
+    return OK;
+}
+
+// MPI's own waits spin, which would take a core from this rank's worker. An interruption is also how the launcher
+// says that a rank has died, so after one no farewell is waited for.
+static Status serve(void *context, Collator *collator, Error *error) {
+    Host *host = context;
+    while (host->present) {
+        Envelope envelope;
+        TRY(progress_check(error));
+        if (host->network->poll(&envelope))
+            TRY(answer(host, &envelope, collator, error));
+        else
+            stream_pause();
+    }
+    return OK;
+}
+
+Status relay_host(Network *network, Crew crew, const Value *input, Source *source, const Sink *sink, Error *error) {
+    Host host = {network, network->size - 1};
+    crew.guests = (Guests){host.present, serve, &host};
+    Status status = crew_run(&crew, input, source, sink, error);
+    network->abandoned = host.present > 0;
+    source_add_findings(source, &host.findings);
+    return status;
+}

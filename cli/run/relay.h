@@ -1,0 +1,11 @@
+// Carries the dealing of batches over the network, between rank 0's collator and the workers of the other ranks.
+#pragma once
+
+#include "cli/run/network.h"
+#include "pipeline/crew.h"
+
+// On rank 0: crew_run, with every other rank as a guest.
+Status relay_host(Network *network, Crew crew, const Value *input, Source *source, const Sink *sink, Error *error);
+
+// On any other rank: works, and tells rank 0 how that ended. `shift_s` takes this rank's clock to rank 0's.
+void relay_guest(const Network *network, Worker *worker, const char *host, double shift_s);

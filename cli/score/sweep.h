@@ -1,0 +1,14 @@
+// The second form of `score`.
+#pragma once
+
+#include "cli/common/command.h"
+
+typedef struct {
+    const char *levels; // FROM,TO,STEP
+    const char *picture;
+    size_t trials;
+    bool json;
+} SweepOptions;
+
+// The operands are CHAIN.json and SCENE.json.
+Status score_sweep(const Call *call, const SweepOptions *options, Error *error);

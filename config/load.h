@@ -1,0 +1,9 @@
+// A config or a scene from its file, ready to be read.
+#pragma once
+
+#include "pipeline/json.h"
+
+// Loads a config, applies each of `count` settings, and then reads in the coefficient files that it names. The path of
+// every file that it names is appended to `files`.
+Status config_load(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
+                   Vector *files, Error *error);

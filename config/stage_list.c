@@ -1,0 +1,112 @@
+#include "config/stage_list.h"
+
+#include "config/params.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_TYPES = 64, MAX_NAME_BYTES = 100 };
+
+const Param stage_params[] = {
+    {FIELD(Stage, name, TEXT), .help = "For taps and messages: by default the type, then TYPE_2 and so on."},
+    {.name = "backend",
+     .offset = offsetof(Stage, side),
+     .type = PARAM_CHOICE,
+     CHOICES("cpu", "opencl"),
+     .help = "Runs this stage there, whatever the rest of the chain does."},
+    {0},
+};
+
+StageName stage_name(const cJSON *stages, const cJSON *stage) {
+    const char *given = cJSON_GetStringValue(json_get(stage, "name"));
+    const cJSON *type = json_get(stage, "type");
+    size_t number = 1;
+    for (const cJSON *earlier = stages->child; earlier != stage; earlier = earlier->next)
+        number += !json_get(earlier, "name") && cJSON_Compare(json_get(earlier, "type"), type, true);
+    StageName name = {""};
+    if (given || cJSON_IsString(type))
+        snprintf(name.text, sizeof name.text, given || number == 1 ? "%s" : "%s_%zu", given ? given : type->valuestring,
+                 number);
+    return name;
+}
+
+// A name becomes a link in the result file, and a word on the command line.
+static Status check_name(const Plan *plan, const char *name, Error *error) {
+    const Value *taken;
+    bool printable = true;
+    for (const char *c = name; *c; c++)
+        printable &= (unsigned char)*c >= ' ' && *c != '/';
+    if (!*name || strlen(name) > MAX_NAME_BYTES || !printable)
+        return FAIL(error, ".name: expected 1 to %d bytes of text without \"/\" or control characters", MAX_NAME_BYTES);
+    if (strcmp(name, ".") == 0 || strcmp(name, "all") == 0 || strcmp(name, INPUT_NAME) == 0)
+        return FAIL(error, ".name: \"%s\" is reserved", name);
+    return plan_find(plan, name, &taken, error) == OK ? FAIL(error, ".name: an earlier stage is called \"%s\"", name)
+                                                      : OK;
+}
+
+static Status find_type(const cJSON *json, const Registry *registry, const StageType **type, Error *error) {
+    const char *names[MAX_TYPES + 1] = {0};
+    for (size_t t = 0; t < MAX_TYPES && registry->types[t]; t++)
+        names[t] = registry->types[t]->name;
+    const Param params[] = {{.name = "type", .type = PARAM_CHOICE, .required = true, .choices = names}, {0}};
+    int index;
+    if (!cJSON_IsObject(json))
+        return FAIL(error, ": expected an object in { }");
+    TRY(params_read(json, params, &index, NULL, error));
+    *type = registry->types[index];
+    return OK;
+}
+
+bool chain_takes_delays(const cJSON *config, const Registry *registry) {
+    const StageType *type;
+    Error ignored;
+    return find_type(cJSON_GetArrayItem(json_get(config, "stages"), 0), registry, &type, &ignored) == OK &&
+           type->inputs[0] == QUANTITY_DELAYS;
+}
+
+static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *plan, Stage *stage, Pool *pool,
+                         Error *error) {
+    TRY(find_type(json, plan->registry, &stage->type, error));
+    if (!(stage->settings = pool_alloc(pool, 1, stage->type->settings_size, error)))
+        return FAILED;
+    TRY(params_parse(json, stage->type->params, (const char *[]){"type", "name", "backend", NULL}, stage->settings,
+                     pool, error));
+    TRY(params_read(json, stage_params, stage, pool, error));
+    TRY(pool_printf(pool, &stage->name, error, "%s", stage_name(stages, json).text));
+    return check_name(plan, stage->name, error);
+}
+
+bool chain_has_stage(const cJSON *config, const StageType *wanted) {
+    const cJSON *stages = json_get(config, "stages");
+    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
+        const char *type = cJSON_GetStringValue(json_get(stage, "type"));
+        if (type && strcmp(type, wanted->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void hold_stored_channels(Plan *plan, const char *newest, const ReplayStart *start) {
+    if (start && start->name && strcmp(newest, start->name) == 0)
+        plan_hold_channels(plan, start->source->channels.count, start->source->channels.numbers);
+}
+
+Status stage_list_plan(const cJSON *stages, const ReplayStart *start, Plan *plan, cJSON *resolved, Pool *pool,
+                       Error *error) {
+    if (!cJSON_IsArray(stages) || !stages->child)
+        return FAIL(error, "stages: expected a list of at least one stage");
+    size_t index = 0;
+    hold_stored_channels(plan, INPUT_NAME, start);
+    for (const cJSON *json = stages->child; json; json = json->next) {
+        Stage stage = {0};
+        TRY(pool_printf(pool, &stage.place, error, "stages[%zu]", index++));
+        TRY_AT(read_stage(stages, json, plan, &stage, pool, error), error, "%s", stage.place);
+        TRY(plan_append(plan, &stage, pool, error));
+        hold_stored_channels(plan, stage.name, start);
+        cJSON *entry = json_append_object(resolved);
+        cJSON_AddStringToObject(entry, "type", stage.type->name);
+        params_write(stage_params, &stage, entry);
+        params_write(stage.type->params, stage.settings, entry);
+    }
+    return OK;
+}

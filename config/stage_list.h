@@ -1,0 +1,30 @@
+// A config's "stages": their types, names and settings.
+#pragma once
+
+#include "pipeline/json.h"
+#include "pipeline/plan.h"
+#include "pipeline/source.h"
+
+extern const Param stage_params[]; // that every stage has, besides "type"
+
+typedef struct {
+    char text[128];
+} StageName;
+
+// A stage's "name", or else its type, numbered from the second of that type on: mti, mti_2.
+StageName stage_name(const cJSON *stages, const cJSON *stage);
+
+// Whether a config's first stage takes a table of delays, and not samples.
+bool chain_takes_delays(const cJSON *config, const Registry *registry);
+
+bool chain_has_stage(const cJSON *config, const StageType *wanted);
+
+// The stage whose stored output a replay starts from, and the source that gives it.
+typedef struct {
+    const char *name;
+    const Source *source;
+} ReplayStart;
+
+// Appends each stage to the plan, and to the list `resolved` with all its values spelt out. `start` may be NULL.
+Status stage_list_plan(const cJSON *stages, const ReplayStart *start, Plan *plan, cJSON *resolved, Pool *pool,
+                       Error *error);

@@ -1,0 +1,43 @@
+#include "io/framing/truth.h"
+
+static bool as_simulated(const Layout *layout) {
+    int rank = (int)layout->shape.rank;
+    return layout->axis_of[ROLE_CPI] == 0 && layout->axis_of[ROLE_PULSE] == rank - 2 &&
+           layout->axis_of[ROLE_SAMPLE] == rank - 1;
+}
+
+static Truth moved(Truth row, size_t cut, const Layout *layout, const CpiRun *run, double prf_hz) {
+    double later_pulses = (double)(cut * layout->step) - (double)layout->padding -
+                          ((double)layout->record_pulses - (double)layout->pulses) / 2;
+    row.cpi = run->first_cpi + row.cpi * run->record_cpis + (int)cut;
+    row.time_s += (run->first_pulse + later_pulses) / prf_hz;
+    row.range_m += row.range_rate_mps * later_pulses / prf_hz;
+    return row;
+}
+
+Status truth_resample(Rows stored, const Layout *layout, const CpiRun *run, double prf_hz, Pool *pool, Vector *truth,
+                      Error *error) {
+    const Truth *rows = stored.rows;
+    for (size_t first = 0, end = 0; first < stored.count && as_simulated(layout); first = end) {
+        while (end < stored.count && rows[end].cpi == rows[first].cpi)
+            end++;
+        if (rows[first].cpi < 0 || (size_t)rows[first].cpi >= layout->records)
+            continue;
+        for (size_t cut = 0; cut < layout->cuts; cut++) {
+            for (size_t r = first; r < end; r++) {
+                Truth row = moved(rows[r], cut, layout, run, prf_hz);
+                TRY(vector_append(truth, &row, 1, sizeof row, pool, error));
+            }
+        }
+    }
+    return OK;
+}
+
+Rows truth_keep(Vector *truth, Numbering cpis) {
+    Truth *rows = truth->items;
+    size_t kept = 0, index;
+    for (size_t r = 0; r < truth->count; r++)
+        if (numbering_find(cpis, rows[r].cpi, &index))
+            rows[kept++] = rows[r];
+    return (Rows){rows, truth->count = kept};
+}

@@ -1,0 +1,84 @@
+#include "io/samples.h"
+
+#include "io/formats/formats.h"
+
+#include <string.h>
+
+// The real dataset beside `real` whose name makes it the imaginary part, or NULL.
+static const char *partner_of(const Capture *capture, const DatasetInfo *real) {
+    const DatasetInfo *other = capture->datasets.items;
+    const char *slash = strrchr(real->name, '/');
+    size_t group = slash ? (size_t)(slash + 1 - real->name) : 0;
+    const char *wanted = imaginary_name(real->name + group);
+    for (size_t d = 0; wanted && d < capture->datasets.count; d++, other++)
+        if (other->is_real && strncmp(other->name, real->name, group) == 0 &&
+            strcasecmp(other->name + group, wanted) == 0 && shape_equal(&other->shape, &real->shape))
+            return other->name;
+    return NULL;
+}
+
+Status capture_find_samples(const Capture *capture, Pool *pool, Vector *found, Error *error) {
+    const DatasetInfo *first = capture->datasets.items;
+    *found = (Vector){0};
+    for (size_t d = 0; d < capture->datasets.count; d++)
+        if (first[d].is_complex)
+            TRY(vector_append(found, &(SampleNames){first[d].name}, 1, sizeof(SampleNames), pool, error));
+    if (found->count)
+        return OK;
+    for (size_t d = 0; d < capture->datasets.count; d++) {
+        const Shape *shape = &first[d].shape;
+        SampleNames names = {first[d].name, partner_of(capture, &first[d])};
+        bool ends_in_pair = shape->rank > 1 && shape->length[shape->rank - 1] == 2 && shape_size(shape) > 2;
+        if (first[d].is_real && (names.q_name || ends_in_pair))
+            TRY(vector_append(found, &names, 1, sizeof names, pool, error));
+    }
+    return OK;
+}
+
+static Status open_named(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
+    TRY_AT(capture->open(capture, name, pool, dataset, error), error, "%s: %s: ", capture->path, name);
+    return OK;
+}
+
+static Status no_such_dataset(const Capture *capture, const char *name, const Vector *found, Error *error) {
+    error_set(error, "%s: has no dataset %s%s", capture->path, name,
+              found->count ? "; input.dataset can be " : ", nor any other of complex samples");
+    for (size_t f = 0; f < found->count; f++)
+        error_append(error, "%s%s", f ? ", " : "", ((const SampleNames *)found->items)[f].name);
+    return FAILED;
+}
+
+// Pairs real numbers with the Q that was named, or else with the one that their own name implies.
+static Status add_q(const Capture *capture, SampleNames *names, const Vector *found, Pool *pool, Dataset *dataset,
+                    Error *error) {
+    const SampleNames *candidates = found->items;
+    for (size_t f = 0; !names->q_name && f < found->count; f++)
+        if (same_dataset_name(candidates[f].name, names->name))
+            names->q_name = candidates[f].q_name;
+    if (!names->q_name)
+        return OK;
+    Dataset q;
+    TRY(open_named(capture, names->q_name, pool, &q, error));
+    if (!q.store)
+        return FAIL(error, "%s: has no dataset %s, which input.q_dataset names", capture->path, names->q_name);
+    if (dataset->imaginary || q.imaginary || same_dataset_name(names->name, names->q_name))
+        return FAIL(error, "%s: input.dataset and input.q_dataset must name two real datasets", capture->path);
+    dataset->imaginary = q.store;
+    return OK;
+}
+
+Status capture_samples(const Capture *capture, SampleNames *names, Pool *pool, Array **array, Error *error) {
+    const char *name = names->name ? names->name : USUAL_DATASET;
+    Dataset dataset;
+    Vector found;
+    TRY(capture_find_samples(capture, pool, &found, error));
+    TRY(open_named(capture, name, pool, &dataset, error));
+    if (!dataset.store && !names->name && found.count == 1)
+        TRY(open_named(capture, name = ((const SampleNames *)found.items)->name, pool, &dataset, error));
+    if (!dataset.store)
+        return no_such_dataset(capture, name, &found, error);
+    names->name = name;
+    TRY(add_q(capture, names, &found, pool, &dataset, error));
+    TRY_AT(array_create(capture->path, name, &dataset, pool, array, error), error, "%s: %s: ", capture->path, name);
+    return OK;
+}
