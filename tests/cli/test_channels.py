@@ -69,7 +69,7 @@ def test_plots_carry_the_angle_of_their_beam(capture, tmp_path):
     header, *rows = radarchain("run", chain(tmp_path, BEAMS + DETECT), capture, *options).stdout.splitlines()
     assert [header.split()[-1], *(row.split()[-1] for row in rows)] == ["angle_deg", "30.00", "30.00"]
     assert read(tmp_path / "r.h5", "plots")[["cpi", "channel", "angle_deg"]].tolist() == [(0, 2, 30), (1, 2, 30)]
-    assert [row.split(",")[-1] for row in (tmp_path / "r.csv").read_text().split()] == ["angle_deg", "30", "30"]
+    assert np.genfromtxt(tmp_path / "r.csv", delimiter=",", names=True)["angle_deg"].tolist() == [30, 30]
 
     assert "angle_deg" not in radarchain("run", chain(tmp_path, INTEGRATED), capture, *options).stdout
     plots = read(tmp_path / "r.h5", "plots")
