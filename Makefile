@@ -94,12 +94,13 @@ demo: $(BUILD)/radarchain
 # Every suite reports to $(REPORTS), and tools/tally.py prints the sum. Compiled kernels stay out of the user's cache.
 REPORTS ?= $(BUILD)/reports
 TEST_CACHE ?= $(abspath $(BUILD))/cache
-TESTING = XDG_CACHE_HOME=$(TEST_CACHE) RADARCHAIN=$(BUILD)/radarchain
+# Test files run side by side, so idle OpenMP threads must not spin.
+TESTING = OMP_WAIT_POLICY=passive XDG_CACHE_HOME=$(TEST_CACHE) RADARCHAIN=$(BUILD)/radarchain
 SUITE = $(TESTING) $(PYTHON) -m pytest -q --junitxml=$(REPORTS)/$(or $(SUITE_NAME),$@).xml
 TALLY = ; status=$$?; $(PYTHON) tools/tally.py $(REPORTS)/$(or $(SUITE_NAME),$@).xml && exit $$status
 
 test: $(BUILD)/radarchain $(BUILD)/unit-tests
-	@$(SUITE) tests/unit tests/cli $(TALLY)
+	@$(SUITE) -n auto --maxprocesses 8 --dist loadfile tests/unit tests/cli $(TALLY)
 
 test-captures: $(BUILD)/radarchain
 	@CAPTURES=$(or $(CAPTURES),$(error give CAPTURES=FOLDER)) $(SUITE) tests/captures $(TALLY)

@@ -1,8 +1,9 @@
 #include "stages/mtd/mtd.h"
 #include "stages/mti/mti.h"
+#include "stages/square_law/square_law.h"
 
 const Stage *mtd_among(const Stage *stages) {
-    return stages->type == &mtd_stage ? stages : stages + 1;
+    return stages->type == &mti_stage ? stages + 1 : stages;
 }
 
 Status mtd_takes_neighbours(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not) {
@@ -16,11 +17,11 @@ Status mtd_takes_neighbours(const Stage *stages, size_t count, const DeviceLimit
 }
 
 Status doppler_filter_prepare(const Setup *setup, DopplerFilter *filter, Error *error) {
-    const Mti *mti = setup->stages->type == &mtd_stage ? &(Mti){.weight_count = 1, .weights = (float[]){1}}
-                                                       : setup->stages->settings;
+    const Mti none = {.weight_count = 1, .weights = (float[]){1}};
+    const Mti *mti = setup->stages->type == &mti_stage ? setup->stages->settings : &none;
     const Mtd *mtd = filter->mtd = mtd_among(setup->stages)->settings;
     filter->weight_count = mti->weight_count;
-    filter->square = setup->stages[setup->stage_count - 1].type != &mtd_stage;
+    filter->square = setup->stages[setup->stage_count - 1].type == &square_law_stage;
     TRY(device_buffer(setup->device, mti->weight_count * sizeof(float), mti->weights, setup->pool, &filter->weights,
                       error));
     return device_buffer(setup->device, mtd->fft_size * sizeof(float), mtd->weights, setup->pool, &filter->window,
