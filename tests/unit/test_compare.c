@@ -4,6 +4,9 @@
 #include "stages/mtd/mtd.h"
 #include "stages/range_fft/range_fft.h"
 #include "stages/registry.h"
+#include "stages/sar_focus/sar_focus.h"
+#include "stages/tdoa_correlate/tdoa_correlate.h"
+#include "stages/tdoa_locate/tdoa_locate.h"
 #include "tests/unit/support.h"
 
 #include <string.h>
@@ -15,6 +18,10 @@
     " 'stages': [{'type': 'beamform', 'weights': [[0.6, 0.8], [0.8, -0.6], [1, 0]]}, {'type': '" ranging "'},"         \
     "            {'type': 'mti'}, {'type': 'mtd'}, {'type': 'square_law'}, {'type': 'integrate'},"                     \
     "            {'type': 'cfar', 'calibration': 'textbook'}, {'type': 'plots', 'blanking_db': 30}]}"
+#define SAR_CHAIN                                                                                                      \
+    "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e6, 'prf_hz': 1000, 'bandwidth_hz': 1e6,"                       \
+    " 'pulse_width_s': 5e-5, 'range_start_m': 3000, 'platform_speed_mps': 7000},"                                      \
+    " 'stages': [{'type': 'sar_focus', 'fft_size': 64}, {'type': 'square_law'}]}"
 
 #define USUAL ((Allowance){DEFAULT_BORDERLINE_TOLERANCE})
 
@@ -72,6 +79,8 @@ static Status run_faulty(void *state, const Job *job, Error *failure) {
 }
 
 static const Plan *plan_with(const Registry *registry, const Implementation *wanted) {
+    if (wanted == &sar_focus_opencl || wanted == &sar_focus_fused)
+        return plan_for(registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, SAR_CHAIN);
     return plan_for(registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300},
                     wanted == &range_fft_opencl ? CHAIN_WITH("range_fft") : CHAIN);
 }
@@ -130,6 +139,8 @@ static void a_fault_in_each_stage_is_blamed_on_it(void **state) {
     (void)state;
     for (const StageType *const *type = stage_registry.types; *type; type++) {
         const Value *out;
+        if (*type == &tdoa_correlate_stage || *type == &tdoa_locate_stage)
+            continue; // whose tables have faults of their own in test_tdoa.c
         MUST(plan_find(plan_with(&stage_registry, (*type)->on[SIDE_DEVICE]), (*type)->name, &out, &error));
         bool table = out->table;
         expect_blame(doctored_plan((*type)->on[SIDE_DEVICE], table ? FAULT_LOST_ROW : FAULT_GAIN, 0), true,
@@ -144,6 +155,7 @@ static void a_fault_in_a_fused_kernel_is_blamed_on_it(void **state) {
     expect_blame(doctored_plan(stage_registry.rules[0].implementation, FAULT_GAIN, 0), false, "pulse_compression");
     expect_blame(doctored_plan(&mtd_fused, FAULT_GAIN, 1), false, "mtd");
     expect_blame(doctored_plan(&mtd_fused, FAULT_GAIN, 3), false, "mti + mtd + square_law");
+    expect_blame(doctored_plan(&sar_focus_fused, FAULT_GAIN, 0), false, "sar_focus");
 }
 
 static void tolerances_can_be_set_but_nan_never_passes(void **state) {
