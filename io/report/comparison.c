@@ -17,12 +17,12 @@ typedef struct Member {
     const struct Member *members;
 } Member;
 
+// A delay has stations in place of a channel and a position, and a fix has only its CPI.
 static const Member cell[] = {{"cpi", cJSON_Number},
-                              {"channel", cJSON_Number},
-                              {"range_bin", cJSON_Number},
-                              {"doppler_bin", cJSON_Number | OPTIONAL},
-                              {"pulse", cJSON_Number | OPTIONAL},
-                              {"position", cJSON_String},
+                              {"channel", cJSON_Number | OPTIONAL},
+                              {"position", cJSON_String | OPTIONAL},
+                              {"station_a", cJSON_Number | OPTIONAL},
+                              {"station_b", cJSON_Number | OPTIONAL},
                               {"in", cJSON_String | OPTIONAL},
                               {"why", cJSON_String | OPTIONAL},
                               {0}};

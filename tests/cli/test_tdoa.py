@@ -259,6 +259,15 @@ def test_compare_finds_damage_in_a_file(nine, table, column, change, both, culpr
     assert json.loads(verdict.stdout)["first_guilty_stage"] == culprit
 
 
+def test_a_report_takes_a_comparison_that_failed(tmp_path):
+    capture = small_scene(tmp_path, [{"x_m": 2000, "y_m": 3000, "snr_db": 10}])
+    plain, phat = run(tmp_path, capture), run(tmp_path, capture, correlate={"weighting": "phat"}, name="phat.h5")
+    comparison = tmp_path / "comparison.json"
+    comparison.write_text(radarchain("compare", plain, phat, "--json", status=1).stdout)
+    assert all(stage["accumulated"]["findings"] for stage in json.loads(comparison.read_text())["stages"])
+    radarchain("report", plain, "--comparison", comparison, "-o", tmp_path / "report.html")
+
+
 def test_probe_says_that_it_does_not_apply(nine):
     assert "does not apply" in refusal("probe", CHAIN, nine[0] / "capture.h5", "--range-m", 1000)
 
