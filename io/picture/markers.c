@@ -71,6 +71,8 @@ Status markers_find(const Result *result, const Value *value, int cpi, int chann
                     Error *error) {
     const Cube *map = &value->cube;
     *markers = (Markers){0};
+    if (map->columns.kind != AXIS_RANGE) // a beat is in every sample of its sweep
+        return OK;
     TRY(add_truth(result->truth, map, cpi, pool, &markers->of[MARKER_TRUTH], error));
     if (value->table == &detection_table)
         return add_table(result, QUANTITY_DETECTIONS, map, cpi, channel, pool, &markers->of[MARKER_DETECTION], error);

@@ -41,6 +41,8 @@ static Status choose_columns(Figure *self, Error *error) {
     self->columns = (Extent){0, axis->length};
     if (isnan(request->range_from_m))
         return OK;
+    if (axis->kind != AXIS_RANGE)
+        return FAIL(error, "--range-m: this map has %ss across it, not ranges", axis_cell_name(axis));
     TRY_AT(RADAR_REQUIRE(&request->result->plan->radar, sample_rate_hz, error), error, "--range-m: ");
     double last = (double)axis->length - 1, from = fmax(round(axis_index(axis, request->range_from_m)), 0),
            to = fmin(round(axis_index(axis, request->range_to_m)), last);

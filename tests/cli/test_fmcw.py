@@ -61,6 +61,19 @@ def test_the_debugging_tools_follow(tmp_path):
     radarchain("report", result, "-o", tmp_path / "report.html")
 
 
+def test_a_picture_of_dechirped_samples_has_no_ranges(tmp_path):
+    capture, result, picture = dechirped(tmp_path / "c.h5"), tmp_path / "r.h5", tmp_path / "map.png"
+    pictures = []
+    for ending in [], ["--stop-after", "range_fft"]:
+        radarchain("run", CHAIN, capture, "-o", result, "--tap", "input", "--backend", "cpu", *ending)
+        radarchain("plot", result, "--stage", "input", "-o", picture)
+        pictures.append(picture.read_bytes())
+    assert pictures[0] == pictures[1], "plots were marked among the samples"
+    assert "samples across it, not ranges" in refusal(
+        "plot", result, "--stage", "input", "--range-m", "1,3", "-o", picture
+    )
+
+
 @pytest.mark.parametrize("sweep", ["up", "down"])
 def test_false_alarms_are_calibrated_for_the_window_and_padding(tmp_path, sweep):
     capture = write_capture(tmp_path / "c.h5", noise(4000, 128), attributes=RADAR | {"sweep": sweep})
