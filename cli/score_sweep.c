@@ -51,6 +51,10 @@ static Status plan_for_scene(const char *path, const Scene *scene, Pool *pool, c
     Chain chain;
     size_t shape[] = {scene->channels, scene->pulses, scene->samples};
     TRY(load_config(path, shared.settings, pool, &config, error));
+    if (json_get(config, "input"))
+        fprintf(stderr, "warning: %s: a sweep reads no capture, so `input` is ignored and CPIs are the scene's\n",
+                path);
+    cJSON_DeleteItemFromObjectCaseSensitive(config, "input");
     TRY(scene_attributes(scene, pool, &attributes, error));
     cJSON *radar = json_get(config, "radar") ? json_get(config, "radar") : cJSON_AddObjectToObject(config, "radar");
     for (const cJSON *item = attributes->child; item && cJSON_IsObject(radar); item = item->next)

@@ -218,6 +218,13 @@ def test_a_sweep_is_drawn_and_is_the_same_on_both_sides(tmp_path):
     assert (tmp_path / "pd.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_sweep_ignores_how_a_capture_would_be_read():
+    sweep = ["score", EXAMPLE_CHAIN, EXAMPLE_SCENE, "--sweep", "20,20,1", "--trials", 4, "--backend", "cpu"]
+    gated = radarchain(*sweep, "--set", "input.gate_samples=[50,900]", "--set", "input.conjugate=true")
+    assert gated.stdout == radarchain(*sweep).stdout
+    assert "`input` is ignored" in gated.stderr
+
+
 def test_what_cannot_be_scored(demo_capture, demo_result, tmp_path):
     bare, sweep = shutil.copy(demo_result, tmp_path / "bare.h5"), [EXAMPLE_CHAIN, EXAMPLE_SCENE, "--sweep"]
     with h5py.File(bare, "r+") as file:
