@@ -2,6 +2,8 @@
 
 #include "pipeline/numeric.h"
 
+#include <stdlib.h>
+
 // A gate that was copied from a range axis keeps the samples at its ends, though its digits were rounded.
 #define GATE_SLACK_SAMPLES 1e-6
 
@@ -110,6 +112,18 @@ Status framing_gate(const Framing *framing, const Radar *radar, size_t samples, 
     return OK;
 }
 
+// Of a list that numbering_choose has accepted.
+static bool list_ascends(const char *list) {
+    long previous = 0;
+    for (char *next = (char *)list; *next; next += *next != 0) {
+        long number = strtol(next, &next, 10);
+        if (number < previous)
+            return false;
+        previous = number;
+    }
+    return true;
+}
+
 Status framing_cube(const Framing *framing, const Radar *radar, Element element, const size_t shape[3], Pool *pool,
                     Cube *cube, Error *error) {
     *cube = cube_recorded(radar, element, shape[0], shape[1], shape[2]);
@@ -121,6 +135,9 @@ Status framing_cube(const Framing *framing, const Radar *radar, Element element,
     if (framing->channels) {
         Numbering chosen;
         TRY_AT(numbering_choose((Numbering){INT32_MAX}, framing->channels, pool, &chosen, error), error, ".channels: ");
+        if (!list_ascends(framing->channels))
+            return FAIL(error, ".channels: cannot be reordered; list them, and any stations or weights that go with "
+                               "them, in ascending order");
         if (chosen.count != shape[0])
             return FAIL(error, ".channels: lists %zu, but a CPI has %zu", chosen.count, shape[0]);
         cube->channel_set.held = chosen.numbers;

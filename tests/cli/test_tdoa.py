@@ -222,6 +222,8 @@ def test_input_chooses_cpis_and_stations(tmp_path):
     three = run(tmp_path, capture, "--set", "input.channels=1-3", "--set", f"radar.stations_m={FOUR[1:]}", name="3.h5")
     delays = read(result, "delays")
     assert read(three, "delays")["delay_s"] == pytest.approx(delays["delay_s"][delays["station_a"] > 0], abs=1e-10)
+    reordered = ["--set", "input.channels=[3,1,2]", "--set", f"radar.stations_m={[FOUR[s] for s in (3, 1, 2)]}"]
+    assert "input.channels: cannot be reordered" in refusal("run", tmp_path / "chain.json", capture, *reordered)
 
 
 def test_several_captures_are_numbered_on_and_must_share_their_stations(tmp_path):
