@@ -25,9 +25,9 @@ void print_cell(const Cube *cube, Cell cell) {
 }
 
 static void end_with_flags(const Plot *plot) {
-    printf("%s%s%s\n", plot->flags & PLOT_PARTIAL_PULSE ? "  partial pulse" : "",
-           plot->flags & PLOT_EDGE_WINDOW ? "  edge window" : "",
-           plot->flags & PLOT_PARTIAL_APERTURE ? "  partial aperture" : "");
+    Error flags = {""};
+    row_describe_flags(&plot_table, plot, "  ", &flags);
+    puts(flags.message);
 }
 
 static void print_plots(const Value *table, Rows plots, Rows truth) {

@@ -4,8 +4,6 @@
 
 #include <limits.h>
 
-#define COLUMN(Row, field, kind) .name = #field, .offset = offsetof(Row, field), .type = COLUMN_##kind
-
 static const Column detection_columns[] = {
     {COLUMN(Cell, cpi, INT32)},
     {COLUMN(Cell, channel, INT32)},
@@ -16,6 +14,8 @@ static const Column detection_columns[] = {
     {COLUMN(Detection, threshold, FLOAT32)},
     {0},
 };
+
+static const char *const plot_flags[] = {"partial pulse", "edge window", "partial aperture", NULL};
 
 static const Column plot_columns[] = {
     {COLUMN(Cell, cpi, INT32)},
@@ -32,7 +32,7 @@ static const Column plot_columns[] = {
     {COLUMN(Plot, range_bin_max, INT32)},
     {COLUMN(Plot, doppler_bin_start, INT32)},
     {COLUMN(Plot, doppler_bins, INT32)},
-    {COLUMN(Plot, flags, INT32)},
+    {COLUMN(Plot, flags, INT32), .bits = plot_flags},
     {COLUMN(Plot, angle_deg, FLOAT64)},
     {COLUMN(Plot, azimuth_m, FLOAT64)},
     {0},

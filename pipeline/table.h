@@ -18,6 +18,9 @@ typedef struct {
     const char *const *bits; // what each bit of a column of flags means; ends with NULL
 } Column;
 
+// Starts the Column that is named after a field of the struct `Row`.
+#define COLUMN(Row, field, kind) .name = #field, .offset = offsetof(Row, field), .type = COLUMN_##kind
+
 typedef struct {
     const char *name;
     size_t row_size;

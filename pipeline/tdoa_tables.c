@@ -2,7 +2,6 @@
 
 #include "pipeline/stations.h"
 
-#define COLUMN(Row, field, kind) .name = #field, .offset = offsetof(Row, field), .type = COLUMN_##kind
 #define COORDINATE(Row, field, label) .name = (label), .offset = offsetof(Row, field), .type = COLUMN_FLOAT64
 
 static const Column delay_columns[] = {

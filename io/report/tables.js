@@ -8,7 +8,6 @@ const listing = {column: null, direction: 1, page: 0};
 const DECIMALS = {time_s: 4, range_m: 1, azimuth_m: 1, doppler_hz: 2, range_rate_mps: 2, snr_db: 1, angle_deg: 2};
 const ANGLE_COLUMN = tables.plots.some((plot) => !Number.isNaN(plot.angle_deg)) ? ["angle_deg"] : [];
 const ROW_COLUMNS = detector?.rows.name === "azimuth" ? ["azimuth_m"] : ["range_rate_mps", "doppler_hz"];
-const FLAGS = ["partial pulse", "edge window", "partial aperture"];
 const PLOT_COLUMNS = ["cpi", "channel", ...ANGLE_COLUMN, "time_s", "range_m", ...ROW_COLUMNS, "snr_db",
   "cells", "range_bin", "doppler_bin", "flags"];
 const listedColumns = listed === "plots" ? PLOT_COLUMNS : contents.tables[listed].columns;
@@ -17,7 +16,6 @@ function cellText(column, number, table = listed) {
   const {bits, decimals} = contents.tables[table], digits = decimals[column.replace("second_", "")];
   if (column in bits) return bits[column].filter((_, bit) => number & (1 << bit)).join(", ");
   if (digits !== undefined && !Number.isNaN(number)) return number.toFixed(digits);
-  if (column === "flags") return FLAGS.filter((_, bit) => number & (1 << bit)).join(", ");
   if (Number.isNaN(number)) return "–";
   if (column in DECIMALS) return number.toFixed(DECIMALS[column]);
   return Number.isInteger(number) ? String(number) : brief(number);

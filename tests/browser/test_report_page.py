@@ -316,3 +316,9 @@ def test_passive_location_shows_fixes_pictures_delays_and_correlations(report, t
     page = report(tmp_path / "alone.h5")
     assert len(page.column("x_m")) == 14 and page.find("#picture").is_displayed()
     assert not page.find("#explorer").is_displayed()
+
+    phat = ["-o", tmp_path / "phat.h5", "--set", "tdoa_correlate.weighting=phat"]
+    radarchain("run", examples / "tdoa.json", capture, *phat, *options)
+    (tmp_path / "comparison.json").write_text(radarchain("compare", phat[1], result, "--json", status=1).stdout)
+    cells = report(result, "--comparison", tmp_path / "comparison.json").texts("#comparison td")
+    assert "CPI 0, stations 0 and 1" in cells and "CPI 0" in cells
