@@ -6,15 +6,11 @@ static double complex cell_value(const Cube *cube, const void *data, size_t cell
     return ((const float complex *)data)[cell];
 }
 
-static double energy(double complex z) {
-    return creal(z) * creal(z) + cimag(z) * cimag(z);
-}
-
 double cube_rms(const Cube *cube, const void *data, size_t channels) {
     size_t cells = channels * cube_map_cells(cube);
     double sum = 0;
     for (size_t cell = 0; cell < cells; cell++) {
-        double own = energy(cell_value(cube, data, cell));
+        double own = squared_magnitude(cell_value(cube, data, cell));
         sum += isfinite(own) ? own : 0;
     }
     return sqrt(sum / (double)cells);
@@ -51,11 +47,11 @@ void difference_add_cube(Difference *difference, const Value *value, const void 
     for (size_t cell = 0; cell < cells; cell++) {
         double complex tested = cell_value(cube, data[TESTED], cell),
                        reference = cell_value(cube, data[REFERENCE], cell);
-        double error = energy(tested - reference);
+        double error = squared_magnitude(tested - reference);
         if (isfinite(error)) {
             error_sum += error;
-            reference_sum += energy(reference);
-            largest = fmax(largest, energy(reference));
+            reference_sum += squared_magnitude(reference);
+            largest = fmax(largest, squared_magnitude(reference));
             worst = error > largest_error && !non_finite ? cell : worst;
             largest_error = fmax(largest_error, error);
         } else if (tested != reference || !value->part) { // an ignored cell's threshold is infinite

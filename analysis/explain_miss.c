@@ -18,9 +18,9 @@ static Status row_snr(const Value *value, size_t row, double frequency, double *
     TRY(noise_row_weights(value, row, weights, error));
     for (size_t p = 0; p < value->cube.cpi_pulses; p++) {
         response += weights[p] * phasor((double)p * frequency);
-        noise += creal(weights[p] * conj(weights[p]));
+        noise += squared_magnitude(weights[p]);
     }
-    *snr = noise > 0 ? creal(response * conj(response)) / noise : 0;
+    *snr = noise > 0 ? squared_magnitude(response) / noise : 0;
     return OK;
 }
 

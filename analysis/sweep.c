@@ -106,7 +106,7 @@ static Status noise_of_row(const PowerSum *noise, size_t wanted_row, Pool *pool,
         double gain = 0;
         TRY(noise_row_weights(noise->power, row, weights, error));
         for (size_t p = 0; p < cube->cpi_pulses; p++)
-            gain += creal(weights[p] * conj(weights[p]));
+            gain += squared_magnitude(weights[p]);
         for (size_t column = 0; column < columns; column++)
             measured += noise->map[row * cube->columns.length + column] / (double)columns;
         planned += gain;

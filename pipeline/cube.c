@@ -120,8 +120,7 @@ size_t cube_offset(const Cube *cube, Cell cell) {
 double cube_power(const Cube *cube, const void *data, size_t cell) {
     if (cube->element == ELEMENT_FLOAT32)
         return ((const float *)data)[cell];
-    double complex z = ((const float complex *)data)[cell];
-    return creal(z) * creal(z) + cimag(z) * cimag(z);
+    return squared_magnitude(((const float complex *)data)[cell]);
 }
 
 double axis_position(const Axis *axis, double index) {

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #define SPEED_OF_LIGHT_MPS 299792458.0
+#define RADIANS_PER_DEGREE (M_PI / 180)
 #define MIB ((size_t)1 << 20)
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -51,6 +52,10 @@ static inline double fold(double x, double period) {
 // exp(j 2 pi turns)
 static inline double complex phasor(double turns) {
     return cexp(2 * M_PI * I * fold(turns, 1));
+}
+
+static inline double squared_magnitude(double complex z) {
+    return creal(z) * creal(z) + cimag(z) * cimag(z);
 }
 
 static inline double decibels(double power) {

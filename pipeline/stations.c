@@ -2,16 +2,14 @@
 
 #include "pipeline/numeric.h"
 
-#define DEGREE (M_PI / 180)
-
 // The unit vectors of a place on the sphere, in axes fixed to the Earth.
 typedef struct {
     double east[3], north[3], up[3];
 } Horizon;
 
 static Horizon horizon_at(const double place[2]) {
-    double sin_lat = sin(place[0] * DEGREE), cos_lat = cos(place[0] * DEGREE);
-    double sin_lon = sin(place[1] * DEGREE), cos_lon = cos(place[1] * DEGREE);
+    double sin_lat = sin(place[0] * RADIANS_PER_DEGREE), cos_lat = cos(place[0] * RADIANS_PER_DEGREE);
+    double sin_lon = sin(place[1] * RADIANS_PER_DEGREE), cos_lon = cos(place[1] * RADIANS_PER_DEGREE);
     return (Horizon){{-sin_lon, cos_lon, 0},
                      {-sin_lat * cos_lon, -sin_lat * sin_lon, cos_lat},
                      {cos_lat * cos_lon, cos_lat * sin_lon, sin_lat}};
@@ -22,8 +20,8 @@ static double dot(const double a[3], const double b[3]) {
 }
 
 static void place_under(const double up[3], double place[2]) {
-    place[0] = atan2(up[2], hypot(up[0], up[1])) / DEGREE;
-    place[1] = atan2(up[1], up[0]) / DEGREE;
+    place[0] = atan2(up[2], hypot(up[0], up[1])) / RADIANS_PER_DEGREE;
+    place[1] = atan2(up[1], up[0]) / RADIANS_PER_DEGREE;
 }
 
 static void find_middle(const List *places, bool geographic, double middle[2]) {

@@ -4,7 +4,6 @@
 #include "sim/random.h"
 
 #define SPHERE_RADIUS_M 6371008.8
-#define RADIANS (M_PI / 180)
 #define MOST_CPIS 1e7
 
 // The filter reaches this many times 1 / bandwidth to each side. Each of its skirts is then an eighth of the band.
@@ -84,11 +83,11 @@ Status emitter_scene_check(const EmitterScene *scene, Error *error) {
 // Along the great circle that sets out in that direction.
 static void travel(const Emitter *from, double east_m, double north_m, double place[2]) {
     double arc = hypot(east_m, north_m) / SPHERE_RADIUS_M, heading = atan2(east_m, north_m);
-    double latitude = from->latitude_deg * RADIANS;
+    double latitude = from->latitude_deg * RADIANS_PER_DEGREE;
     double up = sin(latitude) * cos(arc) + cos(latitude) * sin(arc) * cos(heading);
     double out = cos(latitude) * cos(arc) - sin(latitude) * sin(arc) * cos(heading), aside = sin(arc) * sin(heading);
-    place[0] = atan2(up, hypot(out, aside)) / RADIANS;
-    place[1] = fold(from->longitude_deg + atan2(aside, out) / RADIANS, 360);
+    place[0] = atan2(up, hypot(out, aside)) / RADIANS_PER_DEGREE;
+    place[1] = fold(from->longitude_deg + atan2(aside, out) / RADIANS_PER_DEGREE, 360);
 }
 
 Status emitter_scene_truth(const EmitterScene *scene, Pool *pool, Rows *truth, Error *error) {
@@ -112,8 +111,8 @@ Status emitter_scene_truth(const EmitterScene *scene, Pool *pool, Rows *truth, E
 static double range_m(const EmitterScene *scene, const double a[2], const double b[2]) {
     if (!on_sphere(scene))
         return hypot(a[0] - b[0], a[1] - b[1]);
-    double north = sin((a[0] - b[0]) * RADIANS / 2), east = sin((a[1] - b[1]) * RADIANS / 2);
-    double haversine = north * north + cos(a[0] * RADIANS) * cos(b[0] * RADIANS) * east * east;
+    double north = sin((a[0] - b[0]) * RADIANS_PER_DEGREE / 2), east = sin((a[1] - b[1]) * RADIANS_PER_DEGREE / 2);
+    double haversine = north * north + cos(a[0] * RADIANS_PER_DEGREE) * cos(b[0] * RADIANS_PER_DEGREE) * east * east;
     return 2 * SPHERE_RADIUS_M * asin(sqrt(fmin(haversine, 1)));
 }
 

@@ -3,7 +3,6 @@
 #include "sim/geometry.h"
 #include "sim/random.h"
 
-#define RADIANS (M_PI / 180)
 #define HALF_POWER_WIDTH 0.886 // of a uniform aperture's beam, in wavelengths over its length
 #define RANGE .min = 0, .max = 1e8, .exclusive = true, .unit = "m"
 #define AZIMUTH .min = -1e9, .max = 1e9, .unit = "m"
@@ -59,7 +58,7 @@ static Status check_antenna(Antenna *antenna, double wavelength_m, Error *error)
     if (isnan(antenna->beamwidth_deg) == isnan(antenna->length_m))
         return FAIL(error, "antenna: give either \"beamwidth_deg\" or \"length_m\"");
     if (isnan(antenna->beamwidth_deg))
-        antenna->beamwidth_deg = HALF_POWER_WIDTH * wavelength_m / antenna->length_m / RADIANS;
+        antenna->beamwidth_deg = HALF_POWER_WIDTH * wavelength_m / antenna->length_m / RADIANS_PER_DEGREE;
     if (fabs(antenna->squint_deg) + antenna->beamwidth_deg / 2 >= 90)
         return FAIL(error, "antenna: a beam %g degrees wide at a squint of %g reaches the line of flight",
                     antenna->beamwidth_deg, antenna->squint_deg);
@@ -77,9 +76,10 @@ Status sar_scene_check(SarScene *scene, Error *error) {
     if (!isnan(radar->doppler_centroid_hz) || !isnan(radar->doppler_bandwidth_hz))
         return FAIL(error, "radar: a scene's Doppler centroid and bandwidth follow from its antenna, so give neither");
     TRY(check_antenna(&scene->antenna, SPEED_OF_LIGHT_MPS / radar->carrier_hz, error));
-    double ahead_hz = radar_doppler_hz(radar, -radar->platform_speed_mps), squint = antenna->squint_deg * RADIANS;
+    double ahead_hz = radar_doppler_hz(radar, -radar->platform_speed_mps),
+           squint = antenna->squint_deg * RADIANS_PER_DEGREE;
     radar->doppler_centroid_hz = ahead_hz * sin(squint);
-    radar->doppler_bandwidth_hz = 2 * ahead_hz * cos(squint) * sin(antenna->beamwidth_deg * RADIANS / 2);
+    radar->doppler_bandwidth_hz = 2 * ahead_hz * cos(squint) * sin(antenna->beamwidth_deg * RADIANS_PER_DEGREE / 2);
     return OK;
 }
 
@@ -93,7 +93,7 @@ Status sar_scene_add_image(SarScene *scene, const ReflectivityImage *image, cons
                 continue;
             Scatterer scatterer = {image->range_m + (double)column * image->range_step_m,
                                    image->azimuth_m + (double)row * image->azimuth_step_m,
-                                   image->snr_db + 2 * decibels(cabs(pixel)), carg(pixel) / RADIANS};
+                                   image->snr_db + 2 * decibels(cabs(pixel)), carg(pixel) / RADIANS_PER_DEGREE};
             if (image->speckle)
                 scatterer.phase_deg +=
                     360 * uniform(philox((RandomBlock){{(uint32_t)column, (uint32_t)row}}, key).word[0]);
@@ -104,12 +104,13 @@ Status sar_scene_add_image(SarScene *scene, const ReflectivityImage *image, cons
 }
 
 double antenna_sharpness(const Antenna *antenna) {
-    return antenna->pattern == PATTERN_SINC ? HALF_POWER_WIDTH / (antenna->beamwidth_deg * RADIANS) : 0;
+    return antenna->pattern == PATTERN_SINC ? HALF_POWER_WIDTH / (antenna->beamwidth_deg * RADIANS_PER_DEGREE) : 0;
 }
 
 // Where the radar is when it sees a scatterer this far ahead of the beam's centre.
 static double track_m(const SarScene *scene, const Scatterer *scatterer, double off_centre_deg) {
-    return scatterer->azimuth_m - scatterer->range_m * tan((scene->antenna.squint_deg + off_centre_deg) * RADIANS);
+    return scatterer->azimuth_m -
+           scatterer->range_m * tan((scene->antenna.squint_deg + off_centre_deg) * RADIANS_PER_DEGREE);
 }
 
 static double pulse_spacing_m(const SarScene *scene) {
@@ -139,7 +140,7 @@ bool sar_scatterer_is_seen(const SarScene *scene, size_t scatterer) {
     const Scatterer *s = (const Scatterer *)scene->scatterers.items + scatterer;
     Axis ranges = scene_cube(&scene->recording).columns;
     double half_deg = scene->antenna.beamwidth_deg / 2;
-    double sample = axis_index(&ranges, s->range_m / cos(scene->antenna.squint_deg * RADIANS));
+    double sample = axis_index(&ranges, s->range_m / cos(scene->antenna.squint_deg * RADIANS_PER_DEGREE));
     return first_pulse_from(scene, track_m(scene, s, half_deg)) <
                first_pulse_from(scene, track_m(scene, s, -half_deg)) &&
            sample > -1 && sample < (double)ranges.length;

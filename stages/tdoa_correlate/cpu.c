@@ -36,14 +36,10 @@ static Station station_at(const State *self, const Job *job, size_t index) {
                      self->spectra + row * self->shape.bins, &self->energies[index]};
 }
 
-static double power_of(double complex z) {
-    return creal(z) * creal(z) + cimag(z) * cimag(z);
-}
-
 static double energy_of(const float complex *x, size_t count) {
     double sum = 0;
     for (size_t n = 0; n < count; n++)
-        sum += power_of(x[n]);
+        sum += squared_magnitude(x[n]);
     return sum;
 }
 
@@ -74,7 +70,7 @@ static void cross_spectrum(const Correlator *shape, Station a, Station b, float 
         for (size_t i = bin; i < (size_t)shape->rows * shape->bins; i += shape->bins)
             sum += scale * a.spectra[i] * conj(b.spectra[i]);
         if (shape->phat)
-            sum /= shape->bins * sqrt(power_of(sum)) + PHAT_FLOOR;
+            sum /= shape->bins * sqrt(squared_magnitude(sum)) + PHAT_FLOOR;
         cross[fft_index(shape, bin)] = (float complex)sum;
     }
 }
@@ -120,7 +116,7 @@ static void assess(const Correlator *shape, const float complex *cross, Station 
     for (size_t bin = 0; bin < shape->bins; bin++, turn *= step) {
         double complex z = cross[fft_index(shape, bin)] * turn;
         double pull = (frequency_of(shape, bin) - peak.centroid) * cimag(z);
-        power += power_of(z);
+        power += squared_magnitude(z);
         scatter += pull * pull;
     }
     size_t apart = (size_t)fabs((double)delay->lag);
@@ -146,8 +142,8 @@ static Delay measure(const State *self, StationPair pair, Station a, Station b, 
         float complex r = correlation[(unsigned)lag & (shape->size - 1)];
         if (tap)
             tap[lag + shape->reach] = r;
-        if (lag >= -pair.reach && lag <= pair.reach && power_of(r) > highest) {
-            highest = power_of(r);
+        if (lag >= -pair.reach && lag <= pair.reach && squared_magnitude(r) > highest) {
+            highest = squared_magnitude(r);
             delay.lag = lag;
         }
     }
