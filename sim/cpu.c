@@ -17,21 +17,6 @@ typedef struct {
     float complex *analogue;     // [pulse][sample], of one channel on its way to the ADC
 } SceneSource;
 
-// A block of random words makes two Gaussian numbers, which are used in turn.
-static double complex nth_gaussian(size_t n, RandomBlock counter, uint64_t key, RandomBlock *random) {
-    counter.word[0] = (uint32_t)(n / 2);
-    if (n % 2 == 0)
-        *random = philox(counter, key);
-    return gaussian(random->word[n % 2 * 2], random->word[n % 2 * 2 + 1]);
-}
-
-void fill_noise(const Scene *scene, size_t cpi, size_t channel, size_t pulse, float complex *row) {
-    double rms = sqrt(scene->noise_power);
-    RandomBlock place = {{0, (uint32_t)pulse, (uint32_t)channel, (uint32_t)cpi}}, random = {0};
-    for (size_t n = 0; n < scene->samples; n++)
-        row[n] = (float complex)(rms * nth_gaussian(n, place, stream_key(scene->seed, STREAM_NOISE), &random));
-}
-
 static void add_echo(const Radar *radar, Echo echo, size_t channel, float complex *row) {
     double turns = echo.turns + (double)channel * echo.channel_turns, sweep = sweep_hz_per_s(radar);
     for (size_t n = echo.first; n < echo.end; n++) {
@@ -50,7 +35,7 @@ static void add_reflectivity(const SceneSource *self, size_t index, size_t cpi, 
         RandomBlock place = {{0, (uint32_t)j, patch->diffuse ? (uint32_t)channel : 0, (uint32_t)cpi}}, random = {0};
         for (size_t k = 0; k < patch->lines; k++) {
             float complex line =
-                (float complex)(patch->amplitudes[j] * steering * nth_gaussian(k, place, key, &random));
+                (float complex)(patch->amplitudes[j] * steering * next_gaussian(k, place, key, &random));
             for (size_t p = 0; p < scene->pulses; p++)
                 self->reflectivity[p * self->field.cells + j] += line * patch->tones[p * patch->lines + k];
         }
@@ -80,20 +65,6 @@ static void simulate_channel(const SceneSource *self, size_t cpi, size_t channel
     }
 }
 
-void quantise(const float *parts, size_t count, size_t bits, int16_t *codes) {
-    float limit = (float)(1 << (bits - 1));
-    for (size_t i = 0; i < count; i++)
-        codes[i] = (int16_t)fminf(fmaxf(rintf(parts[i]), -limit), limit - 1);
-}
-
-size_t count_saturated(const int16_t *codes, size_t count, size_t bits) {
-    size_t saturated = 0;
-    int limit = (1 << bits) / 2;
-    for (size_t i = 0; bits && i < count; i++)
-        saturated += codes[i] == -limit || codes[i] == limit - 1;
-    return saturated;
-}
-
 static Status simulate_cpi(Source *source, size_t cpi, void *data, Error *error) {
     (void)error;
     const SceneSource *self = (SceneSource *)source;
@@ -109,11 +80,7 @@ static Status simulate_cpi(Source *source, size_t cpi, void *data, Error *error)
 Status scene_source(const Scene *scene, Pool *pool, Source **source, Error *error) {
     SceneSource *self;
     TRY(NEW(self, 1, pool, error));
-    self->source = (Source){.path = "scene",
-                            .cube = scene_cube(scene),
-                            .cpis = {scene->cpis},
-                            .channels = {scene->channels},
-                            .read = simulate_cpi};
+    self->source = (Source){"scene", scene_cube(scene), {scene->cpis}, {scene->channels}, simulate_cpi};
     self->scene = scene;
     TRY(clutter_design(scene, pool, &self->field, error));
     TRY(NEW(self->reflectivity, scene->pulses * self->field.cells, pool, error));

@@ -17,7 +17,7 @@ typedef struct {
         Kernel emit, receive;
         Queue queue;
     } device;
-} Stations;
+} EmitterSource;
 
 // A block of random words makes two Gaussian numbers.
 static double complex nth_gaussian(uint32_t n, size_t station, size_t cpi, uint64_t key) {
@@ -27,10 +27,10 @@ static double complex nth_gaussian(uint32_t n, size_t station, size_t cpi, uint6
 
 static Status read_on_host(Source *source, size_t cpi, void *data, Error *error) {
     (void)error;
-    Stations *self = (Stations *)source;
+    EmitterSource *self = (EmitterSource *)source;
     const EmitterScene *scene = self->scene;
     const Arrivals *arrivals = &self->arrivals;
-    uint64_t signal_key = stream_key(scene->seed, STREAM_TARGETS), noise_key = stream_key(scene->seed, STREAM_NOISE);
+    uint64_t signal_key = stream_key(scene->seed, STREAM_EMISSION), noise_key = stream_key(scene->seed, STREAM_NOISE);
     arrivals_from(scene, &self->truth[cpi], &self->arrivals);
 #pragma omp parallel for collapse(2)
     for (size_t s = 0; s < arrivals->stations; s++)
@@ -55,11 +55,11 @@ static Status upload(const Queue *queue, cl_mem buffer, size_t bytes, const void
 }
 
 static Status read_on_device(Source *source, size_t cpi, void *data, Error *error) {
-    Stations *self = (Stations *)source;
+    EmitterSource *self = (EmitterSource *)source;
     const EmitterScene *scene = self->scene;
     Queue *queue = &self->device.queue;
     size_t stations = self->arrivals.stations, taps = self->arrivals.taps;
-    cl_ulong signal_key = stream_key(scene->seed, STREAM_TARGETS), noise_key = stream_key(scene->seed, STREAM_NOISE);
+    cl_ulong signal_key = stream_key(scene->seed, STREAM_EMISSION), noise_key = stream_key(scene->seed, STREAM_NOISE);
     arrivals_from(scene, &self->truth[cpi], &self->arrivals);
     TRY(upload(queue, self->device.firsts, stations * sizeof(cl_uint), self->arrivals.firsts, error));
     TRY(upload(queue, self->device.filters, stations * taps * sizeof(cl_float2), self->arrivals.filters, error));
@@ -75,7 +75,7 @@ static Status read_on_device(Source *source, size_t cpi, void *data, Error *erro
                         "reading simulated samples", error);
 }
 
-static Status prepare_device(Stations *self, Device *device, Pool *pool, Error *error) {
+static Status prepare_device(EmitterSource *self, Device *device, Pool *pool, Error *error) {
     KernelSource kernels = {simulate_emitter_cl, NULL};
     size_t stations = self->arrivals.stations, each = stations * sizeof(cl_float2);
     TRY(device_buffer(device, stations * sizeof(cl_uint), NULL, pool, &self->device.firsts, error));
@@ -89,7 +89,7 @@ static Status prepare_device(Stations *self, Device *device, Pool *pool, Error *
 
 Status emitter_scene_source(const EmitterScene *scene, Rows truth, Device *device, Pool *pool, Source **source,
                             Error *error) {
-    Stations *self;
+    EmitterSource *self;
     TRY(NEW(self, 1, pool, error));
     TRY(arrivals_create(scene, pool, &self->arrivals, error));
     size_t stations = self->arrivals.stations;

@@ -11,8 +11,7 @@ enum { FILTER_REACH = 32, MOST_OVERSAMPLING = 1000 };
 
 const Param emitter_scene_params[] = {
     {FIELD(EmitterScene, samples, COUNT), .required = true, .min = 1, .max = 1e9, .help = "For each station in a CPI."},
-    {FIELD(EmitterScene, seed, COUNT), .fallback = "0", .max = 9007199254740991.0,
-     .help = "Seed of all that is random."},
+    {FIELD(EmitterScene, seed, COUNT), .fallback = "0", .max = LARGEST_SEED, .help = "Seed of all that is random."},
     {FIELD(EmitterScene, noise_power, REAL), .fallback = "1", .max = 1e18,
      .help = "Mean of I^2 + Q^2. With 0 there is no noise, and `snr_db` is relative to 1."},
     {FIELD(EmitterScene, station_gains_db, REAL), .list_max = MAX_STATIONS, .min = -200, .max = 200, .unit = "dB",
@@ -94,7 +93,7 @@ Status emitter_scene_truth(const EmitterScene *scene, Pool *pool, Rows *truth, E
     Vector rows = {0};
     for (const Emitter *emitter = scene->emitters; emitter < scene->emitters + scene->emitter_count; emitter++) {
         for (size_t n = 0; n < emitter->count; n++) {
-            RandomBlock random = philox((RandomBlock){{(uint32_t)rows.count}}, stream_key(scene->seed, STREAM_TEXTURE));
+            RandomBlock random = philox((RandomBlock){{(uint32_t)rows.count}}, stream_key(scene->seed, STREAM_PLACES));
             double east_m = (uniform(random.word[0]) - 0.5) * emitter->spread_m;
             double north_m = (uniform(random.word[1]) - 0.5) * emitter->spread_m;
             EmitterTruth row = {(int)rows.count, {emitter->x_m + east_m, emitter->y_m + north_m}, emitter->snr_db};

@@ -21,6 +21,13 @@ double complex gaussian(uint32_t amplitude_word, uint32_t phase_word) {
     return amplitude * cos(phase) + amplitude * sin(phase) * I;
 }
 
+double complex next_gaussian(size_t n, RandomBlock counter, uint64_t key, RandomBlock *block) {
+    counter.word[0] = (uint32_t)(n / 2);
+    if (n % 2 == 0)
+        *block = philox(counter, key);
+    return gaussian(block->word[n % 2 * 2], block->word[n % 2 * 2 + 1]);
+}
+
 // Marsaglia and Tsang's rejection method, which needs a shape of 1 or more: it draws with shape + 1, and a power of a
 // uniform number takes that down.
 double unit_gamma(double shape, RandomBlock counter, uint64_t key) {

@@ -11,7 +11,7 @@
 const Param sar_scene_params[] = {
     {FIELD(Scene, pulses, COUNT), .required = true, .min = 1, .max = 1 << 24, .help = "Pulses in the strip."},
     {FIELD(Scene, samples, COUNT), .required = true, .min = 1, .max = 1 << 22, .help = "Samples for each pulse."},
-    {FIELD(Scene, seed, COUNT), .fallback = "0", .max = 9007199254740991.0, .help = "Seed of the noise and speckle."},
+    {FIELD(Scene, seed, COUNT), .fallback = "0", .max = LARGEST_SEED, .help = "Seed of the noise and speckle."},
     {FIELD(Scene, noise_power, REAL), .fallback = "1", .min = 0, .max = 1e18, .help = "As in other scenes."},
     {FIELD(Scene, adc_bits, COUNT), .fallback = "0", .max = 16, .help = "As in other scenes."},
     {0},

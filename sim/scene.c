@@ -11,7 +11,7 @@ const Param scene_params[] = {
      .help = "Elements of a linear array, `radar.element_spacing_m` apart. Each has its own noise."},
     {FIELD(Scene, pulses, COUNT), .required = true, .min = 1, .max = 1e9, .help = "Pulses in a CPI."},
     {FIELD(Scene, samples, COUNT), .required = true, .min = 1, .max = 1e9, .help = "Samples for each pulse."},
-    {FIELD(Scene, seed, COUNT), .fallback = "0", .max = 9007199254740991.0, .help = "Seed of all that is random."},
+    {FIELD(Scene, seed, COUNT), .fallback = "0", .max = LARGEST_SEED, .help = "Seed of all that is random."},
     {FIELD(Scene, noise_power, REAL), .fallback = "1", .min = 0, .max = 1e18,
      .help = "Mean of I^2 + Q^2. With 0 there is no noise, and `snr_db` is relative to 1."},
     {FIELD(Scene, adc_bits, COUNT), .fallback = "0", .max = 16,
