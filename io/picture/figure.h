@@ -1,8 +1,8 @@
 // A request for a picture with its defaults settled and its map read, and the two ways to draw it.
 #pragma once
 
-#include "io/picture/markers.h"
 #include "io/picture/picture.h"
+#include "io/picture/symbols.h"
 
 typedef struct {
     const PictureRequest *request;

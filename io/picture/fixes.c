@@ -2,7 +2,7 @@
 
 #include "io/picture/chart.h"
 #include "io/picture/lookup.h"
-#include "io/picture/markers.h"
+#include "io/picture/symbols.h"
 #include "pipeline/numeric.h"
 
 #include <string.h>
@@ -20,7 +20,7 @@ typedef struct {
     Rows fixes;
     const Fix *fix; // of that CPI; NULL if the run ended with delays
     Canvas canvas;
-} Scene;
+} FixPicture;
 
 bool fixes_requested(const PictureRequest *request) {
     const Value *value = plan_newest(request->result->plan, QUANTITY_DELAYS);
@@ -31,7 +31,7 @@ bool fixes_requested(const PictureRequest *request) {
            value->cube.rows.kind == AXIS_PAIR;
 }
 
-static Status read_scene(Scene *self, Pool *pool, Error *error) {
+static Status read_tables(FixPicture *self, Pool *pool, Error *error) {
     const Result *result = self->result;
     const Value *table;
     TRY(lookup_table(result, QUANTITY_DELAYS, pool, &table, &self->delays, error));
@@ -79,7 +79,7 @@ static void draw_stations(const Chart *chart) {
     }
 }
 
-static Status draw_panel(const Scene *self, const Chart *chart, Rows fixes, Rows truth, const char *from,
+static Status draw_panel(const FixPicture *self, const Chart *chart, Rows fixes, Rows truth, const char *from,
                          Error *error) {
     const Canvas *canvas = &self->canvas;
     cairo_t *cairo = canvas->cairo;
@@ -109,7 +109,7 @@ static Status draw_panel(const Scene *self, const Chart *chart, Rows fixes, Rows
     return OK;
 }
 
-static Status draw_overview(const Scene *self, Box box, Error *error) {
+static Status draw_overview(const FixPicture *self, Box box, Error *error) {
     Stations network;
     Rows truth = self->result->emitters;
     TRY(stations_create(&self->result->plan->radar, NULL, &network, error));
@@ -131,7 +131,7 @@ static Status draw_overview(const Scene *self, Box box, Error *error) {
     return draw_panel(self, &chart, self->fixes, truth, "", error);
 }
 
-static Status draw_close_up(const Scene *self, Box box, Error *error) {
+static Status draw_close_up(const FixPicture *self, Box box, Error *error) {
     const Fix *fix = self->fix;
     const EmitterTruth *truth = emitter_of(self->result->emitters, self->cpi);
     Stations network;
@@ -144,7 +144,7 @@ static Status draw_close_up(const Scene *self, Box box, Error *error) {
     return draw_panel(self, &chart, (Rows){fix, 1}, (Rows){truth, truth != NULL}, " of the fix", error);
 }
 
-static void draw_heading(const Scene *self) {
+static void draw_heading(const FixPicture *self) {
     const Fix *fix = self->fix;
     const Value *table = plan_newest(self->result->plan, fix ? QUANTITY_FIXES : QUANTITY_DELAYS);
     Error title, caption;
@@ -168,7 +168,7 @@ static MapPoint legend_entry(const Canvas *canvas, double *x, const char *label)
     return mark;
 }
 
-static void draw_legend(const Scene *self) {
+static void draw_legend(const FixPicture *self) {
     const Canvas *canvas = &self->canvas;
     double x = canvas->frame.left;
     bool ambiguous = false;
@@ -185,8 +185,8 @@ static void draw_legend(const Scene *self) {
 }
 
 Status fixes_draw(const Result *result, int cpi, int width, int height, Pool *pool, Canvas *canvas, Error *error) {
-    Scene self = {result, cpi};
-    TRY(read_scene(&self, pool, error));
+    FixPicture self = {result, cpi};
+    TRY(read_tables(&self, pool, error));
     TRY(canvas_create(width, height, RIGHT_MARGIN, pool, &self.canvas, error));
     Box overview = self.canvas.frame, close_up = overview;
     if (self.fix && isfinite(self.fix->place[0] + self.fix->place[1])) {

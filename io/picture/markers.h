@@ -1,7 +1,7 @@
-// Detections, plots and truth, placed on a map and drawn over it.
+// Detections, plots and truth, placed on a map.
 #pragma once
 
-#include "io/picture/canvas.h"
+#include "io/result.h"
 
 // In the order that they are drawn.
 typedef enum { MARKER_DETECTION, MARKER_TRUTH, MARKER_PLOT, MARKER_KINDS } MarkerKind;
@@ -24,19 +24,3 @@ Status markers_find(const Result *result, const Value *value, int cpi, int chann
 
 // An index on an axis that wraps, brought into the span of its cells.
 double wrap_row(const Axis *rows, double row);
-
-// Plots and truth are hollow, so that they leave their cell in view.
-void marker_draw(const Canvas *canvas, MarkerKind kind, double x, double y);
-
-// A pointer from the top of the frame, for a marker of which only the range is known.
-void marker_draw_range(const Canvas *canvas, MarkerKind kind, double x);
-
-// How many markers of a kind were drawn, and in which of the two ways.
-typedef struct {
-    size_t count;
-    bool by_range;
-} Tally;
-
-// These add an entry at `x` on the line below the frame, and move `x` on.
-void legend_markers(const Canvas *canvas, double *x, const Tally tallies[MARKER_KINDS]);
-void legend_swatch(const Canvas *canvas, double *x, Colour colour, double height, const char *label);
