@@ -1,0 +1,163 @@
+// Whether two versions of the plots agree and, where they do not, whether rounding explains it.
+#include "analysis/table_difference.h"
+#include "stages/plots/plots.h"
+
+// A relative error in power moves a plot by at most about this many bins, and its SNR by this many decibels.
+enum { BINS_PER_ERROR = 10, DECIBELS_PER_ERROR = 50 };
+
+static bool same_extent(const Plot *a, const Plot *b) {
+    return same_map(a->cell, b->cell) && a->cells == b->cells && a->range_bin_min == b->range_bin_min &&
+           a->range_bin_max == b->range_bin_max && a->doppler_bin_start == b->doppler_bin_start &&
+           a->doppler_bins == b->doppler_bins;
+}
+
+// A column may be NaN only where the chain cannot give it.
+static bool column_agrees(double a, double b, double allowed, bool is_known) {
+    return is_known ? within(a, b, allowed) : isnan(a) && isnan(b);
+}
+
+static bool plots_agree(const Stage *stage, const Plot *a, const Plot *b, double tolerance) {
+    const Cube *cube = &stage->out[0]->cube;
+    const Radar *radar = stage->radar;
+    bool has_doppler = cube->rows.kind == AXIS_DOPPLER;
+    double bins = BINS_PER_ERROR * tolerance, allowed_hz = bins * cube->rows.step;
+    double turn_hz = radar->prf_hz * round((a->doppler_hz - b->doppler_hz) / radar->prf_hz); // if astride the edge
+    return same_extent(a, b) && a->flags == b->flags && within(a->range_m, b->range_m, bins * cube->columns.step) &&
+           within(a->snr_db, b->snr_db, DECIBELS_PER_ERROR * tolerance) &&
+           column_agrees(a->doppler_hz - turn_hz, b->doppler_hz, allowed_hz, has_doppler) &&
+           column_agrees(a->range_rate_mps - radar_range_rate_mps(radar, turn_hz), b->range_rate_mps,
+                         fabs(radar_range_rate_mps(radar, allowed_hz)), has_doppler) &&
+           column_agrees(a->time_s, b->time_s, 1e-3 / radar->prf_hz, !isnan(radar->prf_hz)) &&
+           column_agrees(a->azimuth_m, b->azimuth_m, bins * cube->rows.step, cube->rows.kind == AXIS_AZIMUTH) &&
+           column_agrees(a->angle_deg, b->angle_deg, 0, cube->channel_set.angles_deg);
+}
+
+static bool touches(const Stage *stage, const Plot *plot, Cell cell) {
+    const Plots *settings = stage->settings;
+    const Axis *rows = &stage->out[0]->cube.rows;
+    long range_reach = 1 + (long)settings->range_gap, doppler_reach = 1 + (long)settings->doppler_gap;
+    long along = cell.doppler_bin - (plot->doppler_bin_start - doppler_reach);
+    along = rows->wraps ? (long)wrap_index(along, rows->length) : along;
+    return same_map(plot->cell, cell) && cell.range_bin >= plot->range_bin_min - range_reach &&
+           cell.range_bin <= plot->range_bin_max + range_reach && along >= 0 &&
+           along < plot->doppler_bins + 2 * doppler_reach;
+}
+
+typedef struct {
+    const Stage *stage;
+    Rows plots[VERSIONS], detections[VERSIONS];
+    double tolerance;
+} Evidence;
+
+// The detections of a plot's map, from `reach` range bins before the plot to as many after it.
+static Rows detections_around(Rows detections, const Plot *plot, int reach) {
+    Cell first = {plot->cell.cpi, plot->cell.channel, plot->range_bin_min - reach, INT32_MIN};
+    Cell last = {plot->cell.cpi, plot->cell.channel, plot->range_bin_max + reach, INT32_MAX};
+    return rows_between(detections, &detection_table, first, last);
+}
+
+static bool touches_borderline_cell(const Evidence *evidence, const Plot *plot) {
+    int reach = 1 + (int)((const Plots *)evidence->stage->settings)->range_gap;
+    Rows near[] = {detections_around(evidence->detections[0], plot, reach),
+                   detections_around(evidence->detections[1], plot, reach)};
+    for (Merge merge = {near, sizeof(Detection)}; merge_next(&merge);) {
+        const Detection *alone = !merge.row[0] ? merge.row[1] : !merge.row[1] ? merge.row[0] : NULL;
+        if (alone && near_threshold(alone, evidence->tolerance) && touches(evidence->stage, plot, alone->cell))
+            return true;
+    }
+    return false;
+}
+
+static const Detection *peak_of(const Evidence *evidence, const Plot *plot, int version) {
+    return rows_between(evidence->detections[version], &detection_table, plot->cell, plot->cell).rows;
+}
+
+// Whether the other version has the same group, with its peak on a cell of the same power to within rounding.
+static bool peak_ties(const Evidence *evidence, const Plot *plot, int version) {
+    Cell first = {plot->cell.cpi, plot->cell.channel, plot->range_bin_min, INT32_MIN};
+    Cell last = {plot->cell.cpi, plot->cell.channel, plot->range_bin_max, INT32_MAX};
+    Rows rivals = rows_between(evidence->plots[1 - version], &plot_table, first, last);
+    for (const Plot *rival = rivals.rows; rivals.count-- > 0; rival++) {
+        const Detection *own = peak_of(evidence, plot, version), *other = peak_of(evidence, rival, version);
+        if (same_extent(plot, rival) && own && other &&
+            within(own->power, other->power, evidence->tolerance * own->power))
+            return true;
+    }
+    return false;
+}
+
+// Whether some cell is so nearly strong enough to blank this peak that rounding decides it.
+static bool blanking_is_marginal(const Evidence *evidence, const Plot *plot, const Detection *peak, int version) {
+    const BlankingRule *rule = &((const Plots *)evidence->stage->settings)->blanking;
+    Detection weaker = *peak, stronger = *peak;
+    weaker.power *= (float)(1 - 2 * evidence->tolerance); // either of the two powers may err
+    stronger.power *= (float)(1 + 2 * evidence->tolerance);
+    Rows near = detections_around(evidence->detections[version], plot, rule->range_reach);
+    for (const Detection *cell = near.rows; near.count-- > 0; cell++)
+        if (blanks(rule, cell, &weaker) && !blanks(rule, cell, &stronger))
+            return true;
+    return false;
+}
+
+// Whether a plot of the other version blanks `cell`. If `unsettled`, it must be one that rounding has moved or made.
+static bool blanked_by_other(const Evidence *evidence, const Detection *cell, int version, bool unsettled) {
+    const BlankingRule *rule = &((const Plots *)evidence->stage->settings)->blanking;
+    int other = 1 - version;
+    Rows rivals = rows_of_map(evidence->plots[other], &plot_table, cell->cell.cpi, cell->cell.channel);
+    for (const Plot *rival = rivals.rows; rivals.count-- > 0; rival++) {
+        const Detection *peak =
+            blanking_reaches(rule, rival->cell, cell->cell) ? peak_of(evidence, rival, other) : NULL;
+        if (!peak || !blanks(rule, peak, cell))
+            continue;
+        bool in_both = rows_between(evidence->plots[version], &plot_table, rival->cell, rival->cell).count;
+        if (!unsettled || (!in_both && (touches_borderline_cell(evidence, rival) || peak_ties(evidence, rival, other))))
+            return true;
+    }
+    return false;
+}
+
+// Whether rounding can have blanked this plot in the other version: by its margin, by the plot that blanks it, or by
+// putting its peak on a cell that ties.
+static bool blanking_is_borderline(const Evidence *evidence, const Plot *plot, int version) {
+    const Detection *peak = peak_of(evidence, plot, version);
+    if (!peak || isnan(((const Plots *)evidence->stage->settings)->blanking_db))
+        return false;
+    Rows own = detections_around(evidence->detections[version], plot, 0);
+    for (const Detection *cell = own.rows; own.count-- > 0; cell++)
+        if (cell != peak && within(cell->power, peak->power, evidence->tolerance * peak->power) &&
+            touches(evidence->stage, plot, cell->cell) && blanked_by_other(evidence, cell, version, false))
+            return true;
+    return blanking_is_marginal(evidence, plot, peak, version) || blanked_by_other(evidence, peak, version, true);
+}
+
+static Finding explain(const Evidence *evidence, const Plot *const plot[VERSIONS]) {
+    int version = plot[TESTED] ? TESTED : REFERENCE;
+    bool both = plot[TESTED] && plot[REFERENCE];
+    Finding finding = {plot[version]->cell, both ? NO_CHOICE : version, true, "changed by a borderline cell"};
+    if (touches_borderline_cell(evidence, plot[version]) ||
+        (both && touches_borderline_cell(evidence, plot[REFERENCE])))
+        return finding;
+    if (!both && blanking_is_borderline(evidence, plot[version], version)) {
+        finding.why = "within rounding of being blanked";
+        return finding;
+    }
+    finding.borderline = !both && peak_ties(evidence, plot[version], version);
+    finding.why = finding.borderline ? "two cells tie for the peak"
+                  : both             ? "its measurements differ"
+                                     : "has no counterpart";
+    return finding;
+}
+
+void difference_add_plots(Difference *difference, const Stage *stage, const Rows plots[VERSIONS],
+                          const Rows detections[VERSIONS], Allowance allowance) {
+    Evidence evidence = {stage, {plots[0], plots[1]}, {detections[0], detections[1]}, allowance.tolerance};
+    Leeway leeway = {allowance, detections[REFERENCE]};
+    for (int v = 0; v < VERSIONS; v++)
+        difference->rows[v] += plots[v].count;
+    for (Merge merge = {plots, sizeof(Plot)}; merge_next(&merge);) {
+        const Plot *plot[] = {merge.row[TESTED], merge.row[REFERENCE]};
+        const Detection *peak = plot[TESTED] && plot[REFERENCE] ? peak_of(&evidence, plot[REFERENCE], REFERENCE) : NULL;
+        if (!peak || !plots_agree(stage, plot[TESTED], plot[REFERENCE], leeway_for(&leeway, peak)))
+            difference_record(difference, explain(&evidence, plot));
+    }
+}
