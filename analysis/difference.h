@@ -42,8 +42,7 @@ double cube_rms(const Cube *cube, const void *data, size_t channels);
 
 // What a CPI's error in `value` is relative to, if that is more than the value's own RMS. Cancelling clutter removes
 // signal but not rounding error, so after that an amplitude's error is relative to the RMS that the cube would have had
-// without it. `rms` holds that of each of the plan's values, or 0 where it is not known; only stages from `first`
-// count.
+// without it. `rms` holds that of each of the plan's values, or 0 if unknown. Only stages from `first` count.
 double error_floor(const Value *value, const Stage *first, const double rms[MAX_VALUES]);
 
 void difference_add_cube(Difference *difference, const Value *value, const void *const data[VERSIONS], double floor,

@@ -5,8 +5,8 @@
 
 typedef struct {
     Probe *probe;
-    const void *const
-        *data; // the plan's tables, and the probed map of each cube; all its maps if they are combined later
+    // The plan's tables, and the probed map of each cube; all its maps if they are combined later.
+    const void *const *data;
     Pool *pool;
 } Inquiry;
 

@@ -206,10 +206,9 @@ Status probe_chain(const Plan *plan, const Value *start, Source *source, Request
     }
     const Axis *columns = &probe->map->columns;
     if (!(probe->range_bin > -0.5 && probe->range_bin < (double)columns->length - 0.5)) {
-        probe->fate = FATE_NOT_SAMPLED;
-        error_set(&probe->explanation, "the echo appears at %.1f m, and the capture holds only %.1f to %.1f m",
-                  axis_position(columns, probe->range_bin), columns->origin,
-                  axis_position(columns, (double)columns->length - 1));
+        CONCLUDE(probe, FATE_NOT_SAMPLED, NULL, "the echo appears at %.1f m, and the capture holds only %.1f to %.1f m",
+                 axis_position(columns, probe->range_bin), columns->origin,
+                 axis_position(columns, (double)columns->length - 1));
         return OK;
     }
 

@@ -1,6 +1,6 @@
 // The geometry of chirp scaling (Raney, Runge, Bamler, Cumming and Wong, 1994). In the Doppler row that looks at an
-// angle from broadside, a target of closest range r is a chirp at r / cos(angle), with a phase of -carrier r
-// cos(angle).
+// angle from broadside, a target of closest range r is a chirp at r / cos(angle), with a phase of
+// -carrier r cos(angle).
 #include "stages/sar_focus/sar_focus.h"
 
 Swath swath_of(const Radar *radar, const Cube *cube) {

@@ -11,7 +11,8 @@ typedef struct {
     int weighting;
     List band_hz;
     double margin_s, threshold_db;
-    Correlator correlator; // which those give
+    // From those:
+    Correlator correlator;
     StationPair *pairs;
 } TdoaCorrelate;
 

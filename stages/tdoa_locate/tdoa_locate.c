@@ -68,7 +68,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     fixes->table = &fix_tables[network->geographic];
     fixes->capacity = 1;
     DESCRIBE(stage, "%zu stations, %.6g x %.6g km about %.8g, %.8g %s, on a grid of %zu x %zu", network->count,
-             self->grid.corner.x / 500, self->grid.corner.y / 500, network->centre[0], network->centre[1],
+             2 * self->grid.corner.x / 1e3, 2 * self->grid.corner.y / 1e3, network->centre[0], network->centre[1],
              network->geographic ? "deg" : "m", REGIONS_ACROSS * self->grid.columns, REGIONS_ACROSS * self->grid.rows);
     return OK;
 }

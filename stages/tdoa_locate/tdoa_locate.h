@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     List centre_m, centre_deg, area_m;
     double grid_m, sigma_s;
-    Stations network; // which those give
+    // From those:
+    Stations network;
     Grid grid;
     double sigma_m;
 } TdoaLocate;
