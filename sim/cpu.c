@@ -80,7 +80,11 @@ static Status simulate_cpi(Source *source, size_t cpi, void *data, Error *error)
 Status scene_source(const Scene *scene, Pool *pool, Source **source, Error *error) {
     SceneSource *self;
     TRY(NEW(self, 1, pool, error));
-    self->source = (Source){"scene", scene_cube(scene), {scene->cpis}, {scene->channels}, simulate_cpi};
+    self->source = (Source){.path = "scene",
+                            .cube = scene_cube(scene),
+                            .cpis = {scene->cpis},
+                            .channels = {scene->channels},
+                            .read = simulate_cpi};
     self->scene = scene;
     TRY(clutter_design(scene, pool, &self->field, error));
     TRY(NEW(self->reflectivity, scene->pulses * self->field.cells, pool, error));

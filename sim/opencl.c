@@ -141,7 +141,11 @@ Status scene_source_on(const Scene *scene, Device *device, size_t batch_cpis, Po
     if (!device)
         return scene_source(scene, pool, source, error);
     TRY(NEW(self, 1, pool, error));
-    self->source = (Source){"scene", scene_cube(scene), {scene->cpis}, {scene->channels}, read_cpi};
+    self->source = (Source){.path = "scene",
+                            .cube = scene_cube(scene),
+                            .cpis = {scene->cpis},
+                            .channels = {scene->channels},
+                            .read = read_cpi};
     self->scene = scene;
     self->shape = (SceneShape){.channels = (unsigned)scene->channels,
                                .pulses = (unsigned)scene->pulses,

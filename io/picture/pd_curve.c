@@ -1,6 +1,6 @@
 #include "io/picture/pd_curve.h"
 
-#include "io/picture/markers.h"
+#include "io/picture/symbols.h"
 
 enum { WIDTH = 900, HEIGHT = 560, RIGHT_MARGIN = 30, DOT_RADIUS = 4 };
 
