@@ -84,7 +84,7 @@ function differenceText(difference) {
     `${difference.mismatched} mismatched, ${difference.borderline} borderline`;
 }
 
-function placeText(at) {
+function comparedPlace(at) {
   if (!at) return "";
   if ("station_a" in at) return `CPI ${at.cpi}, stations ${at.station_a} and ${at.station_b}`;
   return "position" in at ? `CPI ${at.cpi}, channel ${at.channel}, ${at.position}` : `CPI ${at.cpi}`;
@@ -95,12 +95,12 @@ function showComparison(comparison) {
   const optional = (x, unit) => (Number.isFinite(x) ? brief(x, 3) + unit : "");
   const guilty = comparison.first_guilty_stage ? ` The first guilty stage is ${comparison.first_guilty_stage}.` : "";
   const findings = comparison.stages.flatMap((stage) =>
-    (stage.accumulated.findings ?? []).map((at) => [stage.name, placeText(at), at.in ?? "", at.why ?? ""]));
+    (stage.accumulated.findings ?? []).map((at) => [stage.name, comparedPlace(at), at.in ?? "", at.why ?? ""]));
   const headings =
     ["stage", "verdict", "accumulated error", "own error", "worst cell", "tested", "reference", "speed-up"];
   const rows = comparison.stages.map((stage) => [
     stage.name, verdict(["ok", "borderline"].includes(stage.verdict), stage.verdict),
-    differenceText(stage.accumulated), differenceText(stage.own), placeText(stage.accumulated.worst_cell),
+    differenceText(stage.accumulated), differenceText(stage.own), comparedPlace(stage.accumulated.worst_cell),
     optional(stage.tested_ms, "\u00a0ms"), optional(stage.reference_ms, "\u00a0ms"), optional(stage.speed_up, "×")]);
   const used = (_, c) => c < 2 || rows.some((row) => row[c]); // two files have no own errors and no times
   byId("comparison").hidden = false;
