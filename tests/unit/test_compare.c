@@ -1,9 +1,10 @@
-// `compare` must blame the right stage. Faults are planted by handing the planner a registry of doctored stages.
+// `compare` must blame the right stage. Faults are planted by doctoring the implementations that a plan uses.
 #include "analysis/compare.h"
 #include "sim/scene.h"
 #include "stages/mtd/mtd.h"
 #include "stages/range_fft/range_fft.h"
 #include "stages/registry.h"
+#include "stages/sar_focus/sar_focus.h"
 #include "tests/unit/support.h"
 
 #include <string.h>
@@ -15,6 +16,10 @@
     " 'stages': [{'type': 'beamform', 'weights': [[0.6, 0.8], [0.8, -0.6], [1, 0]]}, {'type': '" ranging "'},"         \
     "            {'type': 'mti'}, {'type': 'mtd'}, {'type': 'square_law'}, {'type': 'integrate'},"                     \
     "            {'type': 'cfar', 'calibration': 'textbook'}, {'type': 'plots', 'blanking_db': 30}]}"
+#define SAR_CHAIN                                                                                                      \
+    "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e6, 'prf_hz': 1000, 'bandwidth_hz': 1e6, 'pulse_width_s': "     \
+    "5e-5, 'range_start_m': 3000, 'platform_speed_mps': 1000},"                                                        \
+    " 'stages': [{'type': 'sar_focus', 'fft_size': 64}, {'type': 'square_law'}]}"
 
 #define USUAL ((Allowance){DEFAULT_BORDERLINE_TOLERANCE})
 
@@ -73,7 +78,9 @@ static Status run_faulty(void *state, const Job *job, Error *failure) {
 
 static const Plan *plan_with(const Registry *registry, const Implementation *wanted) {
     return plan_for(registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300},
-                    wanted == &range_fft_opencl ? CHAIN_WITH("range_fft") : CHAIN);
+                    wanted == &sar_focus_opencl   ? SAR_CHAIN
+                    : wanted == &range_fft_opencl ? CHAIN_WITH("range_fft")
+                                                  : CHAIN);
 }
 
 // Plans the chain with `honest` doctored wherever a stage or a fusion rule uses it.
@@ -87,22 +94,17 @@ static const Plan *doctored_plan(const Implementation *honest, Fault fault, size
     faulty->run = run_faulty;
 
     Registry *registry = allocate(1, sizeof *registry);
-    const StageType **types = allocate(MAX_STAGES, sizeof(StageType *));
     FusionRule *rules = allocate(MAX_STAGES, sizeof *rules);
-    for (size_t t = 0; stage_registry.types[t]; t++) {
-        types[t] = stage_registry.types[t];
-        if (types[t]->on[SIDE_DEVICE] == honest) {
-            StageType *type = memcpy(allocate(1, sizeof *type), types[t], sizeof *type);
-            type->on[SIDE_DEVICE] = faulty;
-            types[t] = type;
-        }
-    }
     for (size_t r = 0; stage_registry.rules[r].implementation; r++) {
         rules[r] = stage_registry.rules[r];
         rules[r].implementation = rules[r].implementation == honest ? faulty : rules[r].implementation;
     }
-    *registry = (Registry){types, rules};
-    return plan_with(registry, honest);
+    *registry = (Registry){stage_registry.types, rules};
+    Plan *plan = (Plan *)plan_with(registry, honest);
+    for (Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
+        if (stage->on[SIDE_DEVICE] == honest)
+            stage->on[SIDE_DEVICE] = faulty;
+    return plan;
 }
 
 static Comparison compare(const Plan *plan, bool no_fuse, double tolerance) {
@@ -130,6 +132,8 @@ static void a_fault_in_each_stage_is_blamed_on_it(void **state) {
     (void)state;
     for (const StageType *const *type = stage_registry.types; *type; type++) {
         const Value *out;
+        if (strncmp((*type)->name, "tdoa_", 5) == 0) // test_tdoa.c plants theirs
+            continue;
         MUST(plan_find(plan_with(&stage_registry, (*type)->on[SIDE_DEVICE]), (*type)->name, &out, &error));
         bool table = out->table;
         expect_blame(doctored_plan((*type)->on[SIDE_DEVICE], table ? FAULT_LOST_ROW : FAULT_GAIN, 0), true,
