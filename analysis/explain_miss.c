@@ -82,15 +82,14 @@ static Cell strongest_training_cell(const Probe *probe, const float *power) {
 static Status judge_masking(Inquiry *inquiry, Error *error) {
     Probe *probe = inquiry->probe;
     const Cfar *cfar = probe->detector->settings;
-    size_t columns = probe->map->columns.length,
-           row = cube_offset(probe->map, probe->cell) - (size_t)probe->cell.range_bin;
-    const float *noise = (const float *)inquiry->data[probe->detector->out[CFAR_NOISE]->index] + row;
+    size_t columns = probe->map->columns.length, row = (size_t)(probe->cell.doppler_bin - probe->map->rows.first_bin);
+    const float *noise = (const float *)inquiry->data[probe->detector->out[CFAR_NOISE]->index] + row * columns;
     double *along;
     TRY(NEW(along, columns, inquiry->pool, error));
     for (size_t c = 0; c < columns; c++)
         along[c] = noise[c];
     double usual = median(along, columns), rise_db = decibels(probe->noise / usual);
-    if (!(rise_db > NOTABLE_DB && probe->power > cfar->rows[row / columns].scale * usual))
+    if (!(rise_db > NOTABLE_DB && probe->power > cfar->rows[row].scale * usual))
         return OK;
 
     const float *power = inquiry->data[probe->detector->in[0]->index];
