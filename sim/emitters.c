@@ -4,7 +4,6 @@
 #include "sim/random.h"
 
 #define SPHERE_RADIUS_M 6371008.8
-#define RADIANS (M_PI / 180)
 #define MOST_CPIS 1e7
 
 // The filter reaches this many times 1 / bandwidth to each side. Each of its skirts is then an eighth of the band.
@@ -12,8 +11,7 @@ enum { FILTER_REACH = 32, MOST_OVERSAMPLING = 1000 };
 
 const Param emitter_scene_params[] = {
     {FIELD(EmitterScene, samples, COUNT), .required = true, .min = 1, .max = 1e9, .help = "For each station in a CPI."},
-    {FIELD(EmitterScene, seed, COUNT), .fallback = "0", .max = 9007199254740991.0,
-     .help = "Seed of all that is random."},
+    {FIELD(EmitterScene, seed, COUNT), .fallback = "0", .max = LARGEST_SEED, .help = "Seed of all that is random."},
     {FIELD(EmitterScene, noise_power, REAL), .fallback = "1", .max = 1e18,
      .help = "Mean of I^2 + Q^2. With 0 there is no noise, and `snr_db` is relative to 1."},
     {FIELD(EmitterScene, station_gains_db, REAL), .list_max = MAX_STATIONS, .min = -200, .max = 200, .unit = "dB",
@@ -84,18 +82,18 @@ Status emitter_scene_check(const EmitterScene *scene, Error *error) {
 // Along the great circle that sets out in that direction.
 static void travel(const Emitter *from, double east_m, double north_m, double place[2]) {
     double arc = hypot(east_m, north_m) / SPHERE_RADIUS_M, heading = atan2(east_m, north_m);
-    double latitude = from->latitude_deg * RADIANS;
+    double latitude = from->latitude_deg * RADIANS_PER_DEGREE;
     double up = sin(latitude) * cos(arc) + cos(latitude) * sin(arc) * cos(heading);
     double out = cos(latitude) * cos(arc) - sin(latitude) * sin(arc) * cos(heading), aside = sin(arc) * sin(heading);
-    place[0] = atan2(up, hypot(out, aside)) / RADIANS;
-    place[1] = fold(from->longitude_deg + atan2(aside, out) / RADIANS, 360);
+    place[0] = atan2(up, hypot(out, aside)) / RADIANS_PER_DEGREE;
+    place[1] = fold(from->longitude_deg + atan2(aside, out) / RADIANS_PER_DEGREE, 360);
 }
 
 Status emitter_scene_truth(const EmitterScene *scene, Pool *pool, Rows *truth, Error *error) {
     Vector rows = {0};
     for (const Emitter *emitter = scene->emitters; emitter < scene->emitters + scene->emitter_count; emitter++) {
         for (size_t n = 0; n < emitter->count; n++) {
-            RandomBlock random = philox((RandomBlock){{(uint32_t)rows.count}}, stream_key(scene->seed, STREAM_TEXTURE));
+            RandomBlock random = philox((RandomBlock){{(uint32_t)rows.count}}, stream_key(scene->seed, STREAM_PLACES));
             double east_m = (uniform(random.word[0]) - 0.5) * emitter->spread_m;
             double north_m = (uniform(random.word[1]) - 0.5) * emitter->spread_m;
             EmitterTruth row = {(int)rows.count, {emitter->x_m + east_m, emitter->y_m + north_m}, emitter->snr_db};
@@ -112,8 +110,8 @@ Status emitter_scene_truth(const EmitterScene *scene, Pool *pool, Rows *truth, E
 static double range_m(const EmitterScene *scene, const double a[2], const double b[2]) {
     if (!on_sphere(scene))
         return hypot(a[0] - b[0], a[1] - b[1]);
-    double north = sin((a[0] - b[0]) * RADIANS / 2), east = sin((a[1] - b[1]) * RADIANS / 2);
-    double haversine = north * north + cos(a[0] * RADIANS) * cos(b[0] * RADIANS) * east * east;
+    double north = sin((a[0] - b[0]) * RADIANS_PER_DEGREE / 2), east = sin((a[1] - b[1]) * RADIANS_PER_DEGREE / 2);
+    double haversine = north * north + cos(a[0] * RADIANS_PER_DEGREE) * cos(b[0] * RADIANS_PER_DEGREE) * east * east;
     return 2 * SPHERE_RADIUS_M * asin(sqrt(fmin(haversine, 1)));
 }
 
