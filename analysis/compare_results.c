@@ -29,8 +29,15 @@ static Status append_name(const char **list, const char *opening, const Value *v
     return pool_printf(pool, list, error, "%s%s%s", *list ? *list : opening, *list ? ", " : "", name);
 }
 
+// To a thousandth of a cell at either end.
+static bool same_axis(const Axis *a, const Axis *b) {
+    double allowed = 1e-3 * fabs(b->step), end = (double)b->length;
+    return a->length == b->length && fabs(a->origin - b->origin) <= allowed &&
+           fabs(axis_position(a, end) - axis_position(b, end)) <= allowed;
+}
+
 static bool same_shape(const Cube *a, const Cube *b) {
-    return a->element == b->element && a->rows.length == b->rows.length && a->columns.length == b->columns.length;
+    return a->element == b->element && same_axis(&a->rows, &b->rows) && same_axis(&a->columns, &b->columns);
 }
 
 static Status pair_values(const Result *const results[VERSIONS], bool cpis_in_common, Pair *pairs, Pool *pool,
@@ -50,7 +57,7 @@ static Status pair_values(const Result *const results[VERSIONS], bool cpis_in_co
                 TRY(append_name(&comparison->note, "not compared, since no map of it is in both files: ", value, pool,
                                 error));
             } else if (v == TESTED && !same_shape(&value->cube, &other->cube)) {
-                TRY(append_name(&comparison->objection, "the shapes differ: ", value, pool, error));
+                TRY(append_name(&comparison->objection, "the shapes or axes differ: ", value, pool, error));
             } else if (v == TESTED && (value->table || maps_in_common)) {
                 Check *check = &comparison->checks[comparison->check_count];
                 pairs[comparison->check_count++] = (Pair){{value, other}, channels};

@@ -21,7 +21,7 @@ static void print_axis(const Axis *axis) {
 }
 
 static void print_stages(const Chain *chain, const Request *request) {
-    printf("%s: %zu CPIs, each ", chain->source->path, chain->source->cpis.count);
+    printf("%s: %zu CPI%s, each ", chain->source->path, chain->source->cpis.count, plural(chain->source->cpis.count));
     print_value(chain->start);
     printf("\nStages, and their output for one CPI:\n");
     const Value *last = chain->start;
@@ -58,8 +58,8 @@ static Status plan(Call *call, Error *error) {
     TRY(setup_placement(&chain, NULL, call->pool, &placement, error));
     TRY(placement_schedule(chain.plan, &placement, placement.device_count, call->pool, &schedule, error));
     print_stages(&chain, &placement.request);
-    printf("\nEach batch of %zu CPIs, on %s%s:\n", schedule->batch_cpis, placement.request.limits ? "" : "the ",
-           placement.name);
+    printf("\nEach batch of %zu CPI%s, on %s%s:\n", schedule->batch_cpis, plural(schedule->batch_cpis),
+           placement.request.limits ? "" : "the ", placement.name);
     for (size_t s = 0; s < schedule->step_count; s++)
         TRY(print_step(schedule, &schedule->steps[s], call->pool, error));
     printf("\nMemory, with %zu batch%s in flight: %s on the device, up to %s on the host\n", schedule->slots,

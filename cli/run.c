@@ -112,8 +112,8 @@ static void print_summary(const Run *run) {
     const Timings *timings = &run->timings;
     Lane bound = timings_bound(timings);
     const char *kind = run->roster.count > 1 ? "" : run->placement.device_count ? "OpenCL device " : "the ";
-    fprintf(stderr, "%zu CPIs on %s%s in %.3g s: %.1f Msample/s", timings->cpis, kind, run->roster.name,
-            timings->wall_s, timings_samples_per_s(timings) / 1e6);
+    fprintf(stderr, "%zu CPI%s on %s%s in %.3g s: %.1f Msample/s", timings->cpis, plural(timings->cpis), kind,
+            run->roster.name, timings->wall_s, timings_samples_per_s(timings) / 1e6);
     if (!isnan(timings_real_time_multiple(timings)))
         fprintf(stderr, ", %.3g times real time", timings_real_time_multiple(timings));
     fprintf(stderr, ", bound by %s (%.0f%% of the time)\n", lane_name(bound), 100 * timings_busy_share(timings, bound));

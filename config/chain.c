@@ -7,6 +7,7 @@
 #include "pipeline/version.h"
 #include "stages/range_fft/range_fft.h"
 #include "stages/sar_focus/sar_focus.h"
+#include "stages/tdoa_correlate/tdoa_correlate.h"
 
 // A framing that tunes the samples does so between their unpacking and any inversion of Doppler.
 static Status unpack_on_host(const void *unpacking, Element element, const void *in, size_t count, void *out,
@@ -46,7 +47,7 @@ static Status read_head(const cJSON *config, Radar *radar, InputSettings *input,
 static Status count_samples(const Framing *framing, Axis *columns, Error *error) {
     if (framing->range_gate_m.count)
         return FAIL(error,
-                    "input.range_gate_m: dechirped samples are not ranges; see gate_samples, and range_fft's bins");
+                    "input.range_gate_m: this chain's samples are not ranges; see gate_samples, or range_fft's bins");
     double first = framing->gate_samples.count ? framing->gate_samples.items[0] : 0;
     *columns = (Axis){AXIS_SAMPLE, columns->length, 0, first, 1, "sample"};
     return OK;
@@ -61,7 +62,7 @@ static Status plan_chain(const cJSON *config, const Registry *registry, const Ra
     params_write(radar_params, radar, cJSON_AddObjectToObject(chain->config, "radar"));
     params_write(input_params, input, cJSON_AddObjectToObject(chain->config, "input"));
     Cube recorded = *cube;
-    if (chain_has_stage(config, &range_fft_stage))
+    if (chain_has_stage(config, &range_fft_stage) || chain_has_stage(config, &tdoa_correlate_stage))
         TRY(count_samples(&input->framing, &recorded.columns, error));
     TRY(plan_create(registry, radar, &recorded, pool, &plan, error));
     if (chain_takes_delays(config, registry))

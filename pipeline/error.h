@@ -1,6 +1,8 @@
 // Errors: a status that must be checked, and a message for the user. Library code never prints or exits.
 #pragma once
 
+#include <stddef.h>
+
 #ifdef __clang__
 #define NODISCARD __attribute__((warn_unused_result))
 #else
@@ -32,3 +34,8 @@ PRINTF_LIKE(2) void error_prepend(Error *error, const char *format, ...);
         if ((call) != OK)                                                                                              \
             return error_prepend(error, __VA_ARGS__), FAILED;                                                          \
     } while (0)
+
+// For messages: "%zu CPI%s".
+static inline const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}

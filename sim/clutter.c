@@ -9,7 +9,7 @@
 static Status design_spectrum(const Scene *scene, const Clutter *clutter, Pool *pool, Patch *patch, Error *error) {
     double turns_per_mps = 2 * scene->radar.carrier_hz / SPEED_OF_LIGHT_MPS / scene->radar.prf_hz; // in each pulse
     double mean = -clutter->range_rate_mps * turns_per_mps;
-    double spread = fmin(clutter->spread_mps * turns_per_mps, 1); // which is already white, once folded
+    double spread = fmin(clutter->spread_mps * turns_per_mps, 1);           // which is already white, once folded
     double step = 1 / (spread * (double)scene->pulses + TAIL / (2 * M_PI)); // in standard deviations
     size_t side = spread > 0 ? (size_t)ceil(TAIL / step) : 0;
     patch->lines = 2 * side + 1;

@@ -79,7 +79,11 @@ void print_comparison(const Comparison *comparison) {
     printf("  verdict\n");
     for (const Check *check = checks; check < end; check++)
         print_row(check, width);
-    printf("\nWorst cells:\n");
+    bool any = false;
+    for (const Check *check = checks; check < end; check++)
+        any |=
+            check->accumulated.peak_error > 0 || check->accumulated.finding_count || (check->own && check->own->failed);
+    fputs(any ? "\nWorst cells:\n" : "", stdout);
     for (const Check *check = checks; check < end; check++)
         print_details(comparison, check, width);
 

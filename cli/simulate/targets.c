@@ -51,7 +51,7 @@ Status simulate_targets(const cJSON *config, const char *path, const char *outpu
         fprintf(stderr, "warning: %zu values of I or Q are at the limits of the %zu-bit ADC\n", saturated,
                 scene.adc_bits);
     warn_of_unseen_targets(&scene);
-    fprintf(stderr, "%s: %zu CPIs of %zu x %zu x %zu samples, %zu targets, on %s\n", output, scene.cpis, scene.channels,
-            scene.pulses, scene.samples, scene.target_count, backend_name(device));
+    fprintf(stderr, "%s: %zu CPI%s of %zu x %zu x %zu samples, %zu targets, on %s\n", output, scene.cpis,
+            plural(scene.cpis), scene.channels, scene.pulses, scene.samples, scene.target_count, backend_name(device));
     return OK;
 }

@@ -37,7 +37,7 @@ static Status steer(Stage *stage, Pool *pool, Matrix *weights, Error *error) {
                 taper[c] * phasor(-turns * numbering_number(cube_channels(&stage->in[0]->cube), c));
     }
     DESCRIBE(stage, "%zu channels %.3g wavelengths apart to %zu beam%s, window %s", channels, spacing, weights->rows,
-             weights->rows == 1 ? "" : "s", window_names[self->window.window]);
+             plural(weights->rows), window_names[self->window.window]);
     return OK;
 }
 
@@ -67,7 +67,7 @@ static Status take_weights(Stage *stage, Matrix *weights, Error *error) {
         if (covariance(weights, b, b) == 0)
             return FAIL(error, ".weights: those of beam %zu are all zero", b);
     DESCRIBE(stage, "%zu channels to %zu beam%s, by the given weights", weights->columns, weights->rows,
-             weights->rows == 1 ? "" : "s");
+             plural(weights->rows));
     return OK;
 }
 

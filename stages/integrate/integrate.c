@@ -8,7 +8,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     TRY(stage_require_all_channels(stage, error));
     stage_form_channels(stage, 1, NULL);
     stage->out[0]->cube.noise.looks *= channels;
-    DESCRIBE(stage, "mean of %zu channel%s", channels, channels == 1 ? "" : "s");
+    DESCRIBE(stage, "mean of %zu channel%s", channels, plural(channels));
     return OK;
 }
 

@@ -56,7 +56,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     Geometry geometry = geometry_of(network, UINT32_MAX);
     if (geometry.places < 3)
         return FAIL(error, "coincident stations: the %zu are at only %zu place%s, and a fix needs 3", network->count,
-                    geometry.places, geometry.places == 1 ? "" : "s");
+                    geometry.places, plural(geometry.places));
     if (geometry.collinear)
         snprintf(stage->warning, sizeof stage->warning,
                  "collinear stations cannot tell a position from its mirror image; search only one side of their line");

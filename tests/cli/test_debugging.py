@@ -162,6 +162,12 @@ def test_compare_holds_two_results_against_each_other(demo_capture, demo_result,
         assert verdict(other, 1)["first_guilty_stage"] == {"plots": "plots", "detections": "cfar"}[table]
 
 
+def test_equal_cubes_on_other_axes_do_not_agree(demo_capture, demo_result, tmp_path):
+    options = ["-o", tmp_path / "r.h5", "--backend", "cpu", "--stop-after", "mtd", "--set", "radar.range_start_m=6001"]
+    radarchain("run", EXAMPLE_CHAIN, demo_capture, *options)
+    assert "the shapes or axes differ: mtd" in radarchain("compare", tmp_path / "r.h5", demo_result, status=1).stdout
+
+
 def test_compare_keeps_to_the_cpis_that_both_results_cover(demo_capture, demo_result, tmp_path):
     for name, cpis in [("early", "0"), ("late", "2-3")]:
         radarchain("run", EXAMPLE_CHAIN, demo_capture, "-o", tmp_path / "t.h5", "--tap", "mtd", "--tap-cpis", cpis)

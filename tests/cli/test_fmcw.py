@@ -96,7 +96,7 @@ def test_false_alarms_are_calibrated_for_the_window_and_padding(tmp_path, sweep)
         ("range_fft.bins=65", "stages[0].bins: 65 is more than the fft_size of 64"),
         ("radar.bandwidth_hz=0", "needs a sweep"),
         ("radar.pulse_width_s=1e-3", "radar.pulse_width_s (0.001) is longer than"),
-        ("input.range_gate_m=[0,1]", "input.range_gate_m: dechirped samples are not ranges"),
+        ("input.range_gate_m=[0,1]", "input.range_gate_m: this chain's samples are not ranges"),
         ("mtd.type=range_fft", 'needs dechirped samples, but "range_fft" gives range bins'),
         ('stages=[{"type": "mtd"}, {"type": "range_fft"}]', "needs pulses"),
         ('stages=[{"type": "beamform", "weights": [1], "angles_deg": [9]}, {"type": "range_fft"}]', "would mirror"),
