@@ -8,6 +8,8 @@
 #include "stages/range_fft/range_fft.h"
 #include "stages/sar_focus/sar_focus.h"
 
+#include <string.h>
+
 // A framing that tunes the samples does so between their unpacking and any inversion of Doppler.
 static Status unpack_on_host(const void *unpacking, Element element, const void *in, size_t count, void *out,
                              Error *error) {
@@ -121,6 +123,19 @@ static Status take_attributes(const Capture *capture, const cJSON *given, Radar 
     return OK;
 }
 
+// A value such as the sweep has a default, which would stand in without a word.
+static void warn_of_unread_values(const Capture *capture, const cJSON *given, Error *warning) {
+    for (const Param *param = radar_params; param->name; param++) {
+        const DatasetInfo *info = capture->datasets.items;
+        bool is_open = !param->pairs && !json_get(given, param->name) && !json_get(capture->attributes, param->name);
+        for (size_t d = 0; is_open && d < capture->datasets.count; d++, info++) {
+            is_open = strcmp(strrchr(info->name, '/') + 1, param->name) != 0;
+            if (!is_open)
+                WARN(warning, "the file's %s is not read as a radar value; give radar.%s", info->name, param->name);
+        }
+    }
+}
+
 // What the config says of every input file.
 typedef struct {
     const char *label;
@@ -140,6 +155,7 @@ static Status open_recording(void *context, const char *path, Pool *pool, Record
     TRY(take_attributes(capture, self->given_radar, &recording->radar, pool, error));
     TRY(passive_take_stations(path, capture->file, &recording->radar, self->pool, error));
     TRY(input_samples(capture, &self->settings, self->label, self->pool, pool, &recording->array, error));
+    warn_of_unread_values(capture, self->given_radar, &recording->array->warning);
     recording->truth = capture_truth(capture, pool);
     if (!self->has_opened)
         TRY(input_unpacking(&self->settings, recording->array->element, self->pool, &self->unpack, error));
@@ -160,6 +176,7 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
     Inputs opened;
     cJSON *lasting; // files are opened again as they are read
     *chain = (Chain){0};
+    TRY(capture_check_distinct(inputs, count, error));
     TRY(json_hold(cJSON_Duplicate(config, true), pool, &lasting, error));
     TRY(NEW(opening, 1, pool, error));
     *opening = (Opening){.pool = pool, .given_radar = json_get(lasting, "radar")};

@@ -17,7 +17,7 @@ typedef struct {
     Shape shape;
     Element element;  // that reading gives: integers keep their width
     bool is_unsigned; // of those integers
-    Error warning;    // about samples that the file does not really hold; usually empty
+    Error warning;    // such as of samples that the file does not really hold; usually empty
 
     Dataset dataset;
     bool has_pair_axis; // the dataset has one more axis, last as shown, for I and Q

@@ -37,7 +37,10 @@ static Status open_format(Capture *capture, const RawLayout *raw, Pool *pool, Er
     TRY(input_file_open(capture->path, pool, &file, error));
     TRY(place_read((Place){.file = file.descriptor}, min_size(file.bytes, sizeof start), start, error));
     bool is_hdf5 = hdf5_recognises(capture->path);
-    if (is_raw && raw->header_bytes == UNSET && (is_hdf5 || is_npy(start) || is_matlab_5(start)))
+    bool describes_itself = is_hdf5 || is_npy(start) || is_matlab_5(start);
+    if (!describes_itself && raw->header_bytes == UNSET)
+        TRY(refuse_foreign(start, error));
+    if (is_raw && raw->header_bytes == UNSET && (describes_itself || is_sigmf_metadata(capture->path)))
         return FAIL(error, "is not raw, and describes its own samples; leave out raw_type");
     if (is_raw)
         return raw_open(capture, file, raw, pool, error);
@@ -47,11 +50,9 @@ static Status open_format(Capture *capture, const RawLayout *raw, Pool *pool, Er
         return npy_open(capture, file, pool, error);
     if (is_matlab_4(start) || is_matlab_5(start))
         return matlab_open(capture, file, start, pool, error);
-    if (memcmp(start, "PK\3\4", 4) == 0)
-        return FAIL(error, "is a zip archive, as .npz files are; unzip it, and give one of its files");
     return FAIL(error,
                 "%snot an HDF5 file, nor MATLAB, .npy or SigMF; for raw I/Q, give its raw_type, as in --set "
-                "input.raw_type=int16",
+                "input.raw_type=int16, or float32 for GNU Radio's complex",
                 file.bytes ? "" : "is empty: ");
 }
 
@@ -77,7 +78,16 @@ Status capture_open(const char *path, const RawLayout *raw, Pool *pool, Capture 
 }
 
 bool capture_includes(const char *path, const char *other) {
-    return file_same(path, other) || (is_sigmf(path) && sigmf_includes(path, other));
+    return file_same(path, other) || (is_sigmf(path) ? sigmf_includes : hdf5_includes)(path, other);
+}
+
+Status capture_check_distinct(const char *const *paths, size_t count, Error *error) {
+    for (size_t m = 0; m < count; m++)
+        for (size_t d = 0; d < count && is_sigmf_metadata(paths[m]); d++)
+            if (sigmf_is_pair(paths[m], paths[d]))
+                return FAIL(error, "%s and %s are one recording, which would be read twice; give only the first",
+                            paths[m], paths[d]);
+    return OK;
 }
 
 Rows capture_truth(const Capture *capture, Pool *pool) {

@@ -48,8 +48,11 @@ struct Capture {
 // The format is raw if `raw` has a type. Otherwise it is told from the contents, or from the name for SigMF.
 Status capture_open(const char *path, const RawLayout *raw, Pool *pool, Capture **capture, Error *error);
 
-// Whether `other` is the file at `path`, or another file of the same recording.
+// Whether `other` is the file at `path`, or another file that holds a part of the same recording.
 bool capture_includes(const char *path, const char *other);
+
+// Refuses both files of a SigMF pair, as a shell's pattern gives them.
+Status capture_check_distinct(const char *const *paths, size_t count, Error *error);
 
 // The simulator's /truth. Empty if the file has none, or has something else of that name.
 Rows capture_truth(const Capture *capture, Pool *pool);

@@ -2,6 +2,8 @@
 
 #include "pipeline/numeric.h"
 
+#include <stdlib.h>
+
 enum { STRETCHES = 32, STRETCH_SAMPLES = 1 << 15 };
 enum { LEAST_TO_JUDGE = 32, LONG_ZEROS = 1024 }; // samples
 
@@ -92,6 +94,23 @@ static double find_fill(const Parts *parts) {
             return *end;
     }
     return NAN;
+}
+
+// As the upper half of a float32, it would give a magnitude between 2^-30 and 2^30.
+static bool is_float_exponent(double code) {
+    int exponent = ((int)code & 0x7fff) >> 7;
+    return abs(exponent - 127) <= 30;
+}
+
+// Floats that are read as int16 have all their exponents in Q, and in I the ends of their fractions.
+static bool are_halves_of_floats(const Parts *parts) {
+    size_t nonzero = 0, in_i = 0, in_q = 0;
+    for (size_t i = 0; parts->type_lowest == INT16_MIN && i < parts->count; i += 2) {
+        nonzero += parts->parts[i + 1] != 0;
+        in_i += is_float_exponent(parts->parts[i]);
+        in_q += is_float_exponent(parts->parts[i + 1]);
+    }
+    return nonzero >= LEAST_TO_JUDGE && 100 * in_q >= 99 * nonzero && 2 * in_i < nonzero;
 }
 
 // Small signals crowd the middle codes in offset binary, and the two ends in two's complement.
@@ -189,6 +208,9 @@ Status array_inspect(Array *array, Pool *pool, Inspection *inspection, Error *er
     if (inspection->samples == 0)
         return OK;
     TRY_AT(read_stretches(array, inspection, &scratch, &parts, error), error, "%s: %s: ", array->path, array->name);
+    if (are_halves_of_floats(&parts))
+        NOTE(inspection, pool, error,
+             "these look like floats that are read as integers; if the file is raw, try input.raw_type \"float32\"");
     inspection->longest_zeros = longest_zeros(&parts);
     inspection->non_finite = set_aside(&parts, NAN);
     inspection->fill = find_fill(&parts);

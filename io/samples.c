@@ -17,6 +17,12 @@ static const char *partner_of(const Capture *capture, const DatasetInfo *real) {
     return NULL;
 }
 
+static bool holds_real_pairs(const Capture *capture, const DatasetInfo *info) {
+    const Shape *shape = &info->shape;
+    bool ends_in_pair = shape->rank > 1 && shape->length[shape->rank - 1] == 2 && shape_size(shape) > 2;
+    return info->is_real && (ends_in_pair || partner_of(capture, info));
+}
+
 Status capture_find_samples(const Capture *capture, Pool *pool, Vector *found, Error *error) {
     const DatasetInfo *first = capture->datasets.items;
     *found = (Vector){0};
@@ -25,14 +31,24 @@ Status capture_find_samples(const Capture *capture, Pool *pool, Vector *found, E
             TRY(vector_append(found, &(SampleNames){first[d].name}, 1, sizeof(SampleNames), pool, error));
     if (found->count)
         return OK;
-    for (size_t d = 0; d < capture->datasets.count; d++) {
-        const Shape *shape = &first[d].shape;
-        SampleNames names = {first[d].name, partner_of(capture, &first[d])};
-        bool ends_in_pair = shape->rank > 1 && shape->length[shape->rank - 1] == 2 && shape_size(shape) > 2;
-        if (first[d].is_real && (names.q_name || ends_in_pair))
-            TRY(vector_append(found, &names, 1, sizeof names, pool, error));
-    }
+    for (size_t d = 0; d < capture->datasets.count; d++)
+        if (holds_real_pairs(capture, &first[d]))
+            TRY(vector_append(found, &(SampleNames){first[d].name, partner_of(capture, &first[d])}, 1,
+                              sizeof(SampleNames), pool, error));
     return OK;
+}
+
+// A file's only complex dataset may be a replica or a calibration, beside samples that are kept as real numbers.
+static void warn_of_larger(const Capture *capture, Array *chosen) {
+    const DatasetInfo *info = capture->datasets.items;
+    for (size_t d = 0; d < capture->datasets.count; d++, info++) {
+        if (shape_size(&info->shape) > 2 * shape_size(&chosen->shape) && holds_real_pairs(capture, info)) {
+            WARN(&chosen->warning,
+                 "it was taken for the samples, but %s is larger and may be I/Q too; input.dataset chooses",
+                 info->name);
+            return;
+        }
+    }
 }
 
 static Status open_named(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
@@ -49,12 +65,11 @@ static Status no_such_dataset(const Capture *capture, const char *name, const Ve
 }
 
 // Pairs real numbers with the Q that was named, or else with the one that their own name implies.
-static Status add_q(const Capture *capture, SampleNames *names, const Vector *found, Pool *pool, Dataset *dataset,
-                    Error *error) {
-    const SampleNames *candidates = found->items;
-    for (size_t f = 0; !names->q_name && f < found->count; f++)
-        if (same_dataset_name(candidates[f].name, names->name))
-            names->q_name = candidates[f].q_name;
+static Status add_q(const Capture *capture, SampleNames *names, Pool *pool, Dataset *dataset, Error *error) {
+    const DatasetInfo *info = capture->datasets.items;
+    for (size_t d = 0; !names->q_name && d < capture->datasets.count; d++, info++)
+        if (info->is_real && same_dataset_name(info->name, names->name))
+            names->q_name = partner_of(capture, info);
     if (!names->q_name)
         return OK;
     Dataset q;
@@ -73,12 +88,15 @@ Status capture_samples(const Capture *capture, SampleNames *names, Pool *pool, A
     Vector found;
     TRY(capture_find_samples(capture, pool, &found, error));
     TRY(open_named(capture, name, pool, &dataset, error));
-    if (!dataset.store && !names->name && found.count == 1)
+    bool is_guess = !dataset.store && !names->name && found.count == 1;
+    if (is_guess)
         TRY(open_named(capture, name = ((const SampleNames *)found.items)->name, pool, &dataset, error));
     if (!dataset.store)
         return no_such_dataset(capture, name, &found, error);
     names->name = name;
-    TRY(add_q(capture, names, &found, pool, &dataset, error));
+    TRY(add_q(capture, names, pool, &dataset, error));
     TRY_AT(array_create(capture->path, name, &dataset, pool, array, error), error, "%s: %s: ", capture->path, name);
+    if (is_guess)
+        warn_of_larger(capture, *array);
     return OK;
 }

@@ -8,7 +8,13 @@
 
 enum { SIGNATURE_BYTES = 128 }; // of a file's start, padded with zeros, that tell its format
 
+// Fails, saying what to do, if the file is of a kind that is known and not read.
+Status refuse_foreign(const unsigned char *start, Error *error);
+
 Status hdf5_capture_open(Capture *capture, bool from_matlab, Pool *pool, Error *error);
+
+// Whether the file links to `other`, or has a dataset whose samples are kept there.
+bool hdf5_includes(const char *path, const char *other);
 
 // Versions 4 to 7. Version 7.3 is HDF5.
 bool is_matlab_4(const unsigned char *start);
@@ -45,12 +51,15 @@ Status raw_open(Capture *capture, InputFile file, const RawLayout *raw, Pool *po
 
 typedef struct {
     Interleaved layout;
-    const char *data_name; // NULL for the usual one
-    size_t least_samples;  // that the metadata speak of
-    size_t retunings;      // changes of frequency
+    const char *data_name;  // NULL for the usual one
+    size_t least_samples;   // that the metadata speak of
+    size_t retunings;       // changes of frequency
+    size_t gaps, first_gap; // places where the receiver lost samples, and the sample that follows the first
 } SigmfHeader;
 
 bool is_sigmf(const char *path);
+bool is_sigmf_metadata(const char *path);
+bool sigmf_is_pair(const char *metadata_path, const char *path);
 bool sigmf_includes(const char *path, const char *other);
 Status sigmf_parse(const cJSON *metadata, SigmfHeader *header, cJSON *attributes, Error *error);
 Status sigmf_open(Capture *capture, Pool *pool, Error *error);

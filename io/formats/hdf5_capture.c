@@ -57,8 +57,15 @@ static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, v
 }
 
 static Status open_dataset(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t object;
     *dataset = (Dataset){0};
-    return hdf5_exists(capture->file, name) ? hdf5_store_open(capture->file, name, pool, &dataset->store, error) : OK;
+    if (!hdf5_exists(capture->file, name))
+        return H5Lexists(capture->file, name, H5P_DEFAULT) > 0
+                   ? FAIL(error, "is a link to a file or dataset that is missing")
+                   : OK;
+    TRY(hdf5_hold(H5Oopen(capture->file, name, H5P_DEFAULT), &scratch, &object, error));
+    return H5Iget_type(object) == H5I_DATASET ? hdf5_store_open(capture->file, name, pool, &dataset->store, error) : OK;
 }
 
 static Status open_variable(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {

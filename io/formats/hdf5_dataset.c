@@ -1,6 +1,7 @@
 #include "io/formats/hdf5_dataset.h"
 
 #include "io/formats/formats.h"
+#include "io/formats/hdf5_elsewhere.h"
 #include "pipeline/numeric.h"
 
 #include <string.h>
@@ -113,15 +114,6 @@ Status hdf5_check_filters(hid_t layout, Error *error) {
                         filter, *name ? name : "unnamed");
     }
     return OK;
-}
-
-Status hdf5_file_path(hid_t object, Pool *pool, const char **path, Error *error) {
-    ssize_t length = H5Fget_name(object, NULL, 0);
-    char *text;
-    TRY(hdf5_check(length < 0 ? -1 : 0, error));
-    TRY(NEW(text, (size_t)length + 1, pool, error));
-    *path = text;
-    return hdf5_check(H5Fget_name(object, text, (size_t)length + 1) < 0 ? -1 : 0, error);
 }
 
 typedef struct {

@@ -26,6 +26,3 @@ Status hdf5_check_filters(hid_t layout, Error *error);
 
 // Says which of a dataset the library would make up from its fill value. `warning` is left alone if none.
 Status hdf5_find_gaps(hid_t dataset, Error *warning, Error *error);
-
-// The path by which the file that holds an object was opened.
-Status hdf5_file_path(hid_t object, Pool *pool, const char **path, Error *error);

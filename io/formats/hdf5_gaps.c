@@ -1,13 +1,14 @@
 // HDF5 reads what was never written, and what a virtual dataset cannot find, as the fill value and without a word.
 #include "io/formats/hdf5_dataset.h"
 
+#include "io/formats/hdf5_elsewhere.h"
 #include "pipeline/numeric.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define AS_FILL "as the fill value, usually zero"
-enum { MAX_NAME_BYTES = 4096, MAX_DEPTH = 4 };
+enum { MAX_DEPTH = 4 };
 
 static Status find_gaps(hid_t dataset, int depth, Error *warning, Error *error);
 
@@ -24,36 +25,16 @@ static Status find_missing_chunks(hid_t dataset, hid_t layout, hid_t space, Erro
     return OK;
 }
 
-// Looks where the library does: at the path if it is absolute, and then under its prefix, beside the virtual dataset's
-// file, and in the working folder.
-static bool open_source_file(const char *own_path, const char *name, Pool *pool, hid_t *file) {
-    const char *slash = strrchr(own_path, '/'), *prefix = getenv("HDF5_VDS_PREFIX"), *path;
-    Error ignored;
-    if (strcmp(name, ".") == 0)
-        return hdf5_open(own_path, pool, file, &ignored) == OK;
-    if (*name == '/' && hdf5_open(name, pool, file, &ignored) == OK)
-        return true;
-    name = *name == '/' ? strrchr(name, '/') + 1 : name;
-    return (prefix && pool_printf(pool, &path, &ignored, "%s/%s", prefix, name) == OK &&
-            hdf5_open(path, pool, file, &ignored) == OK) ||
-           (pool_printf(pool, &path, &ignored, "%.*s%s", slash ? (int)(slash + 1 - own_path) : 0, own_path, name) ==
-                OK &&
-            hdf5_open(path, pool, file, &ignored) == OK) ||
-           hdf5_open(name, pool, file, &ignored) == OK;
-}
-
 static Status check_source(hid_t dataset, hid_t layout, size_t mapping, int depth, Error *warning, Error *error) {
     SCOPED Pool scratch = {0};
-    char file_name[MAX_NAME_BYTES] = "", name[MAX_NAME_BYTES] = "";
-    const char *own_path;
+    VirtualSource named;
     hid_t file, source;
     Error inner = {""};
-    H5Pget_virtual_filename(layout, mapping, file_name, sizeof file_name - 1);
-    H5Pget_virtual_dsetname(layout, mapping, name, sizeof name - 1);
+    TRY(hdf5_virtual_source(dataset, layout, mapping, &scratch, &named, error));
+    const char *file_name = named.file_name, *name = named.name;
     if (strchr(file_name, '%') || strchr(name, '%')) // a numbered series, which ends where its files do
         return OK;
-    TRY(hdf5_file_path(dataset, &scratch, &own_path, error));
-    if (!open_source_file(own_path, file_name, &scratch, &file) ||
+    if (!named.path || hdf5_open(named.path, &scratch, &file, &inner) != OK ||
         hdf5_hold(H5Dopen2(file, name, H5P_DEFAULT), &scratch, &source, &inner) != OK) {
         error_set(warning, "it is virtual, and its source %s in %s is missing; that part reads " AS_FILL, name,
                   file_name);
@@ -85,6 +66,23 @@ static Status find_missing_sources(hid_t dataset, hid_t layout, hid_t space, int
     return OK;
 }
 
+// The library itself complains of a raw file that is missing, but not of one that is short.
+static Status find_short_files(hid_t dataset, hid_t layout, Error *warning, Error *error) {
+    size_t remaining = H5Dget_storage_size(dataset);
+    for (int f = 0; f < H5Pget_external_count(layout) && remaining && !*warning->message; f++) {
+        SCOPED Pool scratch = {0};
+        RawPart part;
+        struct stat status;
+        TRY(hdf5_raw_part(dataset, layout, f, &scratch, &part, error));
+        size_t bytes = min_size(part.bytes, remaining);
+        remaining -= bytes;
+        if (stat(part.path, &status) == 0 && (size_t)status.st_size < part.offset + bytes)
+            error_set(warning, "its samples are in %s, which is truncated: the last %zu of %zu bytes read as zeros",
+                      part.path, min_size(part.offset + bytes - (size_t)status.st_size, bytes), bytes);
+    }
+    return OK;
+}
+
 static Status find_gaps(hid_t dataset, int depth, Error *warning, Error *error) {
     SCOPED Pool scratch = {0};
     hid_t layout, space;
@@ -94,6 +92,8 @@ static Status find_gaps(hid_t dataset, int depth, Error *warning, Error *error) 
         return find_missing_chunks(dataset, layout, space, warning, error);
     if (H5Pget_layout(layout) == H5D_VIRTUAL)
         return find_missing_sources(dataset, layout, space, depth, warning, error);
+    if (H5Pget_external_count(layout) > 0)
+        return find_short_files(dataset, layout, warning, error);
     if (H5Dget_storage_size(dataset) == 0 && H5Sget_simple_extent_npoints(space) > 0)
         error_set(warning, "it was never written, and reads " AS_FILL);
     return OK;

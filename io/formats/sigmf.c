@@ -13,8 +13,17 @@ static bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
+bool is_sigmf_metadata(const char *path) {
+    return ends_with(path, ".sigmf-meta");
+}
+
 bool is_sigmf(const char *path) {
-    return ends_with(path, ".sigmf-meta") || ends_with(path, ".sigmf-data") || ends_with(path, ".sigmf");
+    return is_sigmf_metadata(path) || ends_with(path, ".sigmf-data") || ends_with(path, ".sigmf");
+}
+
+bool sigmf_is_pair(const char *metadata_path, const char *path) {
+    size_t stem = strlen(metadata_path) - strlen("meta");
+    return strncmp(metadata_path, path, stem) == 0 && strcmp(path + stem, "data") == 0;
 }
 
 static Status parse_datatype(const char *datatype, Number *number, Error *error) {
@@ -49,10 +58,22 @@ static Status parse_count(const cJSON *object, const char *key, double min, doub
     return OK;
 }
 
+// core:global_index is the receiver's own count, whose `lead` over the file's changes where samples were lost. Beyond
+// 2^53 it has been rounded.
+static void note_gap(const cJSON *segment, size_t sample, double *lead, SigmfHeader *header) {
+    double index = cJSON_GetNumberValue(json_get(segment, "core:global_index"));
+    if (isnan(index))
+        return;
+    if (sample > 0 && fabs(index - (double)sample - *lead) > index * 0x1p-51 && header->gaps++ == 0)
+        header->first_gap = sample;
+    *lead = index - (double)sample;
+}
+
 // Segments number their samples from `first`.
 static Status parse_captures(const cJSON *captures, size_t first, SigmfHeader *header, cJSON *attributes,
                              Error *error) {
     const cJSON *carrier = NULL;
+    double lead = (double)first;
     if (captures && !cJSON_IsArray(captures))
         return FAIL(error, "captures: expected a list");
     for (const cJSON *segment = captures ? captures->child : NULL; segment; segment = segment->next) {
@@ -63,6 +84,7 @@ static Status parse_captures(const cJSON *captures, size_t first, SigmfHeader *h
             return FAIL(error, "core:header_bytes: headers among the samples are not supported");
         header->layout.header_bytes = max_size(header->layout.header_bytes, header_bytes);
         header->least_samples = max_size(header->least_samples, start - min_size(first, start));
+        note_gap(segment, start - min_size(first, start), &lead, header);
         const cJSON *frequency = json_get(segment, "core:frequency");
         header->retunings += carrier && frequency && !cJSON_Compare(carrier, frequency, true);
         carrier = frequency ? frequency : carrier;
@@ -108,6 +130,10 @@ static Status open_data(Capture *capture, const char *path, const SigmfHeader *h
     if (store->shape.length[0] < header->least_samples)
         return FAIL(error, "truncated: it has %zu samples, and a segment starts at %zu", store->shape.length[0],
                     header->least_samples);
+    if (header->gaps)
+        WARN(&store->warning,
+             "samples were lost at %zu places, the first before sample %zu, so that later pulses are misplaced",
+             header->gaps, header->first_gap);
     if (header->retunings)
         WARN(&store->warning, "the frequency changes during the recording, so that it has no one carrier");
     return OK;

@@ -115,8 +115,9 @@ static Status cut_records(Layout *self, const Framing *framing, const Array *arr
         cut_stream(self, framing);
     self->pulses = framing->pulses_per_cpi == UNSET ? self->record_pulses : framing->pulses_per_cpi;
     if (!self->pulses)
-        return FAIL(error, ".samples_per_pri: the sample axis of %s in %s has %zu samples, which hold no whole pulse",
-                    array->name, array->path, layout_length(self, ROLE_SAMPLE));
+        return FAIL(error, ".samples_per_pri: the sample axis of %s in %s has %zu samples, which hold no whole pulse%s",
+                    array->name, array->path, layout_length(self, ROLE_SAMPLE),
+                    self->shape.rank > 1 ? "; if another axis is the stream, give input.axes" : "");
     TRY(framing_step(framing, self->pulses, &self->step, error));
     self->cuts = self->pulses > self->record_pulses ? 0 : (self->record_pulses - self->pulses) / self->step + 1;
     if (framing->strip != STRIP_NONE)
