@@ -222,6 +222,8 @@ def test_input_chooses_cpis_and_stations(tmp_path):
     three = run(tmp_path, capture, "--set", "input.channels=1-3", "--set", f"radar.stations_m={FOUR[1:]}", name="3.h5")
     delays = read(result, "delays")
     assert read(three, "delays")["delay_s"] == pytest.approx(delays["delay_s"][delays["station_a"] > 0], abs=1e-10)
+    reordered = ["--set", "input.channels=[3,1,2]", "--set", f"radar.stations_m={[FOUR[s] for s in (3, 1, 2)]}"]
+    assert "input.channels: cannot be reordered" in refusal("run", tmp_path / "chain.json", capture, *reordered)
 
 
 def test_several_captures_are_numbered_on_and_must_share_their_stations(tmp_path):
@@ -257,6 +259,15 @@ def test_compare_finds_damage_in_a_file(nine, table, column, change, both, culpr
         file[table][...] = rows
     verdict = radarchain("compare", damaged, damaged if both else nine[0] / "result.h5", "--json", status=1)
     assert json.loads(verdict.stdout)["first_guilty_stage"] == culprit
+
+
+def test_a_report_takes_a_comparison_that_failed(tmp_path):
+    capture = small_scene(tmp_path, [{"x_m": 2000, "y_m": 3000, "snr_db": 10}])
+    plain, phat = run(tmp_path, capture), run(tmp_path, capture, correlate={"weighting": "phat"}, name="phat.h5")
+    comparison = tmp_path / "comparison.json"
+    comparison.write_text(radarchain("compare", plain, phat, "--json", status=1).stdout)
+    assert all(stage["accumulated"]["findings"] for stage in json.loads(comparison.read_text())["stages"])
+    radarchain("report", plain, "--comparison", comparison, "-o", tmp_path / "report.html")
 
 
 def test_probe_says_that_it_does_not_apply(nine):
