@@ -10,14 +10,6 @@ struct CaptureWriter {
     Hdf5Table truth;
 };
 
-static Status sample_type(Element element, Pool *pool, hid_t *type, Error *error) {
-    if (element != ELEMENT_INT16)
-        return hdf5_element_type(element, pool, type, error);
-    TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, 2 * sizeof(int16_t)), pool, type, error));
-    TRY(hdf5_check(H5Tinsert(*type, "r", 0, H5T_NATIVE_INT16), error));
-    return hdf5_check(H5Tinsert(*type, "i", sizeof(int16_t), H5T_NATIVE_INT16), error);
-}
-
 static Status lay_out(CaptureWriter *self, const Source *source, const cJSON *attributes, const TableType *truth,
                       Pool *pool, Error *error) {
     hid_t file = self->file->id;
@@ -30,7 +22,7 @@ static Status lay_out(CaptureWriter *self, const Source *source, const cJSON *at
             TRY(cJSON_IsString(item)
                     ? hdf5_write_text(file, item->string, item->valuestring, error)
                     : hdf5_write_attribute(file, item->string, H5T_NATIVE_DOUBLE, &item->valuedouble, 1, error));
-    TRY(sample_type(cube->element, pool, &self->type, error));
+    TRY(hdf5_element_type(cube->element, pool, &self->type, error));
     TRY(hdf5_create_array(file, "iq", self->type, shape, 4, pool, &self->samples, error));
     return hdf5_create_table(file, truth, pool, &self->truth, error);
 }

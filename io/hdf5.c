@@ -127,9 +127,10 @@ Status hdf5_write_array(hid_t parent, const char *path, hid_t type, const hsize_
 Status hdf5_element_type(Element element, Pool *pool, hid_t *type, Error *error) {
     if (element == ELEMENT_FLOAT32)
         return hdf5_hold(H5Tcopy(H5T_NATIVE_FLOAT), pool, type, error);
-    TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, 2 * sizeof(float)), pool, type, error));
-    TRY(hdf5_check(H5Tinsert(*type, "r", 0, H5T_NATIVE_FLOAT), error));
-    return hdf5_check(H5Tinsert(*type, "i", sizeof(float), H5T_NATIVE_FLOAT), error);
+    hid_t part = element == ELEMENT_INT16 ? H5T_NATIVE_INT16 : H5T_NATIVE_FLOAT;
+    TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part)), pool, type, error));
+    TRY(hdf5_check(H5Tinsert(*type, "r", 0, part), error));
+    return hdf5_check(H5Tinsert(*type, "i", H5Tget_size(part), part), error);
 }
 
 static Status select_box(hid_t dataset, const hsize_t *start, const hsize_t *count, Pool *pool, hid_t *in_memory,

@@ -54,7 +54,7 @@ Status hdf5_create_array(hid_t parent, const char *path, hid_t type, const hsize
 Status hdf5_write_array(hid_t parent, const char *path, hid_t type, const hsize_t *shape, int rank, const void *values,
                         Pool *pool, hid_t *dataset, Error *error);
 
-// The type of a complex64 or float32 cube's cells, which h5py reads as those.
+// The type of a float32, complex64 or int16 cube's cells. Complex ones are {r, i}, as h5py has them.
 Status hdf5_element_type(Element element, Pool *pool, hid_t *type, Error *error);
 
 // Moves the box at `start`, of `count` in each dimension, from or to packed memory.

@@ -31,7 +31,7 @@ static inline Numbering cube_channels(const Cube *cube) {
 typedef struct {
     const char *path;
     int first_cpi, cpis;
-    const char *warning; // NULL, or about samples that the file does not really hold
+    const char *warning; // NULL, or what opening it found amiss
 } SourceFile;
 
 // Power is float32. Between these it has 80 dB of room either way, for the chain's gain and for the noise below a peak.

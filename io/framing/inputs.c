@@ -46,9 +46,8 @@ static Status return_to_file(Joined *self, size_t index, Error *error) {
     if (self->open.array && self->open_index == index)
         return OK;
     TRY(open_file(self, index, error));
-    const Shape *was = &self->surveyed[index].stored_shape, *is = &self->open.array->shape;
-    if (self->open.array->element == self->element && was->rank == is->rank &&
-        memcmp(was->length, is->length, is->rank * sizeof(size_t)) == 0)
+    const Array *array = self->open.array;
+    if (array->element == self->element && shape_equal(&array->shape, &self->surveyed[index].stored_shape))
         return OK;
     close_file(self);
     return FAIL(error, "%s: its samples have changed shape or type since the run began", self->files.paths[index]);
