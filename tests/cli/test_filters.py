@@ -159,7 +159,7 @@ def test_a_bad_dataset_is_named(capture, tmp_path, stored, message):
         ({"replica": {"file": "chain.json"}}, "chain.json: not an HDF5 file"),
         ({"replica": {"file": "both.h5"}}, 'has 2 datasets; "dataset" can be /filters, /pulse/replica'),
         ({"replica": {"file": "both.h5", "dataset": "/x/y"}}, 'has no dataset /x/y; "dataset" can be /filters'),
-        ({"replica": {"file": "both.h5", "dataset": "/pulse"}}, "both.h5: /pulse: not a dataset"),
+        ({"replica": {"file": "both.h5", "dataset": "/pulse"}}, 'has no dataset /pulse; "dataset" can be /filters'),
         ({"replica": {"file": "both.h5", "datset": "x"}}, 'stages[0].replica: unknown key "datset"; did you mean'),
         ({"replica": {"dataset": "x"}}, 'stages[0].replica: the key "file" is missing'),
         ({"replica": {"file": 3}}, "stages[0].replica.file: expected text"),
