@@ -152,11 +152,12 @@ static Status judge_tables(const Result *const results[VERSIONS], const Pair *pa
 
 Status compare_results(const Result *const results[VERSIONS], Tolerances tolerances, Pool *pool, Comparison *comparison,
                        Error *error) {
-    Pair pairs[MAX_VALUES] = {0};
+    Pair *pairs;
     Numbering cpis;
     Overlap overlap;
     *comparison = (Comparison){{results[TESTED]->path, results[REFERENCE]->path}, tolerances};
     TRY(NEW(comparison->checks, MAX_VALUES, pool, error));
+    TRY(NEW(pairs, MAX_VALUES, pool, error));
     TRY(numbering_common(results[0]->stored_cpis, results[1]->stored_cpis, pool, &cpis, error));
     TRY(pair_values(results, cpis.count > 0, pairs, pool, comparison, error));
     if (!comparison->check_count && !comparison->objection)

@@ -66,9 +66,7 @@ static Status plan(Call *call, Error *error) {
            schedule->slots > 1 ? "es" : "", size_text(schedule->bytes[SIDE_DEVICE]).text,
            size_text(schedule->bytes[SIDE_HOST]).text);
     fflush(stdout);
-    for (size_t s = placement.request.first; s < placement.request.end; s++)
-        if (*chain.plan->stages[s].warning)
-            fprintf(stderr, "warning: %s: %s\n", chain.plan->stages[s].name, chain.plan->stages[s].warning);
+    warn_of_stages(chain.plan, &placement.request);
     warn_of_input(chain.source);
     return OK;
 }

@@ -139,6 +139,7 @@ static Status run_chain(Call *call, Error *error) {
     if (run.outputs.last_table)
         print_rows(run.outputs.last_table, (Rows){run.shown.items, run.shown.count}, run.rows, &run.chain);
     fflush(stdout);
+    warn_of_stages(run.chain.plan, &run.placement.request);
     warn_of_input(run.chain.source);
     print_summary(&run);
     return OK;

@@ -11,9 +11,9 @@ typedef struct {
 } CacheKey;
 
 // Extends a key, which starts as {0}, by something more that the entry depends on.
-CacheKey cache_key(CacheKey key, const void *data, size_t size);
+__attribute__((nonnull)) CacheKey cache_key(CacheKey key, const void *data, size_t size);
 
 // NULL if there is no sound entry.
 const void *cache_load(CacheKey key, Pool *pool, size_t *size);
 
-void cache_store(CacheKey key, const void *data, size_t size);
+__attribute__((nonnull)) void cache_store(CacheKey key, const void *data, size_t size);

@@ -114,6 +114,12 @@ Status setup_numbering(const char *option, const char *list, Numbering available
     return OK;
 }
 
+void warn_of_stages(const Plan *plan, const Request *request) {
+    for (const Stage *stage = plan->stages + request->first; stage < plan->stages + request->end; stage++)
+        if (*stage->warning)
+            fprintf(stderr, "warning: %s: %s\n", stage->name, stage->warning);
+}
+
 void warn_of_input(const Source *source) {
     for (size_t f = 0; f < source->file_count; f++)
         if (source->files[f].warning)

@@ -60,3 +60,6 @@ Status setup_numbering(const char *option, const char *list, Numbering available
 
 // Says what of the input was not processed as it stands.
 void warn_of_input(const Source *source);
+
+// Says which settings are allowed but unwise.
+void warn_of_stages(const Plan *plan, const Request *request);

@@ -86,10 +86,11 @@ WIDE_VECTORS static uint32_t screen_by_counting(const CfarRule *rule, CfarRow ow
         int spare = most + rule->cells - slot - rule->rank; // slots that the best cell may still lose
         if (spare < 0)
             return 0;
-        for (int end = slot + spare + 6; slot < end && slot < rule->cells; slot++)
+        for (int end = slot + spare + 6; slot < end && slot < rule->cells; slot++) {
 #pragma omp simd
             for (int c = 0; c < BLOCK; c++)
                 below[c] += training->weight[slot] * training->line[slot][first + c] <= bound[c];
+        }
 #pragma omp simd reduction(max : most)
         for (int c = 0; c < BLOCK; c++)
             most = below[c] > most ? below[c] : most;
@@ -103,12 +104,11 @@ WIDE_VECTORS static uint32_t screen_by_summing(const CfarRule *rule, CfarRow own
                                                const Training *training, int first) {
     float nearer[BLOCK] = {0}, farther[BLOCK] = {0};
     uint32_t passed = 0;
-    for (int slot = 0, half = rule->cells / 2; slot < half; slot++) {
+    for (int slot = 0; slot < rule->cells; slot++) {
+        float *sums = slot < rule->cells / 2 ? nearer : farther;
 #pragma omp simd
-        for (int c = 0; c < BLOCK; c++) {
-            nearer[c] += training->weight[slot] * training->line[slot][first + c];
-            farther[c] += training->weight[slot + half] * training->line[slot + half][first + c];
-        }
+        for (int c = 0; c < BLOCK; c++)
+            sums[c] += training->weight[slot] * training->line[slot][first + c];
     }
     for (int c = 0; c < BLOCK; c++)
         passed |= (uint32_t)(power[c] > own.scale * (own.gain * mean_of_halves(rule, nearer[c], farther[c]))) << c;

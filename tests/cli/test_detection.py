@@ -21,8 +21,9 @@ def test_plan_prints_both_scales_the_notch_and_a_narrow_guard(demo_capture):
     calibrated, textbook = re.search(r"scale ([\d.]+) .* the textbook scale is ([\d.]+)", done.stdout).groups()
     assert float(textbook) == 14.3985 < float(calibrated)
     assert re.search(r"MTI notch .* bins -(\d+) to \1\n", done.stdout) and done.stderr == ""
-    narrow = radarchain("plan", EXAMPLE_CHAIN, demo_capture, "--set", "cfar.guard=0").stderr
-    assert "warning: cfar: a guard of 0 in range is narrower than the main lobe" in narrow
+    for command in ("plan", "run"):
+        narrow = radarchain(command, EXAMPLE_CHAIN, demo_capture, "--set", "cfar.guard=0").stderr
+        assert "warning: cfar: a guard of 0 in range is narrower than the main lobe" in narrow
 
 
 def test_a_scale_is_cached_and_does_not_depend_on_that(demo_capture, tmp_path):

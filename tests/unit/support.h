@@ -58,5 +58,5 @@ double complex random_gaussian(void);
     }
 #define TEST(function) cmocka_unit_test_teardown(function, empty_pool)
 
-void add_tests(const struct CMUnitTest *tests, size_t count);
+void add_tests(const struct CMUnitTest *more, size_t more_count);
 int empty_pool(void **state);

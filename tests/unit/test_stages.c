@@ -78,7 +78,7 @@ static void every_stage_and_rule_has_a_case(void **state) {
                                       has_a_case((const StageType *[]){&square_law_stage, *type}, 2)),
               "no case tests %s", (*type)->name);
     for (const FusionRule *rule = stage_registry.rules; rule->implementation; rule++) {
-        size_t length = 0;
+        size_t length = 1;
         while (length < MAX_FUSED && rule->types[length])
             length++;
         CHECK(has_a_case(rule->types, length), "no case tests the rule that starts with %s", rule->types[0]->name);
