@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_NAME_BYTES = 4096 };
+enum { MAX_NAME_BYTES = 4096, MAX_VIRTUAL_DEPTH = 16 };
 
 Status hdf5_file_path(hid_t object, Pool *pool, const char **path, Error *error) {
     ssize_t length = H5Fget_name(object, NULL, 0);
@@ -59,7 +59,19 @@ Status hdf5_raw_part(hid_t dataset, hid_t layout, int index, Pool *pool, RawPart
     return pool_printf(pool, &part->path, error, "%s%s%s", prefix, *prefix ? "/" : "", name);
 }
 
-static Status find_file(hid_t root, const char *name, const char *wanted, bool *found, Error *error) {
+static Status find_file(hid_t root, const char *name, const char *wanted, int depth, bool *found, Error *error);
+
+// A source may be virtual too. Those that lead in a circle are taken to hold every file.
+static bool source_holds(const VirtualSource *source, const char *wanted, int depth) {
+    SCOPED Pool scratch = {0};
+    Error ignored;
+    hid_t file;
+    bool found = file_same(source->path, wanted) || depth == MAX_VIRTUAL_DEPTH;
+    return found || (hdf5_open(source->path, &scratch, &file, &ignored) == OK &&
+                     find_file(file, source->name, wanted, depth + 1, &found, &ignored) == OK && found);
+}
+
+static Status find_file(hid_t root, const char *name, const char *wanted, int depth, bool *found, Error *error) {
     SCOPED Pool scratch = {0};
     const char *path;
     hid_t object, layout;
@@ -72,11 +84,11 @@ static Status find_file(hid_t root, const char *name, const char *wanted, bool *
     TRY(hdf5_hold(H5Dget_create_plist(object), &scratch, &layout, error));
     if (H5Pget_layout(layout) == H5D_VIRTUAL)
         TRY(hdf5_check(H5Pget_virtual_count(layout, &mappings), error));
-    for (size_t m = 0; m < mappings; m++) {
+    for (size_t m = 0; m < mappings && !*found; m++) {
         SCOPED Pool names = {0};
         VirtualSource source;
         TRY(hdf5_virtual_source(object, layout, m, &names, &source, error));
-        *found |= source.path && file_same(source.path, wanted);
+        *found = source.path && source_holds(&source, wanted, depth);
     }
     for (int f = 0; f < H5Pget_external_count(layout); f++) {
         RawPart part;
@@ -91,7 +103,7 @@ static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, v
     (void)link;
     bool found = false;
     Error ignored;
-    return find_file(root, name, wanted, &found, &ignored) == OK && found;
+    return find_file(root, name, wanted, 0, &found, &ignored) == OK && found;
 }
 
 bool hdf5_includes(const char *path, const char *other) {
