@@ -146,7 +146,7 @@ RUFF ?= ruff
 lint:
 	@echo clang-format, clang-tidy
 	@clang-format --dry-run --Werror $(C_SOURCES) $(wildcard */*.h */*/*.h */*/*/*.h kernels/*.cl)
-	@printf '%s\n' $(C_SOURCES) | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_CFLAGS) -Iapi
+	@printf '%s\n' $(C_SOURCES) | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_CFLAGS) -Iapi -fno-caret-diagnostics
 	$(RUFF) check .
 	$(RUFF) format --check .
 	$(PYTHON) -m mypy tools tests/bench
