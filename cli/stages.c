@@ -76,8 +76,8 @@ static Status stages(Call *call, Error *error) {
         "are\n"
         "[schemas for editors](framing.md#mistakes-in-a-config).\n");
     print_section("radar",
-                  "Each value defaults to the input's root attribute of the same name. Only those that the chain "
-                  "needs are required.",
+                  "Each value defaults to the input's [attribute](captures.md#formats) of the same name. Only those "
+                  "that the chain needs are required.",
                   radar_params);
     print_section("input", "Where the samples are, and how they are cut into CPIs.", input_params);
     print_section("Every stage",

@@ -1,5 +1,6 @@
 #include "config/chain.h"
 
+#include "config/attributes.h"
 #include "config/params.h"
 #include "config/passive.h"
 #include "io/capture.h"
@@ -8,8 +9,6 @@
 #include "stages/range_fft/range_fft.h"
 #include "stages/sar_focus/sar_focus.h"
 #include "stages/tdoa_correlate/tdoa_correlate.h"
-
-#include <string.h>
 
 // A framing that tunes the samples does so between their unpacking and any inversion of Doppler.
 static Status unpack_on_host(const void *unpacking, Element element, const void *in, size_t count, void *out,
@@ -114,29 +113,6 @@ Status chain_plan_from(const cJSON *config, const Registry *registry, const size
     return plan_shape(config, registry, ELEMENT_COMPLEX64, shape, &(ReplayStart){from, source}, pool, chain, error);
 }
 
-static Status take_attributes(const Capture *capture, const cJSON *given, Radar *radar, Pool *pool, Error *error) {
-    for (const Param *param = radar_params; param->name; param++) {
-        const cJSON *attribute = json_get(capture->attributes, param->name);
-        if (attribute && !param->pairs && !json_get(given, param->name))
-            TRY_AT(param_read(attribute, param, radar, pool, error), error, "%s: attribute %s", capture->path,
-                   param->name);
-    }
-    return OK;
-}
-
-// A value such as the sweep has a default, which would stand in without a word.
-static void warn_of_unread_values(const Capture *capture, const cJSON *given, Error *warning) {
-    for (const Param *param = radar_params; param->name; param++) {
-        const DatasetInfo *info = capture->datasets.items;
-        bool is_open = !param->pairs && !json_get(given, param->name) && !json_get(capture->attributes, param->name);
-        for (size_t d = 0; is_open && d < capture->datasets.count; d++, info++) {
-            is_open = strcmp(strrchr(info->name, '/') + 1, param->name) != 0;
-            if (!is_open)
-                WARN(warning, "the file's %s is not read as a radar value; give radar.%s", info->name, param->name);
-        }
-    }
-}
-
 // What the config says of every input file.
 typedef struct {
     const char *label;
@@ -153,10 +129,9 @@ static Status open_recording(void *context, const char *path, Pool *pool, Record
     Capture *capture;
     recording->radar = self->radar;
     TRY(capture_open(path, &self->settings.raw, pool, &capture, error));
-    TRY(take_attributes(capture, self->given_radar, &recording->radar, pool, error));
     TRY(passive_take_stations(path, capture->file, &recording->radar, self->pool, error));
     TRY(input_samples(capture, &self->settings, self->label, self->pool, pool, &recording->array, error));
-    warn_of_unread_values(capture, self->given_radar, &recording->array->warning);
+    TRY(attributes_take(capture, recording->array, self->given_radar, &recording->radar, pool, error));
     recording->truth = capture_truth(capture, pool);
     if (!self->has_opened)
         TRY(input_unpacking(&self->settings, recording->array->element, self->pool, &self->unpack, error));

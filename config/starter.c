@@ -65,15 +65,17 @@ static void ask_for_radar(const Starter *self, bool pri_given) {
             cJSON_AddNullToObject(json_get(self->config, "radar"), needs[n].name);
 }
 
-static bool is_one_line(const Shape *shape) {
-    return shape->rank == 1 || (shape->rank == 2 && min_size(shape->length[0], shape->length[1]) == 1);
+static bool looks_continuous(const Array *samples) {
+    const Shape *shape = &samples->shape;
+    return samples->dataset.interleaves_channels || shape->rank == 1 ||
+           (shape->rank == 2 && min_size(shape->length[0], shape->length[1]) == 1);
 }
 
-static void propose_layout(Starter *self, cJSON *input) {
+static void propose_layout(Starter *self, const Array *samples, cJSON *input) {
     bool described = json_get(input, "shape") || json_get(input, "axes");
     double samples_per_pri = self->radar.sample_rate_hz / self->radar.prf_hz;
-    self->is_stream = json_get(input, "samples_per_pri") || (!described && is_one_line(&self->shape));
-    if (!described && self->shape.rank > (self->is_stream ? 2 : ROLES))
+    self->is_stream = json_get(input, "samples_per_pri") || (!described && looks_continuous(samples));
+    if (!described && samples->shape.rank > (self->is_stream ? 2 : ROLES))
         cJSON_AddNullToObject(input, "axes");
     if (!self->is_stream || json_get(input, "samples_per_pri"))
         return;
@@ -120,12 +122,12 @@ static Status draft(Starter *self, const char *const *settings, size_t count, bo
     return OK;
 }
 
-static void propose_stations(Starter *self, cJSON *input) {
-    static const char *const axes[] = {"channel", "sample"};
+static void propose_stations(Starter *self, const Array *samples, cJSON *input) {
+    static const char *const axes[][2] = {{"channel", "sample"}, {"sample", "channel"}};
     if (isnan(self->radar.sample_rate_hz))
         cJSON_AddNullToObject(json_get(self->config, "radar"), "sample_rate_hz");
-    if (self->shape.rank == COUNT(axes) && !json_get(input, "axes") && !json_get(input, "shape"))
-        json_set(input, "axes", cJSON_CreateStringArray(axes, COUNT(axes)));
+    if (samples->shape.rank == 2 && !json_get(input, "axes") && !json_get(input, "shape"))
+        json_set(input, "axes", cJSON_CreateStringArray(axes[samples->dataset.interleaves_channels], 2));
     error_append(&self->notes, "It has stations, so the chain locates emitters.\n");
 }
 
@@ -136,7 +138,6 @@ Status starter_create(const char *path, const char *const *settings, size_t coun
     TRY(draft(starter, settings, count, false, pool, error));
     TRY(chain_inspect(starter->config, LABEL, path, pool, &recording, error));
     starter->radar = recording.radar;
-    starter->shape = recording.array->shape;
     if (!dechirped && !isnan(recording.radar.platform_speed_mps))
         starter->kind = STARTER_SAR;
     if (!dechirped && radar_stations(&recording.radar))
@@ -144,13 +145,13 @@ Status starter_create(const char *path, const char *const *settings, size_t coun
     TRY(draft(starter, settings, count, true, pool, error));
 
     cJSON *input = json_get(starter->config, "input");
-    error_append(&starter->notes, "%s: %s is %s, %s.\n", path, recording.array->name, shape_text(&starter->shape).text,
-                 element_name(recording.array->element));
+    error_append(&starter->notes, "%s: %s is %s, %s.\n", path, recording.array->name,
+                 shape_text(&recording.array->shape).text, element_name(recording.array->element));
     if (starter->kind == STARTER_PASSIVE) {
-        propose_stations(starter, input);
+        propose_stations(starter, recording.array, input);
         return OK;
     }
     ask_for_radar(starter, json_get(input, "samples_per_pri"));
-    propose_layout(starter, input);
+    propose_layout(starter, recording.array, input);
     return propose_cpis(starter, input, error);
 }

@@ -9,7 +9,6 @@ typedef struct {
     const char *path;
     cJSON *config;
     Radar radar; // as far as the file and the user have given it
-    Shape shape; // of the samples as they are stored
     StarterKind kind;
     bool is_stream;
     Error notes; // what was assumed, a line each

@@ -8,8 +8,9 @@
 // What a format's reader makes of one name in its file.
 typedef struct {
     Store *store;
-    Store *imaginary;  // NULL unless the imaginary parts are kept apart
-    bool column_major; // MATLAB shows the store's axes in reverse, and reshapes with the first varying fastest
+    Store *imaginary;          // NULL unless the imaginary parts are kept apart
+    bool column_major;         // MATLAB shows the store's axes in reverse, and reshapes with the first varying fastest
+    bool interleaves_channels; // the format says that its axes are (sample, channel)
 } Dataset;
 
 typedef struct {

@@ -10,9 +10,22 @@ bool same_dataset_name(const char *a, const char *b) {
     return strcmp(a + (*a == '/'), b + (*b == '/')) == 0;
 }
 
+const char *last_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool is_radar_value(const char *path) {
+    for (const Param *param = radar_params; param->name; param++)
+        if (strcmp(last_name(path), param->name) == 0)
+            return true;
+    return false;
+}
+
 static Status open_only(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
     (void)pool, (void)error;
-    *dataset = (Dataset){same_dataset_name(name, USUAL_DATASET) ? capture->state : NULL};
+    *dataset = (Dataset){same_dataset_name(name, USUAL_DATASET) ? capture->state : NULL,
+                         .interleaves_channels = capture->interleaves_channels};
     return OK;
 }
 
@@ -58,13 +71,14 @@ static Status open_format(Capture *capture, const RawLayout *raw, Pool *pool, Er
 
 // Some recorders write every attribute as text.
 static void read_quoted_numbers(cJSON *attributes) {
-    for (const Param *param = radar_params; param->name; param++) {
+    for (cJSON *item = attributes->child, *next; item; item = next) {
         SCOPED Pool scratch = {0};
-        const char *text = cJSON_GetStringValue(json_get(attributes, param->name));
+        const char *text = is_radar_value(item->string) ? cJSON_GetStringValue(item) : NULL;
         cJSON *parsed;
         Error ignored;
+        next = item->next;
         if (text && json_parse(text, &scratch, &parsed, &ignored) == OK && cJSON_IsNumber(parsed))
-            json_set(attributes, param->name, cJSON_CreateNumber(parsed->valuedouble));
+            json_set(attributes, item->string, cJSON_CreateNumber(parsed->valuedouble));
     }
 }
 

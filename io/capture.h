@@ -37,9 +37,12 @@ typedef struct {
 typedef struct Capture Capture;
 struct Capture {
     const char *path, *format;
-    cJSON *attributes; // of an HDF5 file's root; MATLAB's scalars and strings; SigMF's metadata
-    Vector datasets;   // of DatasetInfo
-    int64_t file;      // an HDF5 identifier, or negative
+    // Those of an HDF5 file's root, MATLAB's scalars and strings, or SigMF's metadata. The radar values of an HDF5
+    // file's other objects follow under their paths, such as /iq/prf_hz.
+    cJSON *attributes;
+    Vector datasets; // of DatasetInfo
+    bool interleaves_channels;
+    int64_t file; // an HDF5 identifier, or negative
     // Leaves dataset->store NULL if there is nothing of that name.
     Status (*open)(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error);
     void *state; // the format's own
@@ -56,3 +59,8 @@ Status capture_check_distinct(const char *const *paths, size_t count, Error *err
 
 // The simulator's /truth. Empty if the file has none, or has something else of that name.
 Rows capture_truth(const Capture *capture, Pool *pool);
+
+// What follows the last slash in the path of a dataset or attribute.
+const char *last_name(const char *path);
+
+bool is_radar_value(const char *path);

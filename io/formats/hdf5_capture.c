@@ -49,10 +49,30 @@ static Status add_dataset(const Survey *survey, hid_t root, const char *name) {
     return vector_append(&survey->capture->datasets, &info, 1, sizeof info, survey->pool, error);
 }
 
+static Status add_radar_values(const Survey *survey, hid_t root, const char *name) {
+    SCOPED Pool scratch = {0};
+    Error ignored;
+    hid_t object;
+    cJSON *attributes;
+    if (hdf5_hold(H5Oopen(root, name, H5P_DEFAULT), &scratch, &object, &ignored) != OK)
+        return OK;
+    TRY(hdf5_read_attributes(object, &scratch, &attributes, survey->error));
+    for (const cJSON *item = attributes->child; item; item = item->next) {
+        const char *path;
+        if (!is_radar_value(item->string))
+            continue;
+        TRY(pool_printf(&scratch, &path, survey->error, "/%s/%s", name, item->string));
+        cJSON_AddItemToObject(survey->capture->attributes, path, cJSON_Duplicate(item, true));
+    }
+    return OK;
+}
+
 static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, void *context) {
     Survey *survey = context;
-    bool is_internal = survey->from_matlab && *name == '#'; // such as #refs#, which holds the contents of cells
-    survey->failed = link->type == H5L_TYPE_HARD && !is_internal && add_dataset(survey, root, name) != OK;
+    if (survey->from_matlab && *name == '#') // such as #refs#, which holds the contents of cells
+        return 0;
+    survey->failed = (link->type == H5L_TYPE_HARD && add_dataset(survey, root, name) != OK) ||
+                     add_radar_values(survey, root, name) != OK;
     return survey->failed ? -1 : 0;
 }
 

@@ -36,14 +36,16 @@ static Status default_axes(const Layout *self, Framing *framing, const Array *ar
     static double row[] = {ROLE_CHANNEL, ROLE_SAMPLE}, column[] = {ROLE_SAMPLE, ROLE_CHANNEL};
     size_t rank = self->shape.rank;
     bool stream = framing_is_stream(framing);
-    if (!stream && rank < 2)
+    bool interleaved = array->dataset.interleaves_channels && !framing->shape.count;
+    if (!stream && (rank < 2 || interleaved))
         return FAIL(error,
                     ".samples_per_pri: needed, or else input.shape, to cut the %s samples of %s in %s into pulses",
                     shape_text(&self->shape).text, array->name, array->path);
     if (rank == 0 || rank > (stream ? 2 : ROLES))
         return FAIL(error, ".axes: needed, since %s in %s has shape %s", array->name, array->path,
                     shape_text(&self->shape).text);
-    framing->axes = (List){rank, !stream ? pulsed[rank] : rank == 1 || self->shape.length[1] == 1 ? column : row};
+    bool is_column = interleaved || rank == 1 || self->shape.length[1] == 1;
+    framing->axes = (List){rank, !stream ? pulsed[rank] : is_column ? column : row};
     return OK;
 }
 

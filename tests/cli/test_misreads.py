@@ -1,6 +1,7 @@
 """Files that could pass for something else are refused or reported, and those that hold samples are not overwritten."""
 
 import gzip
+import json
 import struct
 import wave
 
@@ -90,8 +91,18 @@ def test_samples_that_a_sigmf_recorder_lost_are_reported(tmp_path, first, second
 
 
 def test_a_stream_with_its_channels_last_asks_for_axes(tmp_path):
-    path, _ = writers.sigmf(tmp_path / "c", CUBE, "cf32_le", {}, {"core:num_channels": 2})
+    path, _ = writers.npy(tmp_path / "c", CUBE.reshape(-1, 2))
     assert "give input.axes" in refusal(*command([path], {"samples_per_pri": 64}, radar={}))
+
+
+def test_the_channels_of_a_sigmf_recording_are_not_taken_for_samples(tmp_path):
+    path, _ = writers.sigmf(tmp_path / "c", CUBE.reshape(2, -1).T.copy(), "cf32_le", {}, {"core:num_channels": 2})
+    assert "input.samples_per_pri: needed" in refusal(*command([path], {}))
+    radarchain(*command([path], {"samples_per_pri": 64}, radar={}))
+    assert np.array_equal(read(tmp_path / "result.h5", "stages/input")[0], CUBE)
+    radarchain("init", path, "--force", "--set", "radar.prf_hz=31250", cwd=tmp_path)
+    proposed = json.loads((tmp_path / "chain.json").read_text())["input"]
+    assert proposed.items() >= {"samples_per_pri": 64, "axes": ["sample", "channel"]}.items()
 
 
 @pytest.mark.parametrize("link", [h5py.ExternalLink("gone.h5", "x"), h5py.SoftLink("/gone")])
@@ -128,6 +139,37 @@ def test_a_radar_value_that_is_not_read_does_not_default_silently(tmp_path, writ
     assert not run(*written)[1]
 
 
+def write_with_attributes(path, attributes, settings=None):
+    written = writers.hdf5(path, {"run/iq": CUBE, "run/i": [1], "running/log": [1]}, settings)
+    with h5py.File(written[0], "r+") as file:
+        for owner, values in attributes.items():
+            file[owner].attrs.update(values)
+    return written
+
+
+@pytest.mark.parametrize("settings", [{}, {"dataset": "run/iq"}])
+def test_radar_values_come_from_the_samples_and_their_groups_too(tmp_path, settings):
+    attributes = {"/": {"prf_hz": 900}, "run": {"carrier_hz": "3e9"}, "run/iq": {"sweep": "down", "prf_hz": "900"}}
+    written = write_with_attributes(tmp_path / "c", attributes | {"run/i": {"sweep": "up"}}, settings)
+    assert not run(*written, radar={})[1]
+    with h5py.File(tmp_path / "result.h5") as file:
+        radar = json.loads(file.attrs["config"])["radar"]
+    assert radar.items() >= {"prf_hz": 900, "carrier_hz": 3e9, "sweep": "down"}.items()
+    assert "/run/iq/sweep" in radarchain("info", written[0]).stdout
+
+
+@pytest.mark.parametrize("owner", ["run/i", "running"])
+def test_the_attributes_of_other_objects_are_only_reported(tmp_path, owner):
+    written = write_with_attributes(tmp_path / "c", {owner: {"sweep": "down"}})
+    assert f"/{owner}/sweep is not read as a radar value" in run(*written, radar={})[1]
+
+
+def test_attributes_that_disagree_are_left_to_the_config(tmp_path):
+    path, _ = write_with_attributes(tmp_path / "c", {"/": {"prf_hz": 900}, "run/iq": {"prf_hz": 1000}})
+    assert "prf_hz and /run/iq/prf_hz disagree; give radar.prf_hz" in refusal(*command([path], {}, radar={}))
+    assert not run(path, {})[1]
+
+
 def write_with_raw_storage(path, cube):
     path.with_name("samples.bin").write_bytes(b"head" + cube.astype("c8").tobytes())
     with h5py.File(path.with_suffix(".h5"), "w") as file:
@@ -143,9 +185,23 @@ def test_raw_storage_that_is_truncated_is_reported(tmp_path):
     assert "samples.bin, which is truncated: the last 8 of 8192 bytes" in run(*written)[1]
 
 
+def write_virtual_twice(path, cube):
+    inner, _ = writers.virtual(path.with_name("inner"), cube)
+    layout = h5py.VirtualLayout(cube.shape, "c8")
+    layout[...] = h5py.VirtualSource(inner.name, "iq", cube.shape)
+    with h5py.File(path.with_suffix(".h5"), "w") as file:
+        file.create_virtual_dataset("iq", layout)
+    return path.with_suffix(".h5"), {}
+
+
 @pytest.mark.parametrize(
     ("write", "holder"),
-    [(writers.virtual, "part1.h5"), (writers.linked, "other.h5"), (write_with_raw_storage, "samples.bin")],
+    [
+        (writers.virtual, "part1.h5"),
+        (write_virtual_twice, "part1.h5"),
+        (writers.linked, "other.h5"),
+        (write_with_raw_storage, "samples.bin"),
+    ],
 )
 def test_a_file_that_holds_the_samples_is_not_overwritten(tmp_path, write, holder):
     path, _ = write(tmp_path / "c", CUBE)
