@@ -167,12 +167,11 @@ def test_a_full_disk(demo_capture, earlier, limit):
         assert "result.h5: cannot write: File too large" in refusal(*command, "-o", earlier, preexec_fn=restrict)
 
 
-def test_a_full_disk_under_any_other_output(demo_capture, demo_result, earlier, tmp_path):
+@pytest.mark.usefixtures("font_cache")
+def test_a_full_disk_under_any_other_output(demo_capture, demo_result, earlier):
     def restrict():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
-    # The first picture on a machine writes fontconfig's cache, and fontconfig would complain of the limit too.
-    radarchain("plot", demo_result, "-o", tmp_path / "first.png")
     run = ["run", EXAMPLE_CHAIN, demo_capture, "--backend", "cpu"]
     init = ["init", demo_capture, "--force", "-o"]
     for command in [*run, "--csv"], [*run, "--trace"], init, ["plot", demo_result, "-o"], ["report", demo_result, "-o"]:
