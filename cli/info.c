@@ -87,7 +87,10 @@ static Status info(Call *call, Error *error) {
     const DatasetInfo *dataset = capture->datasets.items;
     printf("Format: %s\nDatasets:\n", capture->format);
     for (size_t d = 0; d < capture->datasets.count; d++, dataset++)
-        printf("  %-30s %-24s %s\n", dataset->name, shape_text(&dataset->shape).text, dataset->type);
+        if (dataset->fault)
+            printf("  %-30s cannot be opened: %s\n", dataset->name, dataset->fault);
+        else
+            printf("  %-30s %-24s %s\n", dataset->name, shape_text(&dataset->shape).text, dataset->type);
     printf("Attributes:%s\n", capture->attributes->child ? "" : " none");
     for (const cJSON *attribute = capture->attributes->child; attribute; attribute = attribute->next)
         TRY(print_attribute(attribute, call->pool, error));

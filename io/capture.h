@@ -32,6 +32,7 @@ typedef struct {
     const char *name, *type;
     Shape shape;
     bool is_complex, is_real; // text and tables are neither
+    const char *fault;        // why it cannot be opened, or NULL
 } DatasetInfo;
 
 typedef struct Capture Capture;

@@ -34,6 +34,9 @@ Status hdf5_check(herr_t code, Error *error) {
         return OK;
     error_set(error, "HDF5 failed");
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_innermost, error);
+    if (strstr(error->message, "version number"))
+        error_append(error, "; it is damaged, or in a format newer than HDF5 %d.%d reads", H5_VERS_MAJOR,
+                     H5_VERS_MINOR);
     return FAILED;
 }
 

@@ -50,6 +50,16 @@ static void warn_of_larger(const Capture *capture, Array *chosen) {
     }
 }
 
+// What cannot be opened may be the samples.
+static Status check_all_open(const Capture *capture, Error *error) {
+    const DatasetInfo *info = capture->datasets.items;
+    for (size_t d = 0; d < capture->datasets.count; d++, info++)
+        if (info->fault)
+            return FAIL(error, "%s: %s: %s. If the samples are elsewhere, give input.dataset", capture->path,
+                        info->name, info->fault);
+    return OK;
+}
+
 static Status open_named(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
     TRY_AT(capture->open(capture, name, pool, dataset, error), error, "%s: %s: ", capture->path, name);
     return OK;
@@ -87,6 +97,8 @@ Status capture_samples(const Capture *capture, SampleNames *names, Pool *pool, A
     Vector found;
     TRY(capture_find_samples(capture, pool, &found, error));
     TRY(open_named(capture, name, pool, &dataset, error));
+    if (!dataset.store && !names->name)
+        TRY(check_all_open(capture, error));
     bool is_guess = !dataset.store && !names->name && found.count == 1;
     if (is_guess)
         TRY(open_named(capture, name = ((const SampleNames *)found.items)->name, pool, &dataset, error));

@@ -144,10 +144,10 @@ FORMS = {
         p, c, chunks=(1, *c.shape[1:]), file_options={"userblock_size": 1024}
     ),
     "hdf5 large chunks, growing along samples": lambda p, c: chunked(
-        p, c, chunks=(2, c.shape[1], 200), maxshape=(*c.shape[:2], None), file_options={"libver": "latest"}
+        p, c, chunks=(2, c.shape[1], 200), maxshape=(*c.shape[:2], None), file_options={"libver": ("v110", "v110")}
     ),
     "hdf5 large chunks, growing along CPIs": lambda p, c: chunked(
-        p, c, chunks=(2, c.shape[1], 200), maxshape=(None, 99, 999), file_options={"libver": "latest"}
+        p, c, chunks=(2, c.shape[1], 200), maxshape=(None, 99, 999), file_options={"libver": ("v110", "v110")}
     ),
     "hdf5 gzip": functools.partial(chunked, compression="gzip"),
     "hdf5 shuffle": functools.partial(chunked, shuffle=True),

@@ -29,50 +29,58 @@ static Status describe_variable(const Survey *survey, hid_t dataset, DatasetInfo
     return OK;
 }
 
-static Status add_dataset(const Survey *survey, hid_t root, const char *name) {
+static Status add_dataset(const Survey *survey, hid_t dataset, DatasetInfo *info, Error *error) {
     SCOPED Pool scratch = {0};
-    Error *error = survey->error, ignored;
-    DatasetInfo info = {0};
-    hid_t dataset, type;
+    hid_t type;
     size_t parts;
-    // What cannot be opened is left out here, and is an error only to those who ask for it.
-    if (hdf5_hold(H5Dopen2(root, name, H5P_DEFAULT), &scratch, &dataset, &ignored) != OK ||
-        hdf5_shape(dataset, &info.shape, &ignored) != OK)
-        return OK;
     TRY(hdf5_hold(H5Dget_type(dataset), &scratch, &type, error));
-    TRY(hdf5_type_name(type, survey->pool, &info.type, &parts, error));
-    TRY(pool_printf(survey->pool, &info.name, error, "/%s", name));
-    info.is_real = parts == 1;
-    info.is_complex = parts == 2;
+    TRY(hdf5_type_name(type, survey->pool, &info->type, &parts, error));
+    info->is_real = parts == 1;
+    info->is_complex = parts == 2;
     if (survey->from_matlab)
-        TRY_AT(describe_variable(survey, dataset, &info, error), error, "%s: ", info.name);
-    return vector_append(&survey->capture->datasets, &info, 1, sizeof info, survey->pool, error);
+        TRY(describe_variable(survey, dataset, info, error));
+    return vector_append(&survey->capture->datasets, info, 1, sizeof *info, survey->pool, error);
 }
 
-static Status add_radar_values(const Survey *survey, hid_t root, const char *name) {
+static Status add_radar_values(const Survey *survey, hid_t object, const char *name, Error *error) {
     SCOPED Pool scratch = {0};
-    Error ignored;
-    hid_t object;
     cJSON *attributes;
-    if (hdf5_hold(H5Oopen(root, name, H5P_DEFAULT), &scratch, &object, &ignored) != OK)
-        return OK;
-    TRY(hdf5_read_attributes(object, &scratch, &attributes, survey->error));
+    TRY(hdf5_read_attributes(object, &scratch, &attributes, error));
     for (const cJSON *item = attributes->child; item; item = item->next) {
         const char *path;
         if (!is_radar_value(item->string))
             continue;
-        TRY(pool_printf(&scratch, &path, survey->error, "/%s/%s", name, item->string));
+        TRY(pool_printf(&scratch, &path, error, "%s/%s", name, item->string));
         cJSON_AddItemToObject(survey->capture->attributes, path, cJSON_Duplicate(item, true));
     }
     return OK;
+}
+
+// What cannot be opened is listed with the reason, and is an error only to those who ask for it.
+static Status add_object(const Survey *survey, hid_t root, const char *name, bool is_alias, Error *error) {
+    SCOPED Pool scratch = {0};
+    DatasetInfo info = {0};
+    Error fault;
+    hid_t object;
+    TRY(pool_printf(survey->pool, &info.name, error, "/%s", name));
+    bool opens = hdf5_hold(H5Oopen(root, name, H5P_DEFAULT), &scratch, &object, &fault) == OK;
+    if (opens)
+        TRY(add_radar_values(survey, object, info.name, error));
+    if (is_alias || (opens && H5Iget_type(object) != H5I_DATASET))
+        return OK;
+    if (opens && hdf5_shape(object, &info.shape, &fault) == OK)
+        return add_dataset(survey, object, &info, error);
+    TRY(pool_printf(survey->pool, &info.fault, error, "%s", fault.message));
+    return vector_append(&survey->capture->datasets, &info, 1, sizeof info, survey->pool, error);
 }
 
 static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, void *context) {
     Survey *survey = context;
     if (survey->from_matlab && *name == '#') // such as #refs#, which holds the contents of cells
         return 0;
-    survey->failed = (link->type == H5L_TYPE_HARD && add_dataset(survey, root, name) != OK) ||
-                     add_radar_values(survey, root, name) != OK;
+    survey->failed = add_object(survey, root, name, link->type != H5L_TYPE_HARD, survey->error) != OK;
+    if (survey->failed)
+        error_prepend(survey->error, "/%s: ", name);
     return survey->failed ? -1 : 0;
 }
 

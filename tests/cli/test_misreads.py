@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import struct
 import wave
 
@@ -110,6 +111,19 @@ def test_a_broken_link_does_not_leave_another_dataset_to_be_read(tmp_path, link)
     with h5py.File(tmp_path / "c.h5", "w") as file:
         file["iq"], file["calibration"] = link, CUBE
     assert "/iq: is a link to a file or dataset that is missing" in refusal(*command([tmp_path / "c.h5"], {}))
+
+
+def test_a_dataset_in_a_newer_format_does_not_leave_another_to_be_read(tmp_path):
+    with h5py.File(tmp_path / "c.h5", "w", libver="earliest") as file:
+        file["samples"], file["replica"] = CUBE.astype("c16"), CUBE.astype("c8")
+    # A datatype message starts with its version and class, and these: two members, and 16 bytes.
+    rest = struct.pack("<HxI", 2, 16)
+    stored = (tmp_path / "c.h5").read_bytes()
+    assert stored.count(b"\x16" + rest) == 1
+    (tmp_path / "c.h5").write_bytes(stored.replace(b"\x16" + rest, b"\xf6" + rest))
+    assert re.search("/samples: .* a format newer than HDF5", refusal(*command([tmp_path / "c.h5"], {})))
+    assert re.search("/samples +cannot be opened", radarchain("info", tmp_path / "c.h5").stdout)
+    assert np.array_equal(run(tmp_path / "c.h5", {"dataset": "replica"})[0], CUBE)
 
 
 def test_i_and_q_in_a_group_called_iq(tmp_path):
