@@ -141,11 +141,20 @@ def test_a_cut_crosses_its_threshold_only_at_the_strongest_plot(demo_result, plo
 
 
 def test_every_stage_is_drawn_and_the_default_is_the_power(demo_result, plot):
-    names = ["input", "pulse_compression", "mti", "mtd", "cfar", "cfar/noise", "cfar/threshold"]
+    names = ["input", "pulse_compression", "mti", "mtd", "cfar", "cfar/noise"]
     for options in [], ["--cut"]:
         assert len({plot(demo_result, "--stage", name, *options).tobytes() for name in names}) == len(names)
     assert (plot(demo_result) == plot(demo_result, "--stage", "square_law")).all()
     assert (plot(demo_result) == plot(demo_result, "--stage", "plots")).all()
+
+
+def test_the_threshold_is_the_noise_map_on_a_higher_scale(demo_result, plot, tmp_path):
+    maps, bars = [], []
+    for name in "cfar/noise", "cfar/threshold":
+        maps.append(plot(demo_result, "--stage", name))
+        bars.append(np.asarray(Image.open(tmp_path / "out.png"))[100:-100, -120:])
+    assert (maps[0] == maps[1]).mean() > 0.999
+    assert (bars[0] != bars[1]).any()
 
 
 def test_a_difference_shows_an_error_of_phase(tmp_path, plot):
