@@ -117,9 +117,10 @@ test-package: all
 	@tools/install-packages package
 	@BUILD=$(BUILD) $(SUITE) tests/package $(TALLY)
 
-# clFFT deletes objects through the wrong type.
+# clFFT deletes objects through the wrong type. GCC 12's leak checker misjudges the size of thread-local blocks at some
+# addresses, and then crashes at exit, unless it leaves their allocation alone.
 test-sanitized:
-	@ASAN_OPTIONS=new_delete_type_mismatch=0 UBSAN_OPTIONS=print_stacktrace=1 \
+	@ASAN_OPTIONS=new_delete_type_mismatch=0:intercept_tls_get_addr=0 UBSAN_OPTIONS=print_stacktrace=1 \
 	LSAN_OPTIONS=suppressions=$(abspath tests/leaks.supp):print_suppressions=0 \
 	$(MAKE) --no-print-directory test SUITE_NAME=$@ BUILD=$(BUILD)/sanitized REPORTS=$(REPORTS) TEST_CACHE=$(TEST_CACHE) \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
