@@ -7,9 +7,9 @@
 // Whether the attribute's owner is the root, the dataset, or a group that holds it.
 static bool describes(const char *attribute, const char *dataset) {
     if (*attribute != '/')
-        return last_name(attribute) == attribute;
+        return basename(attribute) == attribute;
     const char *owner = attribute + 1, *path = dataset + (*dataset == '/');
-    size_t length = (size_t)(last_name(attribute) - owner); // with its slash
+    size_t length = (size_t)(basename(attribute) - owner); // with its slash
     return length > 0 && strncmp(owner, path, length - 1) == 0 && (path[length - 1] == '/' || !path[length - 1]);
 }
 
@@ -17,7 +17,7 @@ static Status find_attribute(const Capture *capture, const char *dataset, const 
                              Error *error) {
     *found = NULL;
     for (const cJSON *item = capture->attributes->child; item; item = item->next) {
-        if (strcmp(last_name(item->string), name) != 0 || !describes(item->string, dataset))
+        if (strcmp(basename(item->string), name) != 0 || !describes(item->string, dataset))
             continue;
         if (*found && !cJSON_Compare(*found, item, true))
             return FAIL(error, "the attributes %s and %s disagree; give radar.%s", (*found)->string, item->string,
@@ -30,10 +30,10 @@ static Status find_attribute(const Capture *capture, const char *dataset, const 
 static const char *find_namesake(const Capture *capture, const char *name) {
     const DatasetInfo *datasets = capture->datasets.items;
     for (size_t d = 0; d < capture->datasets.count; d++)
-        if (strcmp(last_name(datasets[d].name), name) == 0)
+        if (strcmp(basename(datasets[d].name), name) == 0)
             return datasets[d].name;
     for (const cJSON *item = capture->attributes->child; item; item = item->next)
-        if (strcmp(last_name(item->string), name) == 0)
+        if (strcmp(basename(item->string), name) == 0)
             return item->string;
     return NULL;
 }

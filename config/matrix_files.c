@@ -20,8 +20,7 @@ const Param file_reference_params[] = {
 };
 
 Status config_file_path(const char *config_path, const char *name, Pool *pool, const char **path, Error *error) {
-    const char *slash = strrchr(config_path, '/');
-    int folder_length = slash && name[0] != '/' ? (int)(slash + 1 - config_path) : 0;
+    int folder_length = name[0] == '/' ? 0 : (int)(basename(config_path) - config_path);
     return pool_printf(pool, path, error, "%.*s%s", folder_length, config_path, name);
 }
 

@@ -10,14 +10,9 @@ bool same_dataset_name(const char *a, const char *b) {
     return strcmp(a + (*a == '/'), b + (*b == '/')) == 0;
 }
 
-const char *last_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool is_radar_value(const char *path) {
     for (const Param *param = radar_params; param->name; param++)
-        if (strcmp(last_name(path), param->name) == 0)
+        if (strcmp(basename(path), param->name) == 0)
             return true;
     return false;
 }

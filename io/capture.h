@@ -61,7 +61,5 @@ Status capture_check_distinct(const char *const *paths, size_t count, Error *err
 // The simulator's /truth. Empty if the file has none, or has something else of that name.
 Rows capture_truth(const Capture *capture, Pool *pool);
 
-// What follows the last slash in the path of a dataset or attribute.
-const char *last_name(const char *path);
-
+// Whether the last part of the path of a dataset or attribute names a radar value.
 bool is_radar_value(const char *path);

@@ -7,7 +7,7 @@
 // The real dataset beside `real` whose name makes it the imaginary part, or NULL.
 static const char *partner_of(const Capture *capture, const DatasetInfo *real) {
     const DatasetInfo *other = capture->datasets.items;
-    size_t group = (size_t)(last_name(real->name) - real->name);
+    size_t group = (size_t)(basename(real->name) - real->name);
     const char *wanted = imaginary_name(real->name + group);
     for (size_t d = 0; wanted && d < capture->datasets.count; d++, other++)
         if (other->is_real && strncmp(other->name, real->name, group) == 0 &&

@@ -21,12 +21,12 @@ Status hdf5_file_path(hid_t object, Pool *pool, const char **path, Error *error)
 // Looks where the library does: at the path if it is absolute, and then under its prefix, beside the virtual dataset's
 // file, and in the working folder.
 static Status find_source_file(const char *own_path, const char *name, Pool *pool, const char **path, Error *error) {
-    const char *slash = strrchr(own_path, '/'), *prefix = getenv("HDF5_VDS_PREFIX");
-    const char *relative = *name == '/' ? strrchr(name, '/') + 1 : name;
+    const char *prefix = getenv("HDF5_VDS_PREFIX");
+    const char *relative = *name == '/' ? basename(name) : name;
     const char *places[] = {strcmp(name, ".") == 0 ? own_path : *name == '/' ? name : NULL, NULL, NULL, relative};
     if (prefix)
         TRY(pool_printf(pool, &places[1], error, "%s/%s", prefix, relative));
-    TRY(pool_printf(pool, &places[2], error, "%.*s%s", slash ? (int)(slash + 1 - own_path) : 0, own_path, relative));
+    TRY(pool_printf(pool, &places[2], error, "%.*s%s", (int)(basename(own_path) - own_path), own_path, relative));
     *path = NULL;
     for (size_t p = 0; p < COUNT(places) && !*path; p++)
         *path = places[p] && access(places[p], R_OK) == 0 ? places[p] : NULL;

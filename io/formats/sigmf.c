@@ -147,8 +147,7 @@ typedef struct {
 // `path` may be either file.
 static Status read_pair(const char *path, cJSON *attributes, Pool *pool, Pair *pair, Error *error) {
     SCOPED Pool scratch = {0};
-    const char *slash = strrchr(path, '/');
-    int stem = (int)(strrchr(path, '.') - path), folder = slash ? (int)(slash + 1 - path) : 0;
+    int stem = (int)(strrchr(path, '.') - path), folder = (int)(basename(path) - path);
     char *text;
     size_t size;
     cJSON *metadata;
