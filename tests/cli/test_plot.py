@@ -141,9 +141,10 @@ def test_a_cut_crosses_its_threshold_only_at_the_strongest_plot(demo_result, plo
 
 
 def test_every_stage_is_drawn_and_the_default_is_the_power(demo_result, plot):
-    names = ["input", "pulse_compression", "mti", "mtd", "cfar", "cfar/noise"]
-    for options in [], ["--cut"]:
-        assert len({plot(demo_result, "--stage", name, *options).tobytes() for name in names}) == len(names)
+    names = ["input", "pulse_compression", "mti", "mtd", "cfar", "cfar/noise", "cfar/threshold"]
+    assert len({plot(demo_result, "--stage", name, "--cut").tobytes() for name in names}) == len(names)
+    *others, noise, threshold = [plot(demo_result, "--stage", name).tobytes() for name in names]
+    assert len({*others, noise}) == len({*others, threshold}) == len(names) - 1  # those two differ only in scale
     assert (plot(demo_result) == plot(demo_result, "--stage", "square_law")).all()
     assert (plot(demo_result) == plot(demo_result, "--stage", "plots")).all()
 
