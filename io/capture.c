@@ -19,16 +19,16 @@ bool is_radar_value(const char *path) {
 
 static Status open_only(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
     (void)pool, (void)error;
-    *dataset = (Dataset){same_dataset_name(name, USUAL_DATASET) ? capture->state : NULL,
-                         .interleaves_channels = capture->interleaves_channels};
+    *dataset = same_dataset_name(name, USUAL_DATASET) ? capture->only : (Dataset){0};
     return OK;
 }
 
-Status capture_hold_only(Capture *capture, Store *store, Pool *pool, Error *error) {
+Status capture_hold_only(Capture *capture, Dataset dataset, Pool *pool, Error *error) {
+    const Store *store = dataset.store;
     bool is_complex = store->record.parts == 2;
     DatasetInfo info = {USUAL_DATASET, NULL, store->shape, is_complex, !is_complex};
     capture->open = open_only;
-    capture->state = store;
+    capture->only = dataset;
     TRY(pool_printf(pool, &info.type, error, "%s", number_name(store->record.number, is_complex).text));
     return vector_append(&capture->datasets, &info, 1, sizeof info, pool, error);
 }

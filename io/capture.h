@@ -42,11 +42,11 @@ struct Capture {
     // file's other objects follow under their paths, such as /iq/prf_hz.
     cJSON *attributes;
     Vector datasets; // of DatasetInfo
-    bool interleaves_channels;
-    int64_t file; // an HDF5 identifier, or negative
+    int64_t file;    // an HDF5 identifier, or negative
     // Leaves dataset->store NULL if there is nothing of that name.
     Status (*open)(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error);
-    void *state; // the format's own
+    Dataset only; // of a format whose files hold one array
+    void *state;  // the format's own
 };
 
 // The format is raw if `raw` has a type. Otherwise it is told from the contents, or from the name for SigMF.

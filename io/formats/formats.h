@@ -65,7 +65,7 @@ Status sigmf_parse(const cJSON *metadata, SigmfHeader *header, cJSON *attributes
 Status sigmf_open(Capture *capture, Pool *pool, Error *error);
 
 // For a format whose files hold one array.
-Status capture_hold_only(Capture *capture, Store *store, Pool *pool, Error *error);
+Status capture_hold_only(Capture *capture, Dataset dataset, Pool *pool, Error *error);
 
 // Names match with or without a leading slash.
 bool same_dataset_name(const char *a, const char *b);

@@ -56,7 +56,7 @@ static Status add_radar_values(const Survey *survey, hid_t object, const char *n
     return OK;
 }
 
-// What cannot be opened is listed with the reason, and is an error only to those who ask for it.
+// What cannot be opened is listed with the reason, and does not spoil the rest of the file.
 static Status add_object(const Survey *survey, hid_t root, const char *name, bool is_alias, Error *error) {
     SCOPED Pool scratch = {0};
     DatasetInfo info = {0};

@@ -181,5 +181,5 @@ Status npy_open(Capture *capture, InputFile file, Pool *pool, Error *error) {
     if (surplus)
         WARN(&store->warning, "%zu bytes follow the array, and are not read", surplus);
     capture->format = header.order == FIRST_AXIS_FASTEST ? "NumPy, in Fortran order" : "NumPy";
-    return capture_hold_only(capture, store, pool, error);
+    return capture_hold_only(capture, (Dataset){store}, pool, error);
 }

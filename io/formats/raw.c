@@ -16,8 +16,7 @@ Status interleaved_open(Capture *capture, InputFile file, const Interleaved *lay
              "%zu bytes are left over after the last whole sample: the file is truncated, or its type or "
              "header length is wrong",
              bytes % sample_bytes);
-    capture->interleaves_channels = layout->channels > 1;
-    return capture_hold_only(capture, store, pool, error);
+    return capture_hold_only(capture, (Dataset){store, .interleaves_channels = layout->channels > 1}, pool, error);
 }
 
 Status raw_open(Capture *capture, InputFile file, const RawLayout *raw, Pool *pool, Error *error) {

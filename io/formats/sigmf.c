@@ -126,7 +126,7 @@ static Status open_data(Capture *capture, const char *path, const SigmfHeader *h
     InputFile file;
     TRY(input_file_open(path, pool, &file, error));
     TRY(interleaved_open(capture, file, &header->layout, pool, error));
-    Store *store = capture->state;
+    Store *store = capture->only.store;
     if (store->shape.length[0] < header->least_samples)
         return FAIL(error, "truncated: it has %zu samples, and a segment starts at %zu", store->shape.length[0],
                     header->least_samples);
