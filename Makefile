@@ -171,9 +171,13 @@ lint:
 	$(RUFF) format --check .
 	$(PYTHON) -m mypy tools tests/bench
 
-# One at a time, even in a parallel make.
+# The scripts that record rows, one at a time even in a parallel make, and then all their rows in one table.
+BENCHMARKS = $(basename $(notdir $(shell grep -l '^from summary import' tests/bench/*.py)))
+bench: export BENCH_ROWS = $(abspath $(BUILD))/bench-rows.json
 bench:
-	@for name in chain files scan sar tdoa mpi; do $(MAKE) --no-print-directory bench-$$name || exit; done
+	@rm -f $(BENCH_ROWS)
+	@for name in $(BENCHMARKS); do $(MAKE) --no-print-directory bench-$$name || exit; done
+	@python3 tests/bench/summary.py $(BENCH_ROWS)
 
 # CuPy does not come from Debian, so these take the first interpreter on PATH.
 bench-%: $(BUILD)/radarchain $(BUILD)/stage-times
