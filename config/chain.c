@@ -78,6 +78,7 @@ static Status plan_mode(const PlanContext *self, double prf_hz, Cube recorded, P
     const cJSON *config = self->config;
     Radar radar = radar_in_mode(self->radar, prf_hz);
     Plan *plan;
+    radar_complete_sweep(&radar, (double)recorded.columns.length / radar.sample_rate_hz);
     TRY(radar_check(&radar, error));
     TRY(check_period(&radar, &recorded, error));
     cJSON_AddNumberToObject(resolved, "version", CONFIG_VERSION);

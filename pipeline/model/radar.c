@@ -4,12 +4,15 @@
 
 #define MAX_PULSE_SAMPLES 1048576.0
 #define LEAST_TIME_BANDWIDTH 0.01
+#define SLOPE_ROUNDING 0.002 // by which a data sheet's three figures may disagree
 #define IN_HERTZ "; frequencies are in hertz, so 2 MHz is 2e6"
 #define POSITIVE .min = 0, .max = 1e15, .exclusive = true
 
 const Param radar_params[] = {
-    {FIELD(Radar, carrier_hz, REAL), POSITIVE, .unit = "Hz", .help = "Carrier frequency."},
-    {FIELD(Radar, sample_rate_hz, REAL), POSITIVE, .unit = "Hz", .help = "Rate of complex samples."},
+    {FIELD(Radar, carrier_hz, REAL), POSITIVE, .unit = "Hz",
+     .help = "Carrier frequency. For FMCW, the frequency at the middle of a row's samples."},
+    {FIELD(Radar, sample_rate_hz, REAL), POSITIVE, .unit = "Hz",
+     .help = "Rate of complex samples, or of real ones with `input.real`."},
     {FIELD(Radar, prf_hz, REAL), POSITIVE, .cycle_offset = offsetof(Radar, prf_cycle_hz), .unit = "Hz",
      .help = "Pulse repetition frequency. A list is a cycle, with one for each CPI."},
     {FIELD(Radar, range_start_m, REAL), .fallback = "0", .min = -1e15, .max = 1e15, .unit = "m",
@@ -17,7 +20,13 @@ const Param radar_params[] = {
     {FIELD(Radar, bandwidth_hz, REAL), .min = 0, .max = 1e15, .unit = "Hz",
      .help = "Width of the LFM sweep; 0 is a plain pulse."},
     {FIELD(Radar, pulse_width_s, REAL), POSITIVE, .unit = "s", .help = "Length of the pulse."},
-    {FIELD(Radar, sweep, CHOICE), .fallback = "\"up\"", CHOICES("up", "down"), .help = "Direction of the LFM sweep."},
+    {FIELD(Radar, sweep, CHOICE), .fallback = "\"up\"", CHOICES("up", "down", "triangle"),
+     .help = "Direction of the LFM sweep. The rows of an FMCW `triangle` sweep up and down in turn, starting upwards."},
+    {FIELD(Radar, slope_hz_per_s, REAL), .min = -1e21, .max = 1e21, .unit = "Hz/s",
+     .help = "FMCW: rate of the sweep, in place of bandwidth and pulse width; 1 MHz/us is 1e12. It is negative if the "
+             "sweep, or a triangle's first, falls."},
+    {FIELD(Radar, transmitter_step_s, REAL), .min = 0, .max = 1e15, .unit = "s",
+     .help = "From one transmitter's pulse to the next one's, where they take turns. `prf_hz` is that of one of them."},
     {FIELD(Radar, element_spacing_m, REAL), POSITIVE, .unit = "m",
      .help = "From one channel to the next, in a linear array."},
     {FIELD(Radar, cpi_period_s, REAL), POSITIVE, .unit = "s",
@@ -72,7 +81,41 @@ const Param *radar_difference(const Radar *a, const Radar *b) {
     return NULL;
 }
 
+void radar_complete_sweep(Radar *radar, double sampled_s) {
+    double slope_hz_per_s = fabs(radar->slope_hz_per_s);
+    if (!(slope_hz_per_s > 0))
+        return;
+    if (isnan(radar->pulse_width_s))
+        radar->pulse_width_s = isnan(radar->bandwidth_hz) ? sampled_s : radar->bandwidth_hz / slope_hz_per_s;
+    if (isnan(radar->bandwidth_hz))
+        radar->bandwidth_hz = slope_hz_per_s * radar->pulse_width_s;
+}
+
+double radar_slope_hz_per_s(const Radar *radar) {
+    double slope = fabs(radar->slope_hz_per_s) > 0 ? radar->slope_hz_per_s : radar->bandwidth_hz / radar->pulse_width_s;
+    return radar->sweep == SWEEP_DOWN ? -fabs(slope) : slope;
+}
+
+static Status check_slope(const Radar *radar, Error *error) {
+    double slope_hz_per_s = fabs(radar->slope_hz_per_s), implied = radar->bandwidth_hz / radar->pulse_width_s;
+    if (slope_hz_per_s > 0 && fabs(implied / slope_hz_per_s - 1) > SLOPE_ROUNDING)
+        return FAIL(error,
+                    "radar.slope_hz_per_s (%g) contradicts radar.bandwidth_hz (%g) in radar.pulse_width_s (%g), which "
+                    "is %g Hz/s; the slope alone is enough",
+                    radar->slope_hz_per_s, radar->bandwidth_hz, radar->pulse_width_s, implied);
+    if (slope_hz_per_s > 0 && slope_hz_per_s * pow(radar->pulse_width_s, 2) < LEAST_TIME_BANDWIDTH)
+        return FAIL(error, "radar.slope_hz_per_s (%g) is no sweep in %g s; it is in Hz/s, so 60 MHz/us is 60e12",
+                    radar->slope_hz_per_s, radar->pulse_width_s);
+    return OK;
+}
+
 Status radar_check(const Radar *radar, Error *error) {
+    TRY(check_slope(radar, error));
+    if (radar->transmitter_step_s * radar->prf_hz >= 1)
+        return FAIL(error,
+                    "radar.transmitter_step_s (%g) is not less than the %g s between pulses; radar.prf_hz counts the "
+                    "pulses of one transmitter",
+                    radar->transmitter_step_s, 1 / radar->prf_hz);
     if (radar->scan_s == 0)
         return FAIL(error, "radar.scan_s is 0; leave it out for an antenna that stands still");
     if (radar->sample_rate_hz < radar->prf_hz)
@@ -106,6 +149,10 @@ Status radar_check_sweep(const Radar *radar, Error *error) {
 
 Status radar_check_pulse(const Radar *radar, Error *error) {
     TRY(radar_check_sweep(radar, error));
+    if (radar->sweep == SWEEP_TRIANGLE)
+        return FAIL(error, "radar.sweep is \"triangle\", which is for dechirped FMCW and range_fft");
+    if (radar->slope_hz_per_s < 0 && radar->sweep == SWEEP_UP)
+        return FAIL(error, "radar.slope_hz_per_s is negative; for a pulse that falls, set radar.sweep to \"down\"");
     if (radar->bandwidth_hz > radar->sample_rate_hz)
         return FAIL(error, "radar.bandwidth_hz (%g) is above radar.sample_rate_hz (%g)", radar->bandwidth_hz,
                     radar->sample_rate_hz);

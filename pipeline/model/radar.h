@@ -4,7 +4,8 @@
 #include "pipeline/base/error.h"
 #include "pipeline/base/param.h"
 
-typedef enum { SWEEP_UP, SWEEP_DOWN } Sweep;
+// The rows of a triangle sweep up and down in turn.
+typedef enum { SWEEP_UP, SWEEP_DOWN, SWEEP_TRIANGLE } Sweep;
 
 enum { MAX_STATIONS = 32 };
 
@@ -17,6 +18,7 @@ typedef struct {
     List stations_m, stations_deg;                                        // of a passive network, two items each
     List prf_cycle_hz; // of successive CPIs, if they differ. A plan's radar has none: `prf_hz` is then its mode's.
     double cpi_period_s, scan_s, start_azimuth_deg, beamwidth_deg;
+    double slope_hz_per_s, transmitter_step_s; // of FMCW
 } Radar;
 
 extern const Param radar_params[];
@@ -41,6 +43,13 @@ const Param *radar_difference(const Radar *a, const Radar *b);
 
 // Refuses values that no radar can have together, as when megahertz are typed as hertz. Any may be unknown.
 Status radar_check(const Radar *radar, Error *error);
+
+// Fills in what the slope implies of the bandwidth and the pulse width. If both are unknown, they become those of the
+// `sampled_s` of the ramp that a row holds.
+void radar_complete_sweep(Radar *radar, double sampled_s);
+
+// How fast the frequency rises in the first row. It is negative for a sweep that falls, and NAN if not known.
+double radar_slope_hz_per_s(const Radar *radar);
 
 // Checks that the sweep is known, and that this radar could send it.
 Status radar_check_sweep(const Radar *radar, Error *error);

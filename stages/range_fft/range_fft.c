@@ -46,11 +46,11 @@ static Status plan_ranges(Stage *stage, Error *error) {
     const Cube *in = &stage->in[0]->cube;
     Cube *out = &stage->out[0]->cube;
     TRY(radar_check_sweep(radar, error));
-    double slope_hz_per_s = radar->bandwidth_hz / radar->pulse_width_s;
+    double slope_hz_per_s = fabs(radar_slope_hz_per_s(radar));
     double step_m = SPEED_OF_LIGHT_MPS * radar->sample_rate_hz / (2 * slope_hz_per_s * (double)self->fft_size);
     if (!isnormal(step_m))
         return FAIL(error, "needs a sweep, but radar.bandwidth_hz is %g", radar->bandwidth_hz);
-    self->negative_beats = (radar->sweep == SWEEP_DOWN) != in->pulse_mirrored;
+    self->negative_beats = (radar_slope_hz_per_s(radar) < 0) != in->pulse_mirrored;
     self->rate_hz_per_s = self->negative_beats ? -slope_hz_per_s : slope_hz_per_s;
     out->columns = (Axis){AXIS_RANGE, self->bins, 0, radar->range_start_m, step_m, "m"};
     out->whole_columns = self->bins;
