@@ -8,7 +8,7 @@ enum { CENTROID_BLOCKS = 256 };
 
 #define LABEL "the config"
 
-Status preview_open(const cJSON *config, const cJSON *compression, const char *path, Pool *pool, Chain *preview,
+Status preview_open(const cJSON *config, const cJSON *compression, Origin origin, Pool *pool, Chain *preview,
                     Error *error) {
     SCOPED Pool scratch = {0};
     cJSON *copy;
@@ -16,13 +16,13 @@ Status preview_open(const cJSON *config, const cJSON *compression, const char *p
     cJSON_InsertItemInArray(json_get(copy, "stages"), 0,
                             compression ? cJSON_Duplicate(compression, true)
                                         : cJSON_Parse("{\"type\": \"pulse_compression\"}"));
-    TRY(chain_open(copy, LABEL, path, &stage_registry, &scratch, preview, error));
+    TRY(chain_open(copy, LABEL, origin, &stage_registry, &scratch, preview, error));
     const Cube *pulse = &preview->modes->source->cube;
     double pulses = fmin(BLOCK_PULSES, cJSON_GetNumberValue(json_get(json_get(config, "input"), "pulses_per_cpi")));
     pulses = fmin(pulses, pulse->cpi_runs.items[0].record_cpis);
     pulses = fmin(pulses, (double)divide_up(MOST_EXCERPT_SAMPLES, pulse->columns.length));
     json_set(json_get(copy, "input"), "pulses_per_cpi", cJSON_CreateNumber(pulses));
-    return chain_open(copy, LABEL, path, &stage_registry, pool, preview, error);
+    return chain_open(copy, LABEL, origin, &stage_registry, pool, preview, error);
 }
 
 Status preview_centroid(const Chain *preview, Centroid *centroid, Error *error) {
@@ -42,7 +42,7 @@ Error preview_centroid_warning(const Chain *chain) {
     Centroid centroid;
     Error words; // a failure to read the file is the run's to report
     if (!plan_stage_of(chain->modes->plan, &sar_focus_stage) || !file ||
-        preview_open(chain->config, NULL, file->path, &scratch, &preview, &words) != OK ||
+        preview_open(chain->config, NULL, (Origin){file->path}, &scratch, &preview, &words) != OK ||
         preview_centroid(&preview, &centroid, &words) != OK)
         return (Error){""};
     double right_hz = centroid_correction_hz(&centroid, radar);

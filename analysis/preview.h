@@ -5,9 +5,9 @@
 #include "analysis/waveform_trial.h"
 #include "config/chain.h"
 
-// Opens the file as the config's "radar" and "input" describe it, for a chain that only compresses. `compression`
+// Opens the capture as the config's "radar" and "input" describe it, for a chain that only compresses. `compression`
 // is that stage's JSON, or NULL for the radar's chirp.
-Status preview_open(const cJSON *config, const cJSON *compression, const char *path, Pool *pool, Chain *preview,
+Status preview_open(const cJSON *config, const cJSON *compression, Origin origin, Pool *pool, Chain *preview,
                     Error *error);
 
 Status preview_centroid(const Chain *preview, Centroid *centroid, Error *error);

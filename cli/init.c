@@ -1,10 +1,6 @@
+#include "analysis/init/init.h"
 #include "cli/common/overwriting.h"
 #include "cli/common/setup.h"
-#include "cli/init/axes.h"
-#include "cli/init/calibration.h"
-#include "cli/init/dry_run.h"
-#include "cli/init/echoes.h"
-#include "cli/init/leakage.h"
 #include "pipeline/base/file.h"
 
 static const char *output = "chain.json";
@@ -18,75 +14,29 @@ static const Option options[] = {
     {0},
 };
 
-static void print_needs(const cJSON *config, const char *section, const Param *params) {
-    for (const Param *param = params; param->name; param++)
-        if (cJSON_IsNull(json_get(json_get(config, section), param->name)))
-            printf("  %s.%-18s %s\n", section, param->name, param->help);
-}
-
-static bool has_null(const cJSON *json) {
-    for (const cJSON *item = json->child; item; item = item->next)
-        if (has_null(item))
-            return true;
-    return cJSON_IsNull(json);
-}
-
-static void print_outlook(Starter *starter, Pool *pool) {
-    Error failure = {0};
-    Vector warnings = {0};
-    bool runs = !has_null(starter->config) && try_chain(starter, output, pool, &warnings, &failure) == OK;
-    printf("%sWrote %s. ", starter->notes.message, output);
-    if (has_null(starter->config)) {
-        printf("It still needs these, which are null in it:\n");
-        print_needs(starter->config, "radar", radar_params);
-        print_needs(starter->config, "input", input_params);
+static void print_proposal(const Proposal *proposal) {
+    const InitNeed *needs = proposal->needs.items;
+    printf("%sWrote %s. %s\n", proposal->starter.notes.message, output, proposal->outlook.message);
+    for (size_t n = 0; n < proposal->needs.count; n++)
+        printf("  %s.%-18s %s\n", needs[n].section, needs[n].param->name, needs[n].param->help);
+    if (proposal->verdict == INIT_INCOMPLETE)
         printf("Give them to init with --set, and it tries the chain on the data.\n");
-    } else if (!runs) {
-        printf("It does not run yet: %s\n", failure.message);
-    } else if (*starter->obstacles.message) {
-        printf("It runs, but its results will be wrong until this is mended:\n");
-    } else if (starter->has_faults) {
-        printf("It runs, but with warnings.\n");
-    } else if (starter->is_centroid_ambiguous) {
-        printf("It runs, and its image is sharp if the centroid has the right number of PRFs.\n");
-    } else {
-        printf("It is ready for `radarchain run`%s.\n",
-               starter->is_unchecked ? ", if the radar's values are right" : "");
-    }
-    fputs(starter->obstacles.message, stdout);
-    for (size_t w = 0; w < warnings.count; w++)
-        printf("warning: %s\n", ((const char **)warnings.items)[w]);
-}
-
-// What the data shows of the axes changes what else is proposed, so the config is then begun again with them.
-static Status draft_config(const char *path, Pool *pool, Starter *starter, Error *error) {
-    Vector *settings = &shared.settings;
-    AxesFinding axes;
-    TRY(starter_create(path, settings->items, settings->count, fmcw, pool, starter, error));
-    TRY(find_axes(starter, pool, &axes, error));
-    if (axes.setting) {
-        TRY(vector_append(settings, &axes.setting, 1, sizeof axes.setting, pool, error));
-        TRY(starter_create(path, settings->items, settings->count, fmcw, pool, starter, error));
-    }
-    error_append(&starter->notes, "%s", axes.note.message);
-    TRY(propose_from_echoes(starter, error));
-    propose_from_leakage(starter);
-    propose_from_plan(starter);
-    propose_calibration(starter);
-    return OK;
+    fputs(proposal->starter.obstacles.message, stdout);
+    for (size_t w = 0; w < proposal->warnings.count; w++)
+        printf("warning: %s\n", ((const char **)proposal->warnings.items)[w]);
 }
 
 static Status init(Call *call, Error *error) {
-    Starter starter;
+    Proposal proposal;
     OutputFile *file;
     const char *text;
     TRY(guard_claim_output(&command_files, output, FILE_EMPTY, error)); // an earlier config may have been edited
-    TRY(draft_config(call->operands[0], call->pool, &starter, error));
-    TRY(json_print(starter.config, true, call->pool, &text, error));
+    TRY(init_propose(&(InitRequest){{call->operands[0]}, output, shared.settings, fmcw}, call->pool, &proposal, error));
+    TRY(json_print(proposal.starter.config, true, call->pool, &text, error));
     TRY(output_create(output, call->pool, &file, error));
     fprintf(file->stream, "%s\n", text);
     TRY(output_commit(&file, 1, error));
-    print_outlook(&starter, call->pool);
+    print_proposal(&proposal);
     return OK;
 }
 

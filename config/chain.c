@@ -245,21 +245,23 @@ static Status open_recording(void *context, const char *path, Pool *pool, Record
     return OK;
 }
 
-Status chain_inspect(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+Status chain_inspect(const cJSON *config, const char *label, Origin input, const Registry *registry, Pool *pool,
                      Recording *recording, Error *error) {
-    OpenContext opening = {.label = label, .given_radar = json_get(config, "radar"), .pool = pool};
+    OpenContext opening = {
+        .label = label, .given_radar = json_get(config, "radar"), .pool = pool, .store = input.store};
     TRY_AT(read_head(config, registry, &opening.radar, &opening.settings, pool, error), error, "%s: ", label);
-    return open_recording(&opening, input, pool, recording, error);
+    return open_recording(&opening, input.name, pool, recording, error);
 }
 
-Status chain_frame(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+Status chain_frame(const cJSON *config, const char *label, Origin input, const Registry *registry, Pool *pool,
                    Inputs *inputs, Error *error) {
     OpenContext *opening;
     const char **paths;
     TRY(NEW(opening, 1, pool, error));
     TRY(NEW(paths, 1, pool, error));
-    *opening = (OpenContext){.label = label, .given_radar = json_get(config, "radar"), .pool = pool};
-    *paths = input;
+    *opening =
+        (OpenContext){.label = label, .given_radar = json_get(config, "radar"), .pool = pool, .store = input.store};
+    *paths = input.name;
     TRY_AT(read_head(config, registry, &opening->radar, &opening->settings, pool, error), error, "%s: ", label);
     InputFiles files = {paths, 1, open_recording, opening, label, {unpack_samples, &opening->unpack, unpack_decodes}};
     return inputs_open(&files, &opening->settings.framing, pool, inputs, error);
@@ -398,7 +400,7 @@ Status chain_open_files(const cJSON *config, const char *label, const char *cons
 
 Status chain_open_store(const cJSON *config, const char *label, Store *store, const Registry *registry, Pool *pool,
                         Chain *chain, Error *error) {
-    static const char *const name = "the array";
+    static const char *const name = ARRAY_NAME;
     OpenContext *opening;
     TRY(start_opening(config, label, &name, 1, store, registry, pool, &opening, error));
     return open_and_plan(opening, chain, error);
@@ -423,10 +425,12 @@ Status chain_open_stream(const cJSON *config, const char *label, Backlog *backlo
     return OK;
 }
 
-Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+Status chain_open(const cJSON *config, const char *label, Origin input, const Registry *registry, Pool *pool,
                   Chain *chain, Error *error) {
     const char **inputs;
+    if (input.store)
+        return chain_open_store(config, label, input.store, registry, pool, chain, error);
     TRY(NEW(inputs, 1, pool, error));
-    TRY(pool_printf(pool, inputs, error, "%s", input));
+    TRY(pool_printf(pool, inputs, error, "%s", input.name));
     return chain_open_files(config, label, inputs, 1, registry, pool, chain, error);
 }

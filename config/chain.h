@@ -19,6 +19,14 @@ typedef struct {
     bool measured_noise;  // as opposed to taking all of it from the config
 } Chain;
 
+// Where one capture's samples are: in a file, or in a store that no file holds.
+typedef struct {
+    const char *name; // the file's path
+    Store *store;     // NULL for a file
+} Origin;
+
+#define ARRAY_NAME "the array" // what messages call a store
+
 // The mode of the CPI with this number; the first, if the input has no such CPI.
 const Mode *chain_mode_of(const Chain *chain, int cpi);
 
@@ -30,8 +38,8 @@ static inline PlannedModes chain_planned(const Chain *chain) {
 Status chain_measure_noise(cJSON *config, const Registry *registry, Element element, const size_t shape[3],
                            const void *data, size_t cpis, Error *error);
 
-// Plans a config for the capture at `input`. Messages call the config `label`.
-Status chain_open(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+// Plans a config for one capture. Messages call the config `label`.
+Status chain_open(const cJSON *config, const char *label, Origin input, const Registry *registry, Pool *pool,
                   Chain *chain, Error *error);
 
 // The same for several captures, whose CPIs are numbered on from one to the next. The paths must outlive the chain.
@@ -47,11 +55,11 @@ Status chain_open_stream(const cJSON *config, const char *label, Backlog *backlo
                          Chain *chain, Stream **stream, Error *error);
 
 // Opens a capture's samples as the config's "radar" and "input" describe them, and frames and plans nothing.
-Status chain_inspect(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+Status chain_inspect(const cJSON *config, const char *label, Origin input, const Registry *registry, Pool *pool,
                      Recording *recording, Error *error);
 
 // Frames a capture likewise, and plans nothing. The config, label and path must outlive what it gives.
-Status chain_frame(const cJSON *config, const char *label, const char *input, const Registry *registry, Pool *pool,
+Status chain_frame(const cJSON *config, const char *label, Origin input, const Registry *registry, Pool *pool,
                    Inputs *inputs, Error *error);
 
 // Plans a config for CPIs of a given shape, or for each mode of the cycles that it lists. The chain has no source yet.

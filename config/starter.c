@@ -66,7 +66,7 @@ Status starter_open_pulses(const Starter *starter, bool compress, double start_s
         json_set(input, "start_sample", cJSON_CreateNumber(start_sample));
     if (compress)
         cJSON_InsertItemInArray(json_get(config, "stages"), 0, cJSON_Parse(COMPRESSION));
-    return chain_open(config, LABEL, starter->path, &stage_registry, pool, chain, error);
+    return chain_open(config, LABEL, starter->origin, &stage_registry, pool, chain, error);
 }
 
 cJSON *starter_stage(const Starter *starter, const char *type) {
@@ -135,7 +135,7 @@ static void propose_layout(Starter *self, const Array *samples, cJSON *input) {
 
 // Takes the PRF that the file's timing gives, or the highest of them. A fault in that is for the trial run to name.
 static void survey_timing(Starter *self, Pool *pool, TimingSurvey *timing) {
-    bool is_framed = timing_survey(self->config, LABEL, self->path, pool, timing, &(Error){""}) == OK;
+    bool is_framed = timing_survey(self->config, LABEL, self->origin, pool, timing, &(Error){""}) == OK;
     const ModeShapes *modes = &timing->framed.modes;
     double highest_hz = isnan(self->radar.prf_hz) ? timing->first_prf_hz : self->radar.prf_hz;
     for (size_t m = 0; is_framed && m < modes->count; m++)
@@ -254,12 +254,12 @@ static void propose_stations(Starter *self, const Array *samples, cJSON *input) 
     error_append(&self->notes, "It has stations, so the chain locates emitters.\n");
 }
 
-Status starter_create(const char *path, const char *const *settings, size_t count, bool dechirped, Pool *pool,
+Status starter_create(Origin origin, const char *const *settings, size_t count, bool dechirped, Pool *pool,
                       Starter *starter, Error *error) {
     Recording recording;
-    *starter = (Starter){path, .kind = dechirped ? STARTER_DECHIRPED : STARTER_PULSED};
+    *starter = (Starter){origin, .kind = dechirped ? STARTER_DECHIRPED : STARTER_PULSED};
     TRY(draft(starter, settings, count, false, pool, error));
-    TRY(chain_inspect(starter->config, LABEL, path, &stage_registry, pool, &recording, error));
+    TRY(chain_inspect(starter->config, LABEL, origin, &stage_registry, pool, &recording, error));
     starter->radar = recording.radar;
     starter->is_sweep_stated = json_get(json_get(starter->config, "radar"), "sweep");
     for (const cJSON *item = recording.capture->attributes->child; item; item = item->next)
@@ -268,7 +268,7 @@ Status starter_create(const char *path, const char *const *settings, size_t coun
         starter->kind = STARTER_SAR;
     if (!dechirped && radar_stations(&recording.radar))
         starter->kind = STARTER_PASSIVE;
-    error_append(&starter->notes, "%s: %s is %s, %s.\n", path, recording.array->name,
+    error_append(&starter->notes, "%s: %s is %s, %s.\n", origin.name, recording.array->name,
                  shape_text(&recording.array->shape).text, element_name(recording.array->element));
     TimingSurvey timing = {0};
     if (starter->kind != STARTER_PASSIVE)

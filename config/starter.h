@@ -12,7 +12,7 @@ typedef struct {
 } StarterEnding;
 
 typedef struct {
-    const char *path;
+    Origin origin;
     cJSON *config;
     Radar radar; // as far as the file and the user have given it, with the highest of its PRFs
     StarterKind kind;
@@ -29,7 +29,7 @@ typedef struct {
 } Starter;
 
 // `settings` are KEY=VALUE, as for --set.
-Status starter_create(const char *path, const char *const *settings, size_t count, bool dechirped, Pool *pool,
+Status starter_create(Origin origin, const char *const *settings, size_t count, bool dechirped, Pool *pool,
                       Starter *starter, Error *error);
 
 // The config's stage of this type, or NULL.

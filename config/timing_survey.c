@@ -83,7 +83,7 @@ static bool has_timing(const Recording *recording, const Framing *framing) {
     return radar->prf_cycle_hz.count || !isnan(radar->cpi_period_s) || !isnan(radar->scan_s);
 }
 
-Status timing_survey(const cJSON *config, const char *label, const char *path, Pool *pool, TimingSurvey *survey,
+Status timing_survey(const cJSON *config, const char *label, Origin origin, Pool *pool, TimingSurvey *survey,
                      Error *error) {
     Recording recording;
     InputSettings input = {0};
@@ -92,7 +92,7 @@ Status timing_survey(const cJSON *config, const char *label, const char *path, P
     cJSON *cut;
     Framing *framing = &input.framing;
     *survey = (TimingSurvey){.first_prf_hz = NAN};
-    TRY(chain_inspect(config, label, path, &stage_registry, pool, &recording, error));
+    TRY(chain_inspect(config, label, origin, &stage_registry, pool, &recording, error));
     TRY(params_parse(json_get(config, "input"), input_params, NULL, &input, pool, error));
     survey->has_timing = has_timing(&recording, framing);
     if (!survey->has_timing)
@@ -107,7 +107,7 @@ Status timing_survey(const cJSON *config, const char *label, const char *path, P
         json_set(json_get(cut, "input") ? json_get(cut, "input") : cJSON_AddObjectToObject(cut, "input"),
                  "pulses_per_cpi", cJSON_Duplicate(survey->pulses_per_cpi, true));
     Inputs framed;
-    TRY(chain_frame(cut, label, path, &stage_registry, pool, &framed, error));
+    TRY(chain_frame(cut, label, origin, &stage_registry, pool, &framed, error));
     survey->framed = framed;
     return OK;
 }

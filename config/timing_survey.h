@@ -14,7 +14,7 @@ typedef struct {
 } TimingSurvey;
 
 // Only the config's "radar" and "input" count. What was found before a failure stays in the survey.
-Status timing_survey(const cJSON *config, const char *label, const char *path, Pool *pool, TimingSurvey *survey,
+Status timing_survey(const cJSON *config, const char *label, Origin origin, Pool *pool, TimingSurvey *survey,
                      Error *error);
 
 Cpi framed_cpi(const Inputs *framed, size_t index);

@@ -63,7 +63,7 @@ void print_timing(const cJSON *config, const char *path) {
     TimingSurvey survey;
     Error failure;
     const char *cycle;
-    Status status = timing_survey(config, "--set", path, &scratch, &survey, &failure);
+    Status status = timing_survey(config, "--set", (Origin){path}, &scratch, &survey, &failure);
     if (!survey.has_timing)
         return;
     printf("Timing:\n");

@@ -89,7 +89,7 @@ static Chain open_chain(void) {
     cJSON *config;
     MUST(json_parse("{\"stages\": [{\"type\": \"survey\"}, {\"type\": \"sift\"}]}", &pool, &config, &error));
     const char *input = file_with("Time (s);CPI;note\n9;4;c\n2;1;b\n1;1;a\n");
-    MUST(chain_open(config, "chain", input, &registry, &pool, &chain, &error));
+    MUST(chain_open(config, "chain", (Origin){input}, &registry, &pool, &chain, &error));
     return chain;
 }
 

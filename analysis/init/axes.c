@@ -1,6 +1,6 @@
-#include "cli/init/axes.h"
+#include "analysis/init/axes.h"
 
-#include "cli/init/echoes.h"
+#include "analysis/init/echoes.h"
 
 enum { FEWEST_LIKELY_PULSES = 8 };
 

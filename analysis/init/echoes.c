@@ -1,4 +1,4 @@
-#include "cli/init/echoes.h"
+#include "analysis/init/echoes.h"
 
 enum { TRIAL_BLOCKS = 16 };
 
@@ -19,7 +19,7 @@ static void check_rows(const Radar *radar, size_t samples, Error *misfit) {
 
 Status survey_echoes(const Starter *starter, const cJSON *config, Pool *pool, EchoSurvey *survey, Error *error) {
     const Chain *preview = &survey->preview;
-    TRY(preview_open(config, starter_stage(starter, "pulse_compression"), starter->path, pool, &survey->preview,
+    TRY(preview_open(config, starter_stage(starter, "pulse_compression"), starter->origin, pool, &survey->preview,
                      error));
     const Stage *stage = waveform_stage(preview->modes->plan);
     TRY(excerpt_read(preview->modes->plan, stage->in[0], preview->modes->source, TRIAL_BLOCKS, pool, &survey->excerpt,
@@ -45,7 +45,7 @@ static Status propose_centroid(Starter *starter, Error *error) {
     cJSON *settings = json_get(starter->config, "radar");
     Chain preview;
     Centroid centroid;
-    TRY(preview_open(starter->config, NULL, starter->path, &scratch, &preview, error));
+    TRY(preview_open(starter->config, NULL, starter->origin, &scratch, &preview, error));
     TRY(preview_centroid(&preview, &centroid, error));
     const Radar *framed = &preview.modes->plan->radar; // which lacks a PRF that only the pulses' times give
     Radar timed = radar_in_mode(framed, isnan(framed->prf_hz) ? radar->prf_hz : framed->prf_hz);

@@ -1,4 +1,4 @@
-#include "cli/init/leakage.h"
+#include "analysis/init/leakage.h"
 
 #include "analysis/leakage.h"
 #include "pipeline/base/numeric.h"

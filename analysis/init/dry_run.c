@@ -1,8 +1,8 @@
-#include "cli/init/dry_run.h"
+#include "analysis/init/dry_run.h"
 
+#include "analysis/init/ground.h"
 #include "analysis/runner.h"
 #include "analysis/waveform_trial.h"
-#include "cli/init/ground.h"
 #include "io/capture/health/health.h"
 #include "stages/cfar/cfar.h"
 #include "stages/plots/plot_table.h"
@@ -22,7 +22,7 @@ static Status plan_roughly(const Starter *starter, Pool *pool, Chain *chain, Err
         cJSON_ReplaceItemViaPointer(
             json_get(rough.config, "stages"), cfar,
             cJSON_Parse("{\"type\": \"cfar\", \"guard\": 0, \"train\": 1, \"method\": \"ca\"}"));
-    return chain_open(rough.config, "", starter->path, &stage_registry, pool, chain, error);
+    return chain_open(rough.config, "", starter->origin, &stage_registry, pool, chain, error);
 }
 
 // Cells within a main lobe share their noise, so the window grows with the lobe to keep about 16 independent cells on
@@ -136,7 +136,7 @@ static Status add_stage_warnings(const Plan *plan, Pool *pool, Vector *warnings,
 
 Status try_chain(Starter *starter, const char *label, Pool *pool, Vector *warnings, Error *error) {
     Chain chain;
-    TRY(chain_open(starter->config, label, starter->path, &stage_registry, pool, &chain, error));
+    TRY(chain_open(starter->config, label, starter->origin, &stage_registry, pool, &chain, error));
     const Mode *end = chain.modes + chain.mode_count;
     Vector of_opening = {0}; // such as that --set overrules the file, which is no fault
     chain.whole->leftover_pulses = chain.whole->leftover_samples = 0;

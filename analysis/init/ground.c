@@ -1,4 +1,4 @@
-#include "cli/init/ground.h"
+#include "analysis/init/ground.h"
 
 #include "analysis/runner.h"
 

@@ -1,7 +1,7 @@
-#include "cli/init/calibration.h"
+#include "analysis/init/calibration.h"
 
+#include "analysis/init/dry_run.h"
 #include "analysis/waveform_trial.h"
-#include "cli/init/dry_run.h"
 #include "stages/cfar/cfar.h"
 #include "stages/registry.h"
 
@@ -16,7 +16,7 @@ static const Stage *measure(const Starter *starter, Pool *pool) {
     if (json_hold(cJSON_Duplicate(starter->config, true), pool, &trial.config, &ignored) != OK)
         return NULL;
     cJSON_AddStringToObject(starter_stage(&trial, "cfar"), "calibration", "measured");
-    if (chain_open(trial.config, "", starter->path, &stage_registry, pool, &chain, &ignored) != OK)
+    if (chain_open(trial.config, "", starter->origin, &stage_registry, pool, &chain, &ignored) != OK)
         return NULL;
     for (const Mode *mode = chain.modes; mode < chain.modes + chain.mode_count; mode++) {
         const Stage *stage = plan_stage_of(mode->plan, &cfar_stage);
