@@ -13,9 +13,23 @@ static bool same_number(double a, double b) {
     return fabs(a - b) <= ROUNDING * fmax(fabs(a), fabs(b));
 }
 
+// Stations are datasets.
+static bool is_attribute(const Param *param) {
+    return param->offset != offsetof(Radar, stations_m) && param->offset != offsetof(Radar, stations_deg);
+}
+
 static bool agree(const cJSON *a, const cJSON *b) {
     return cJSON_IsNumber(a) && cJSON_IsNumber(b) ? same_number(a->valuedouble, b->valuedouble)
                                                   : cJSON_Compare(a, b, true);
+}
+
+static bool same_positions(const Param *param, const Radar *a, const Radar *b) {
+    const List *x = (const List *)((const char *)a + param->offset),
+               *y = (const List *)((const char *)b + param->offset);
+    bool same = x->count == y->count;
+    for (size_t i = 0; same && i < x->count; i++)
+        same = same_number(x->items[i], y->items[i]);
+    return same;
 }
 
 static Status find_attribute(const cJSON *attributes, const char *name, const cJSON **found, Error *error) {
@@ -49,7 +63,7 @@ Status attributes_take(const Capture *capture, Array *samples, const cJSON *give
            "%s: ", capture->path);
     for (const Param *param = radar_params; param->name; param++) {
         const cJSON *attribute;
-        if (param->pairs || json_get(given, param->name))
+        if (!is_attribute(param) || json_get(given, param->name))
             continue;
         TRY_AT(find_attribute(attributes, param->name, &attribute, error), error, "%s: ", capture->path);
         if (attribute)
@@ -79,6 +93,8 @@ static bool input_explains(const InputSettings *input, const Param *param, const
 static void append_value(Error *text, const cJSON *value) {
     if (cJSON_IsString(value))
         error_append(text, "\"%s\"", value->valuestring);
+    else if (cJSON_IsArray(value) && cJSON_IsArray(value->child))
+        error_append(text, "a list of %d pairs", cJSON_GetArraySize(value));
     else if (cJSON_IsArray(value))
         error_append(text, "a list of %d from %.7g", cJSON_GetArraySize(value), value->child->valuedouble);
     else
@@ -94,10 +110,13 @@ Status attributes_compare(const Capture *capture, Array *samples, const cJSON *g
     for (const Param *param = radar_params; param->name; param++) {
         const cJSON *value = json_get(given, param->name), *stored;
         // The config is also the way to replace what a file has no one valid value for.
-        if (param->pairs || !value || find_attribute(attributes, param->name, &stored, &ignored) != OK || !stored ||
-            param_read(stored, param, &(Radar){0}, &scratch, &ignored) != OK)
+        Radar in_file = {0}, in_config = {0};
+        if (!is_attribute(param) || !value || find_attribute(attributes, param->name, &stored, &ignored) != OK ||
+            !stored || param_read(stored, param, &in_file, &scratch, &ignored) != OK)
             continue;
-        if (agree(value, stored) || input_explains(input, param, value, stored))
+        TRY(param_read(value, param, &in_config, &scratch, error));
+        if ((param->pairs ? same_positions(param, &in_config, &in_file) : agree(value, stored)) ||
+            input_explains(input, param, value, stored))
             continue;
         error_append(&differences, "%sradar.%s is ", *differences.message ? ", and " : "", param->name);
         append_value(&differences, value);

@@ -6,8 +6,9 @@
 // A mode's PRF is the median of its CPIs', so it differs a little between recordings.
 #define PRF_TOLERANCE 0.002
 
-static const char *const radar_keys[] = {"carrier_hz", "sample_rate_hz", "bandwidth_hz",      "pulse_width_s",
-                                         "sweep",      "beamwidth_deg",  "element_spacing_m", NULL};
+static const char *const radar_keys[] = {
+    "carrier_hz",    "sample_rate_hz",    "bandwidth_hz",        "pulse_width_s",           "sweep",
+    "beamwidth_deg", "element_spacing_m", "element_positions_m", "transmitter_positions_m", NULL};
 static const char *const input_keys[] = {"scale",   "conjugate",           "invert_doppler",
                                          "swap_iq", "frequency_offset_hz", NULL};
 

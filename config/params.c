@@ -38,7 +38,7 @@ void param_describe(const Param *given, Error *text) {
     if (param->list_max)
         error_append(text, "%sa list of up to %zu, each ", param->or_single ? "one value or " : "", param->list_max);
     if (param->pairs)
-        error_append(text, "a pair in [ ] of which each is ");
+        error_append(text, "%sa pair in [ ] of which each is ", param->or_first ? "one number or " : "");
     describe_one(param, text);
 }
 
@@ -77,6 +77,11 @@ static Status read_number(const cJSON *item, const Param *param, double *number,
 static Status read_pairs(const cJSON *item, const Param *param, List *list, Pool *pool, Error *error) {
     TRY(NEW(list->items, 2 * (size_t)cJSON_GetArraySize(item), pool, error));
     for (const cJSON *pair = item->child; pair; pair = pair->next) {
+        if (param->or_first && !cJSON_IsArray(pair)) {
+            TRY_AT(read_number(pair, param, &list->items[list->count], error), error, "[%zu]", list->count / 2);
+            list->count += 2;
+            continue;
+        }
         if (!cJSON_IsArray(pair) || cJSON_GetArraySize(pair) != 2)
             return FAIL(error, "[%zu]: expected two numbers in [ ]", list->count / 2);
         for (const cJSON *number = pair->child; number; number = number->next, list->count++)

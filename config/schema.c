@@ -65,17 +65,22 @@ static cJSON *one_value(const Param *param) {
     return schema;
 }
 
+static cJSON *one_value_or(const Param *param, cJSON *other) {
+    cJSON *either = cJSON_CreateArray();
+    cJSON_AddItemToArray(either, one_value(param));
+    cJSON_AddItemToArray(either, other);
+    return with("anyOf", either);
+}
+
 static cJSON *property(const Param *given) {
     const Param as_list = param_as_list(given), *param = &as_list;
     cJSON *schema = param->pairs ? list_of(one_value(param), 2, 2) : one_value(param);
+    if (param->or_first)
+        schema = one_value_or(param, schema);
     if (param->list_max)
         schema = list_of(schema, 1, param->list_max);
-    if (param->or_single) {
-        cJSON *either = cJSON_CreateArray();
-        cJSON_AddItemToArray(either, one_value(param));
-        cJSON_AddItemToArray(either, schema);
-        schema = with("anyOf", either);
-    }
+    if (param->or_single)
+        schema = one_value_or(param, schema);
     Error description;
     error_set(&description, param->unit ? "%s Unit: %s." : "%s", param->help, param->unit);
     cJSON_AddStringToObject(schema, "description", description.message);

@@ -5,12 +5,24 @@
 #include "io/hdf5/stations.h"
 #include "pipeline/model/truth.h"
 
+#include <string.h>
+
 struct CaptureWriter {
     Hdf5Output *file;
     hid_t samples, type;
     hsize_t channels, pulse_samples;
     Hdf5Table truth;
 };
+
+// PRFs and stations that are lists go into datasets. A lone position says nothing, since only differences count.
+static Status write_radar_value(hid_t file, const cJSON *item, Error *error) {
+    if (cJSON_IsString(item))
+        return hdf5_write_text(file, item->string, item->valuestring, error);
+    if (!cJSON_IsArray(item))
+        return hdf5_write_attribute(file, item->string, H5T_NATIVE_DOUBLE, &item->valuedouble, 1, error);
+    return strstr(item->string, "_positions_m") && item->child->next ? hdf5_write_pairs(file, item->string, item, error)
+                                                                     : OK;
+}
 
 static Status lay_out(CaptureWriter *self, const Source *source, const cJSON *attributes, const TableType *truth,
                       Pool *pool, Error *error) {
@@ -20,10 +32,7 @@ static Status lay_out(CaptureWriter *self, const Source *source, const cJSON *at
     self->channels = cube->channels;
     self->pulse_samples = cube->columns.length;
     for (const cJSON *item = attributes->child; item; item = item->next)
-        if (!cJSON_IsArray(item))
-            TRY(cJSON_IsString(item)
-                    ? hdf5_write_text(file, item->string, item->valuestring, error)
-                    : hdf5_write_attribute(file, item->string, H5T_NATIVE_DOUBLE, &item->valuedouble, 1, error));
+        TRY(write_radar_value(file, item, error));
     TRY(hdf5_element_type(cube->element, pool, &self->type, error));
     TRY(hdf5_create_array(file, "iq", self->type, shape, 4, pool, &self->samples, error));
     return hdf5_create_table(file, truth->name, truth, pool, &self->truth, error);

@@ -1,6 +1,6 @@
 #include "io/hdf5/hdf5.h"
 
-enum { MAX_LISTED_NUMBERS = 16 };
+enum { MAX_LISTED_NUMBERS = 16, MAX_LISTED_PAIRS = 1024 };
 
 static Status read_text(hid_t attribute, hid_t type, cJSON **value, Error *error) {
     SCOPED Pool scratch = {0};
@@ -21,6 +21,20 @@ static Status read_text(hid_t attribute, hid_t type, cJSON **value, Error *error
     return OK;
 }
 
+static bool holds_pairs(hid_t space) {
+    hsize_t shape[H5S_MAX_RANK];
+    return H5Sget_simple_extent_dims(space, shape, NULL) == 2 && shape[0] <= MAX_LISTED_PAIRS && shape[1] == 2;
+}
+
+static Status read_pairs(hid_t attribute, size_t count, cJSON **value, Error *error) {
+    double pairs[MAX_LISTED_PAIRS][2];
+    TRY(hdf5_check(H5Aread(attribute, H5T_NATIVE_DOUBLE, pairs), error));
+    *value = cJSON_CreateArray();
+    for (size_t p = 0; p < count; p++)
+        cJSON_AddItemToArray(*value, cJSON_CreateDoubleArray(pairs[p], 2));
+    return OK;
+}
+
 static Status read_value(hid_t object, const char *name, cJSON **value, Error *error) {
     SCOPED Pool scratch = {0};
     hid_t attribute, type, space;
@@ -31,7 +45,10 @@ static Status read_value(hid_t object, const char *name, cJSON **value, Error *e
     hssize_t count = H5Sget_simple_extent_npoints(space);
     if (class == H5T_STRING && count == 1)
         return read_text(attribute, type, value, error);
-    if ((class != H5T_INTEGER && class != H5T_FLOAT) || count < 1 || count > MAX_LISTED_NUMBERS) {
+    bool is_numeric = class == H5T_INTEGER || class == H5T_FLOAT;
+    if (is_numeric && count > 2 && holds_pairs(space))
+        return read_pairs(attribute, (size_t)count / 2, value, error);
+    if (!is_numeric || count < 1 || count > MAX_LISTED_NUMBERS) {
         *value = cJSON_CreateNull();
         return OK;
     }
@@ -73,6 +90,23 @@ Status hdf5_write_attribute(hid_t object, const char *name, hid_t type, const vo
                   error));
     TRY(hdf5_hold(H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT), &scratch, &attribute, error));
     return hdf5_check(H5Awrite(attribute, type, values), error);
+}
+
+Status hdf5_write_pairs(hid_t object, const char *name, const cJSON *list, Error *error) {
+    SCOPED Pool scratch = {0};
+    hsize_t shape[] = {(hsize_t)cJSON_GetArraySize(list), 2};
+    hid_t space, attribute;
+    double *numbers, *next;
+    TRY(NEW(numbers, 2 * shape[0], &scratch, error));
+    next = numbers;
+    for (const cJSON *pair = list->child; pair; pair = pair->next) {
+        *next++ = pair->child->valuedouble;
+        *next++ = pair->child->next->valuedouble;
+    }
+    TRY(hdf5_hold(H5Screate_simple(2, shape, NULL), &scratch, &space, error));
+    TRY(hdf5_hold(H5Acreate2(object, name, H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, H5P_DEFAULT), &scratch, &attribute,
+                  error));
+    return hdf5_check(H5Awrite(attribute, H5T_NATIVE_DOUBLE, numbers), error);
 }
 
 Status hdf5_text_type(Pool *pool, hid_t *type, Error *error) {

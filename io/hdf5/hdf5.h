@@ -54,6 +54,7 @@ Status hdf5_text_type(Pool *pool, hid_t *type, Error *error);
 
 Status hdf5_write_text(hid_t object, const char *name, const char *text, Error *error);
 Status hdf5_write_attribute(hid_t object, const char *name, hid_t type, const void *values, size_t count, Error *error);
+Status hdf5_write_pairs(hid_t object, const char *name, const cJSON *list, Error *error); // [[a, b], ...]
 
 // A dataset of fixed shape. Groups on its path are made as needed.
 Status hdf5_create_array(hid_t parent, const char *path, hid_t type, const hsize_t *shape, int rank, Pool *pool,

@@ -53,6 +53,7 @@ typedef struct {
     bool or_single;             // a lone value is a list of one
     bool is_path;               // text that names a file, from the config's folder
     bool pairs;                 // each of the list's entries is [a, b], and takes two of its items
+    bool or_first;              // or just a, for [a, 0]
     size_t cycle_offset; // not 0: a list is allowed too, and goes to the List there; the field has its first item
     const char *unit, *help;
 } Param;

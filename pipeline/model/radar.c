@@ -7,6 +7,7 @@
 #define SLOPE_ROUNDING 0.002 // by which a data sheet's three figures may disagree
 #define IN_HERTZ "; frequencies are in hertz, so 2 MHz is 2e6"
 #define POSITIVE .min = 0, .max = 1e15, .exclusive = true
+#define POSITIONS .list_max = MAX_POSITIONS, .pairs = true, .or_first = true, .min = -1e9, .max = 1e9, .unit = "m"
 
 const Param radar_params[] = {
     {FIELD(Radar, carrier_hz, REAL), POSITIVE, .unit = "Hz",
@@ -27,6 +28,11 @@ const Param radar_params[] = {
              "sweep, or a triangle's first, falls."},
     {FIELD(Radar, transmitter_step_s, REAL), .min = 0, .max = 1e15, .unit = "s",
      .help = "From one transmitter's pulse to the next one's, where they take turns. `prf_hz` is that of one of them."},
+    {FIELD(Radar, element_positions_m, REAL), POSITIONS,
+     .help = "For a sparse or planar array: x, or [x, z] with z up, of each channel. With `transmitter_positions_m`, "
+             "of each receiver."},
+    {FIELD(Radar, transmitter_positions_m, REAL), POSITIONS,
+     .help = "Likewise of each transmitter. A virtual element is at its transmitter's position plus its receiver's."},
     {FIELD(Radar, element_spacing_m, REAL), POSITIVE, .unit = "m",
      .help = "From one channel to the next, in a linear array."},
     {FIELD(Radar, cpi_period_s, REAL), POSITIVE, .unit = "s",

@@ -7,7 +7,7 @@
 // The rows of a triangle sweep up and down in turn.
 typedef enum { SWEEP_UP, SWEEP_DOWN, SWEEP_TRIANGLE } Sweep;
 
-enum { MAX_STATIONS = 32 };
+enum { MAX_STATIONS = 32, MAX_POSITIONS = 1024 };
 
 // Values that are not known are NAN.
 typedef struct {
@@ -18,7 +18,8 @@ typedef struct {
     List stations_m, stations_deg;                                        // of a passive network, two items each
     List prf_cycle_hz; // of successive CPIs, if they differ. A plan's radar has none: `prf_hz` is then its mode's.
     double cpi_period_s, scan_s, start_azimuth_deg, beamwidth_deg;
-    double slope_hz_per_s, transmitter_step_s; // of FMCW
+    double slope_hz_per_s, transmitter_step_s;         // of FMCW
+    List element_positions_m, transmitter_positions_m; // x and z of each: see antenna_array.h
 } Radar;
 
 extern const Param radar_params[];
