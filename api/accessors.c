@@ -13,7 +13,7 @@ static const char *name_at(const rc_chain *chain, bool table, size_t index) {
     return NULL;
 }
 
-static const Output *find_output(const rc_chain *chain, bool table, const char *name, size_t mode) {
+const Output *chain_find_output(const rc_chain *chain, bool table, const char *name, size_t mode) {
     const char *names[MAX_VALUES + EXTRA_TABLES + 1] = {0};
     size_t count = 0;
     if (!chain || !name) {
@@ -49,7 +49,7 @@ const rc_plot *rc_chain_plot(const rc_chain *chain, size_t index) {
 }
 
 const rc_column *rc_chain_column(const rc_chain *chain, const char *table, const char *column) {
-    const Output *output = find_output(chain, true, table, 0);
+    const Output *output = chain_find_output(chain, true, table, 0);
     if (!output)
         return NULL;
     for (const rc_column *view = output->columns; column && view->name; view++)
@@ -62,7 +62,7 @@ const rc_column *rc_chain_column(const rc_chain *chain, const char *table, const
 }
 
 const char *rc_chain_column_name(const rc_chain *chain, const char *table, size_t index) {
-    const Output *output = find_output(chain, true, table, 0);
+    const Output *output = chain_find_output(chain, true, table, 0);
     for (size_t c = 0; output && output->columns[c].name; c++)
         if (c == index)
             return output->columns[c].name;
@@ -75,7 +75,7 @@ const rc_cube *rc_chain_mode_cube(const rc_chain *chain, const char *name, size_
         error_set(api_error(), "the chain has %zu mode%s, and no mode %zu", modes, plural(modes), mode);
         return NULL;
     }
-    const Output *output = find_output(chain, false, name, mode);
+    const Output *output = chain_find_output(chain, false, name, mode);
     return output ? &output->view.cube : NULL;
 }
 

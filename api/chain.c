@@ -108,7 +108,7 @@ void rc_chain_destroy(rc_chain *chain) {
     SCOPED Pool process_state = {0};
     if (!chain)
         return;
-    if (chain->kind == CHAIN_OPENED)
+    if (chain->kind == CHAIN_OPENED || chain->kind == CHAIN_STORED)
         (void)process_use_files(&process_state, &(Error){0});
     pool_release(&chain->pool);
     free(chain);
@@ -141,8 +141,8 @@ int chain_call(rc_chain *self, Status (*work)(rc_chain *self, const void *argume
                const void *arguments) {
     SCOPED Pool process_state = {0};
     Error error;
-    if (!self) {
-        error_set(api_error(), "the chain is NULL");
+    if (!self || self->file) {
+        error_set(api_error(), self ? "this chain is a result file, which only gives results" : "the chain is NULL");
         return -1;
     }
     if (enter_call(self, &process_state, &error) == OK && work(self, arguments, &error) == OK)
@@ -196,7 +196,7 @@ void rc_chain_watch(rc_chain *chain, int (*progress)(void *context, size_t cpis)
 // Asking
 
 const char *rc_chain_device(const rc_chain *chain) {
-    return chain ? run_placement(chain->run)->name : "";
+    return !chain ? "" : chain->file ? chain->file->device : run_placement(chain->run)->name;
 }
 
 const char *rc_chain_config(const rc_chain *chain) {
@@ -204,9 +204,9 @@ const char *rc_chain_config(const rc_chain *chain) {
 }
 
 size_t rc_chain_modes(const rc_chain *chain) {
-    return chain ? run_chain(chain->run)->mode_count : 0;
+    return !chain ? 0 : chain->file ? chain->file->shapes.count : run_chain(chain->run)->mode_count;
 }
 
 const char *rc_chain_warnings(const rc_chain *chain) {
-    return chain ? lines_text(&run_warnings(chain->run)->all) : "";
+    return !chain ? "" : chain->file ? chain->file->warnings : lines_text(&run_warnings(chain->run)->all);
 }

@@ -7,7 +7,7 @@
 #include "api/results.h"
 #include "run/run.h"
 
-typedef enum { CHAIN_PUSHED, CHAIN_OPENED, CHAIN_FED } ChainKind;
+typedef enum { CHAIN_PUSHED, CHAIN_OPENED, CHAIN_FED, CHAIN_STORED } ChainKind;
 
 struct rc_chain {
     ChainKind kind;
@@ -18,6 +18,7 @@ struct rc_chain {
     const char *resolved_config;
     FileGuard guard;
     Run *run;
+    const Result *file; // in place of that, for a result file
     Results results;
     int (*progress)(void *context, size_t cpis);
     void *progress_context;
@@ -38,6 +39,9 @@ typedef struct {
 
 // NULL on failure, with the reason for rc_error.
 rc_chain *chain_create(const ChainMaker *maker, const char *config, const char *options, const void *arguments);
+
+// The table, or that mode's cube, with this name. NULL if there is none, with the reason for rc_error.
+const Output *chain_find_output(const rc_chain *chain, bool table, const char *name, size_t mode);
 
 // What messages call the config.
 const char *chain_label(const rc_chain *self);

@@ -61,7 +61,7 @@ rc_chain *rc_chain_open_array(const char *config, const char *options, rc_type t
 }
 
 size_t rc_chain_cpis_left(const rc_chain *chain) {
-    return chain ? run_cpis_left(chain->run) : 0;
+    return chain && chain->run ? run_cpis_left(chain->run) : 0;
 }
 
 static Status step(rc_chain *self, const void *cpis, Error *error) {
@@ -69,7 +69,10 @@ static Status step(rc_chain *self, const void *cpis, Error *error) {
     if (!run_cpis_left(self->run))
         return OK;
     TRY(run_step(self->run, *(const size_t *)cpis, error));
-    return run_cpis_left(self->run) ? OK : run_finish(self->run, error);
+    if (run_cpis_left(self->run))
+        return OK;
+    TRY(results_append_truth(&self->results, error));
+    return run_finish(self->run, error);
 }
 
 int rc_chain_run(rc_chain *chain, size_t cpis) {

@@ -30,7 +30,12 @@ typedef enum rc_type {
     RC_COMPLEX_UINT8 = 8,
     RC_COMPLEX_UINT16 = 9,
     RC_COMPLEX_UINT32 = 10,
-    RC_COMPLEX_FLOAT64 = 11
+    RC_COMPLEX_FLOAT64 = 11,
+    RC_INT8 = 12,
+    RC_INT16 = 13,
+    RC_UINT8 = 14,
+    RC_UINT16 = 15,
+    RC_UINT32 = 16
 } rc_type;
 
 /* Such as "0.1.0". */
@@ -96,7 +101,8 @@ int rc_chain_push_at(rc_chain *chain, const void *data, size_t cpis, size_t firs
 rc_chain *rc_chain_open(const char *config, const char *options, const char *const *paths, size_t count);
 
 /* The same for samples in memory, which are read as a file's dataset of this shape would be. The last axis varies
- * fastest. They are not copied, so they must outlive the chain. */
+ * fastest. A real type has I and Q along a last axis of 2, unless the config's "input" says otherwise. The samples are
+ * not copied, so they must outlive the chain. */
 rc_chain *rc_chain_open_array(const char *config, const char *options, rc_type type, size_t rank, const size_t *shape,
                               const void *data);
 
@@ -107,6 +113,13 @@ size_t rc_chain_cpis_left(const rc_chain *chain);
  * flushes the chain and completes the files. Returns 0, or -1 on failure, after which the chain needs a reset. */
 #define RC_ALL ((size_t)-1)
 int rc_chain_run(rc_chain *chain, size_t cpis);
+
+/* Opens a result file as a chain that has run, and takes no input. Its tables are read at once. Its cubes have no
+ * `data`, since they may be larger than memory. Returns NULL on failure. */
+rc_chain *rc_chain_open_result(const char *path);
+
+/* Reads the rows x columns of one CPI and channel of such a cube, by their numbers. Returns 0, or -1 on failure. */
+int rc_chain_read_map(const rc_chain *chain, const char *cube, int32_t cpi, int32_t channel, void *map);
 
 /* Streams, which the chain cuts into pulses and CPIs by the config's "input". */
 
@@ -191,6 +204,7 @@ typedef struct rc_column {
     size_t rows, stride;
     const void *data;           /* may be NULL if there are no rows */
     const char *unit, *meaning; /* either may be NULL */
+    size_t offset;              /* of the value within its row, which is `stride` bytes long */
 } rc_column;
 
 /* Tables and their columns are named as in result files: "detections" has "range_bin". NULL, with rc_error saying what
@@ -216,6 +230,11 @@ typedef struct rc_cube {
     const rc_axis *rows, *columns;
     const void *data;               /* [cpi][channel][row][column] */
     const int32_t *channel_numbers; /* NULL if they are 0, 1 and so on */
+    const int32_t *cpi_numbers;     /* one for each CPI */
+    const double *angles_deg;       /* of beams, by their numbers; NULL for other channels */
+    /* A CPI of a SAR image is one block of a strip. For other cubes, these are NULL and 0. */
+    const double *azimuth_offsets_m; /* for each CPI, what to add to the positions of `rows` */
+    size_t first_own_row, own_rows;  /* the rest belong to the blocks beside it */
 } rc_cube;
 
 /* The output of a tapped stage or of the last one, named as under /stages in result files: "mtd", "cfar/threshold".

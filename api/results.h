@@ -3,9 +3,10 @@
 
 #include "api/radarchain.h"
 #include "config/chain.h"
+#include "io/result/result.h"
 #include "pipeline/engine/executor.h"
 
-enum { EXTRA_TABLES = 2 }; // that a batch has beside those of the plan
+enum { EXTRA_TABLES = 3 }; // beside those of the plan: overflows, CPIs and truth
 
 // The cube points to the axes.
 typedef struct {
@@ -24,12 +25,15 @@ typedef struct {
     Vector bytes;
     rc_column *columns; // of a table; ends with one that has no name
     CubeView view;
+    Vector cpi_numbers, azimuth_offsets_m;
 } Output;
 
 typedef struct {
     Output *items;
     size_t count;
     Vector plots, cpis; // of rc_plot and of rc_cpi
+    Value truth;        // has no table unless the input is simulated
+    Rows truth_rows;
     Pool *pool;
 } Results;
 
@@ -39,3 +43,9 @@ Status results_create(const Chain *chain, ValueSet wanted, Pool *pool, Results *
 void results_clear(Results *results);
 
 Status results_append(Results *self, const Batch *batch, Error *error);
+
+// Gives the table of truth its rows, if there is one.
+Status results_append_truth(Results *self, Error *error);
+
+// All that a planned result file holds, but for its cubes' data.
+Status results_read(const Result *file, Pool *pool, Results *results, Error *error);

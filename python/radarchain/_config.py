@@ -1,0 +1,61 @@
+"""Configs and options as the JSON text that the library reads and checks."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Config: TypeAlias = Mapping[str, Any] | FilePath
+Backend: TypeAlias = Literal["auto", "opencl", "cpu"]
+
+
+def plain(value: Any) -> Any:
+    """The same in JSON's own types. Complex coefficients become {"real": ..., "imag": ...}."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "__array__"):
+        value = np.asarray(value).tolist()
+    if not isinstance(value, list | tuple | range):
+        return {"real": value.real, "imag": value.imag} if isinstance(value, complex) else value
+    items = [plain(item) for item in value]
+    if any(isinstance(item, dict) and set(item) == {"real", "imag"} for item in items):
+        numbers = np.asarray(value, complex)
+        return {"real": numbers.real.tolist(), "imag": numbers.imag.tolist()}
+    return items
+
+
+def encode(value: Any) -> bytes:
+    return os.fsencode(json.dumps(plain(value), ensure_ascii=False))
+
+
+class Configured:
+    """A config for the calls that are made within `with`."""
+
+    def __init__(self, config: Config) -> None:
+        if isinstance(config, Mapping):
+            self.file, self.text = None, encode(config)
+        else:
+            self.file, self.text = os.fspath(config), Path(config).read_bytes()
+
+    def options(self, **options: Any) -> bytes:
+        """The library's options, less those that are None."""
+        if isinstance(options.get("taps"), str):
+            options["taps"] = [options["taps"]]
+        if options.get("device") is not None:
+            options["device"] = str(options["device"])
+        return encode(
+            {key: value for key, value in (options | {"config_file": self.file}).items() if value is not None}
+        )
+
+    def __enter__(self) -> "Configured":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        pass
