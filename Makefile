@@ -6,7 +6,7 @@ CFLAGS ?= -O3 -g
 PYTHON ?= /usr/bin/python3
 
 # Packages are probed when a recipe first needs them, so that `make deps all` works in one go.
-PACKAGES = OpenCL clFFT fftw3 fftw3f hdf5 libcjson cairo gsl matio libdeflate liblzf zlib geographiclib
+PACKAGES = OpenCL clFFT fftw3 fftw3f hdf5 libcjson cairo gsl matio libdeflate liblzf zlib geographiclib sndfile
 once = $(eval $1 := $$(shell $2))$($1)
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,pkg-config --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,pkg-config --libs $(PACKAGES))

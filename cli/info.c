@@ -68,7 +68,7 @@ static Status print_all_samples(const Capture *capture, AxisHints hints, Pool *p
     Vector found;
     Error later;
     bool failed = false;
-    TRY(capture_find_samples(capture, pool, &found, error));
+    TRY(capture_find_samples(capture, (SampleForm){0}, pool, &found, error));
     for (size_t f = 0; f < found.count && f < MAX_INSPECTED; f++)
         failed |= print_samples(capture, ((const SampleNames *)found.items)[f], hints, failed ? &later : error) != OK;
     if (found.count > MAX_INSPECTED)

@@ -11,9 +11,16 @@ const Param input_params[] = {
     {FIELD(InputSettings, q_dataset, TEXT),
      .help = "Q, where `dataset` is I alone. Pairs called I and Q, re and im, or real and imag need no naming."},
     RAW_PARAMS(InputSettings),
-    {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, CHOICES("cpi", "channel", "pulse", "sample", "fixed"),
-     .help = "The axes in the order that h5py, NumPy or MATLAB shows them. By default (pulse, sample), (cpi, pulse, "
-             "sample) or (cpi, channel, pulse, sample)."},
+    {FIELD(Framing, real, FLAG), .fallback = "false",
+     .help = "The samples are real, at `radar.sample_rate_hz`. Not needed where the file says so."},
+    {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, .choices = role_names,
+     .help =
+         "The axes in the order that h5py, NumPy or MATLAB shows them. By default those that the file names, or else "
+         "(pulse, sample), (cpi, pulse, sample) or (cpi, channel, pulse, sample)."},
+    {FIELD(Framing, transmitters, COUNT), .min = 1, .max = 1e6,
+     .help = "Of a virtual array, whose channel t x receivers + r is receiver r's echo of transmitter t. By default "
+             "the length of the \"transmitter\" axis."},
+    {FIELD(Framing, receivers, COUNT), .min = 1, .max = 1e9, .help = "Of that array. Either follows from the other."},
     {FIELD(Framing, fixed_at, COUNT), .list_max = MAX_RANK, .or_single = true, .max = 1e15,
      .help = "The index to take along each axis that is \"fixed\". Not needed if they all have length 1."},
     {FIELD(Framing, shape, COUNT), .list_max = MAX_RANK, .min = -1, .max = 1e15,
@@ -68,7 +75,7 @@ static List lookup_of(const InputSettings *input) {
 
 static Status check_codes(const InputSettings *input, Element element, Error *error) {
     bool looks_up = input->lookup_dataset || input->lookup_table.count;
-    size_t type_bits = 4 * element_size(element);
+    size_t type_bits = element_bits(element);
     if (input->lookup_dataset && input->lookup_table.count)
         return FAIL(error, ".lookup_table: give either that or lookup_dataset");
     if (looks_up && input->unsigned_codes != NO_CHOICE)
@@ -81,8 +88,19 @@ static Status check_codes(const InputSettings *input, Element element, Error *er
     return OK;
 }
 
+static Status check_real(const InputSettings *input, Error *error) {
+    const char *key = input->q_dataset   ? "q_dataset"
+                      : input->swap_iq   ? "swap_iq"
+                      : input->conjugate ? "conjugate"
+                                         : NULL;
+    if (input->framing.real && key)
+        return FAIL(error, ".%s: real samples have no Q%s", key,
+                    input->q_dataset ? "" : "; if Doppler comes out reversed, set invert_doppler");
+    return OK;
+}
+
 static bool has_table(Element element) {
-    return element == ELEMENT_INT8 || element == ELEMENT_INT16;
+    return element_bits(element) <= 16;
 }
 
 // NAN where the look-up table has none.
@@ -111,6 +129,7 @@ static Status expand_table(const InputSettings *input, Element element, Pool *po
 
 Status input_unpacking(const InputSettings *input, Element element, Pool *pool, Unpack *unpack, Error *error) {
     int codes = input->reader_decodes ? NO_CHOICE : input->unsigned_codes;
+    TRY(check_real(input, error));
     TRY(check_codes(input, element, error));
     *unpack = (Unpack){codes == CODES_OFFSET_BINARY, input->conjugate, input->invert_doppler, input->swap_iq,
                        codes != NO_CHOICE && input->code_bits != UNSET ? input->code_bits : 0};
@@ -160,7 +179,8 @@ static Status place_decoding(InputSettings *input, Array *array, Pool *pool, Err
 static void override_packing(Array *array) {
     const Packing *packing = array->dataset.store->packing;
     array_keep_codes(array);
-    if (packing && array->element != ELEMENT_COMPLEX64 && (packing_scales(packing) || !has_table(array->element)))
+    if (packing && array->conversion.number.kind != NUMBER_FLOAT &&
+        (packing_scales(packing) || !has_table(array->element)))
         WARN(&array->warning, "its %s not applied, since the config's input says what its codes mean",
              packing_scales(packing) ? "scale_factor and add_offset are" : "fill value is");
 }
@@ -169,11 +189,12 @@ static Status check_meaning(InputSettings *input, Array *array, Pool *pool, Erro
     bool looks_up = lookup_of(input).count, decodes = looks_up || input->unsigned_codes != NO_CHOICE;
     if (decodes)
         override_packing(array);
+    TRY(check_real(input, error));
     TRY(check_codes(input, array->element, error));
     if (looks_up && !has_table(array->element))
         return FAIL(error, ".%s: codes have 8 or 16 bits, but %s in %s is %s",
                     input->lookup_dataset ? "lookup_dataset" : "lookup_table", array->name, array->path,
-                    number_name(array->dataset.store->record.number, true).text);
+                    number_name(array->dataset.store->record.number, !input->framing.real).text);
     if (array->is_unsigned && !decodes)
         return FAIL(error,
                     ".unsigned_codes: needed, since %s in %s is unsigned: \"offset_binary\" or \"twos_complement\"; or "
@@ -188,7 +209,7 @@ static Status check_meaning(InputSettings *input, Array *array, Pool *pool, Erro
 // What the reader must give for a sample to be zero once it is decoded, or as near as a look-up table comes.
 static double zero_code(const InputSettings *input, Element element) {
     List values = lookup_of(input);
-    size_t nearest = 0, bits = input->code_bits == UNSET ? 4 * element_size(element) : input->code_bits;
+    size_t nearest = 0, bits = input->code_bits == UNSET ? element_bits(element) : input->code_bits;
     if (input->reader_decodes)
         return 0;
     for (size_t v = 1; v < values.count; v++)
@@ -221,10 +242,33 @@ static Status handle_gaps(const InputSettings *input, Array *array, Pool *pool, 
     return OK;
 }
 
+// The file's names for its axes are taken only if each is a role's.
+static Status take_axis_names(Framing *framing, const Array *array, Pool *pool, Error *error) {
+    List axes = {array->shape.rank};
+    unsigned named = 0;
+    TRY(NEW(axes.items, MAX_RANK, pool, error));
+    for (size_t d = 0; d < axes.count; d++) {
+        const char *name = array->dataset.axis_names[d];
+        Role role = 0;
+        while (name && role < ROLES && strcasecmp(name, role_names[role]) != 0)
+            role++;
+        if (!name || role == ROLES)
+            return OK;
+        axes.items[d] = role;
+        named |= 1U << role;
+    }
+    if (named >> ROLE_SAMPLE & 1 && !(named >> ROLE_PULSE & 1 && framing_is_stream(framing)))
+        framing->axes = axes;
+    return OK;
+}
+
 Status input_samples(const Capture *capture, InputSettings *input, const char *label, Pool *lasting, Pool *pool,
                      Array **array, Error *error) {
-    SampleNames names = {input->dataset, input->q_dataset};
+    SampleNames names = {input->dataset, input->q_dataset, {input->framing.real}};
     TRY(capture_samples(capture, &names, pool, array, error));
+    input->framing.real = element_parts((*array)->element) == 1;
+    if (!input->framing.axes.count && !input->framing.shape.count)
+        TRY(take_axis_names(&input->framing, *array, lasting, error));
     if (!input->dataset)
         TRY(pool_printf(lasting, &input->dataset, error, "%s", names.name));
     if (!input->q_dataset && names.q_name)

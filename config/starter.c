@@ -120,7 +120,7 @@ static void propose_layout(Starter *self, const Array *samples, cJSON *input) {
     bool described = json_get(input, "shape") || json_get(input, "axes");
     double samples_per_pri = self->radar.sample_rate_hz / self->radar.prf_hz;
     self->is_stream = json_get(input, "samples_per_pri") || (!described && looks_continuous(samples));
-    if (!described && samples->shape.rank > (self->is_stream ? 2 : ROLES))
+    if (!described && samples->shape.rank > (self->is_stream ? 2 : MOST_UNNAMED_AXES))
         cJSON_AddNullToObject(input, "axes");
     if (!self->is_stream || json_get(input, "samples_per_pri"))
         return;

@@ -1,37 +1,35 @@
 // Stored samples to complex floats. stages/unpack/unpack.h explains the arguments.
 #include "kernels/common.cl"
+#include "kernels/decoding.cl"
 
 static inline cfloat orient(cfloat z, uint swap_iq, float q_sign) {
     return (swap_iq ? z.yx : z) * (cfloat)(1, q_sign);
 }
 
-#define UNPACK(Code)                                                                                                   \
-    KERNEL unpack_##Code(global const Code##2 * in, global cfloat * out, uint count, uint swap_iq, float q_sign,       \
-                         uint flipped_bits, uint unused_bits) {                                                        \
+// A kernel for pairs and one for real samples. VALUE makes a float of one stored number, with the further arguments.
+#define UNPACK(verb, Code, VALUE, ...)                                                                                 \
+    KERNEL verb##_##Code(global const Code##2 * in, global cfloat * out, uint count, uint swap_iq, float q_sign,       \
+                         __VA_ARGS__) {                                                                                \
         uint i = get_global_id(0);                                                                                     \
         if (i < count) {                                                                                               \
-            int2 at_top = as_int2((convert_uint2(in[i]) ^ flipped_bits) << unused_bits);                               \
-            out[i] = orient(convert_float2(at_top >> (int)unused_bits), swap_iq, q_sign);                              \
+            Code##2 pair = in[i];                                                                                      \
+            out[i] = orient((cfloat)(VALUE(pair.x), VALUE(pair.y)), swap_iq, q_sign);                                  \
         }                                                                                                              \
-    }
-
-#define LOOK_UP(Code)                                                                                                  \
-    KERNEL look_up_##Code(global const Code##2 * in, global cfloat * out, uint count, uint swap_iq, float q_sign,      \
-                          global const float *table) {                                                                 \
+    }                                                                                                                  \
+    KERNEL verb##_real_##Code(global const Code *in, global cfloat *out, uint count, uint swap_iq, float q_sign,       \
+                              __VA_ARGS__) {                                                                           \
         uint i = get_global_id(0);                                                                                     \
         if (i < count)                                                                                                 \
-            out[i] = orient((cfloat)(table[in[i].x], table[in[i].y]), swap_iq, q_sign);                                \
+            out[i] = (cfloat)(VALUE(in[i]), 0);                                                                        \
     }
 
-UNPACK(uchar)
-UNPACK(ushort)
-UNPACK(uint)
-LOOK_UP(uchar)
-LOOK_UP(ushort)
+#define INTEGER(code) integer_value(code, flipped_bits, unused_bits)
+#define FLOATING(stored) float_value(stored, lowered_from, lowered_by)
+#define LISTED(code) table[code]
 
-KERNEL unpack_float(global const cfloat *in, global cfloat *out, uint count, uint swap_iq, float q_sign,
-                    float lowered_from, float lowered_by) {
-    uint i = get_global_id(0);
-    if (i < count)
-        out[i] = orient(in[i] - step(lowered_from, in[i]) * lowered_by, swap_iq, q_sign);
-}
+UNPACK(unpack, uchar, INTEGER, uint flipped_bits, uint unused_bits)
+UNPACK(unpack, ushort, INTEGER, uint flipped_bits, uint unused_bits)
+UNPACK(unpack, uint, INTEGER, uint flipped_bits, uint unused_bits)
+UNPACK(unpack, float, FLOATING, float lowered_from, float lowered_by)
+UNPACK(look_up, uchar, LISTED, global const float *table)
+UNPACK(look_up, ushort, LISTED, global const float *table)

@@ -55,14 +55,14 @@ static bool yields(Evidence held, Evidence other) {
 
 // The pulses are taken to lie along the next axis that is long enough, and a short one before it to be channels.
 static cJSON *order_with(const Shape *shape, size_t sample_axis) {
-    const char *names[ROLES] = {0};
+    const char *names[MOST_UNNAMED_AXES] = {0};
     size_t rank = shape->rank, skipped = 0;
     while (skipped < rank - 1 && shape->length[(sample_axis + 1 + skipped) % rank] < FEWEST_LIKELY_PULSES)
         skipped++;
     skipped %= rank - 1;
     names[sample_axis] = "sample";
     names[(sample_axis + 1 + skipped) % rank] = "pulse";
-    bool has_channels = rank == ROLES || skipped;
+    bool has_channels = rank == MOST_UNNAMED_AXES || skipped;
     for (size_t d = 1; d < rank; d++) {
         const char **name = &names[(sample_axis + d) % rank];
         if (*name)

@@ -67,7 +67,7 @@ void array_keep_codes(Array *array) {
     if (!is_code(stored))
         return;
     array->is_unsigned = stored.kind == NUMBER_UNSIGNED;
-    array->element = integers[stored.bytes];
+    array->element = element_with_parts(integers[stored.bytes], element_parts(array->element));
     array->conversion = (Conversion){{stored.kind, stored.bytes}};
 }
 
@@ -75,7 +75,6 @@ void array_keep_codes(Array *array) {
 static Status choose_element(Array *array, Error *error) {
     const Store *store = array->dataset.store, *imaginary = array->dataset.imaginary;
     Number stored = store->record.number;
-    array->element = ELEMENT_COMPLEX64;
     array->conversion.number = (Number){NUMBER_FLOAT, sizeof(float)};
     if (packing_needs_floats(store->packing, stored) || (imaginary && packing_needs_floats(imaginary->packing, stored)))
         return OK;
@@ -102,18 +101,37 @@ static Status check_parts(const Store *real, const Store *imaginary, Error *erro
     return OK;
 }
 
-Status array_create(const char *path, const char *name, const Dataset *dataset, Pool *pool, Array **array,
-                    Error *error) {
-    const Store *store = dataset->store, *imaginary = dataset->imaginary;
-    Shape shape = dataset_shape(dataset);
-    bool has_pair_axis = store->record.parts == 1 && !imaginary;
-    if (has_pair_axis && (shape.rank < 2 || shape.length[--shape.rank] != 2))
-        return FAIL(error, "its type is %s; I/Q is complex, or has a last axis of 2, or has its Q in input.q_dataset",
+static Status take_real(Array *array, Error *error) {
+    Dataset *dataset = &array->dataset;
+    dataset->store = dataset->unpaired ? dataset->unpaired : dataset->store;
+    if (dataset->store->record.parts == 2 || dataset->imaginary)
+        return FAIL(error, "its type is %s, and not real; leave out input.real",
+                    number_name(dataset->store->record.number, true).text);
+    array->shape = dataset_shape(dataset);
+    array->element = ELEMENT_REAL_FLOAT32;
+    return OK;
+}
+
+static Status take_pairs(Array *array, Error *error) {
+    const Store *store = array->dataset.store, *imaginary = array->dataset.imaginary;
+    Shape *shape = &array->shape;
+    *shape = dataset_shape(&array->dataset);
+    array->element = ELEMENT_COMPLEX64;
+    array->has_pair_axis = store->record.parts == 1 && !imaginary;
+    if (array->has_pair_axis && (shape->rank < 2 || shape->length[--shape->rank] != 2))
+        return FAIL(error,
+                    "its type is %s; I/Q is complex, or has a last axis of 2, or has its Q in input.q_dataset. If the "
+                    "samples are real, set input.real to true",
                     number_name(store->record.number, false).text);
-    if (imaginary)
-        TRY(check_parts(store, imaginary, error));
+    return imaginary ? check_parts(store, imaginary, error) : OK;
+}
+
+Status array_create(const char *path, const char *name, const Dataset *dataset, SampleForm form, Pool *pool,
+                    Array **array, Error *error) {
     TRY(NEW(*array, 1, pool, error));
-    **array = (Array){path, name, shape, .dataset = *dataset, .has_pair_axis = has_pair_axis};
+    **array = (Array){path, name, .dataset = *dataset};
+    TRY(form.real || dataset->is_real ? take_real(*array, error) : take_pairs(*array, error));
+    const Store *store = (*array)->dataset.store, *imaginary = dataset->imaginary;
     (*array)->warning = store->warning;
     if (imaginary && *imaginary->warning.message && strcmp(store->warning.message, imaginary->warning.message) != 0)
         WARN(&(*array)->warning, "its Q: %s", imaginary->warning.message);
@@ -133,7 +151,7 @@ Status array_bridge_gaps(Array *array, double zero_code, Pool *pool, Error *erro
 }
 
 void array_look_up(Array *array, const float *table) {
-    array->element = ELEMENT_COMPLEX64;
+    array->element = element_with_parts(ELEMENT_COMPLEX64, element_parts(array->element));
     array->is_unsigned = false;
     array->conversion = (Conversion){{NUMBER_FLOAT, sizeof(float)}, table};
 }

@@ -1,4 +1,4 @@
-// An array of complex samples in a file, whatever the file's format. Its axes have no meaning yet. They are in the
+// An array of samples in a file, whatever the file's format. Its axes have no meaning yet. They are in the
 // order that the tool which wrote the file shows, and it reshapes as that tool would.
 #pragma once
 
@@ -12,6 +12,9 @@ typedef struct {
     bool column_major;         // MATLAB shows the store's axes in reverse, and reshapes with the first varying fastest
     bool interleaves_channels; // the format says that its axes are (sample, channel)
     Gaps gaps;                 // along its first axis
+    bool is_real;              // the format says that its samples are
+    Store *unpaired;           // NULL, or the same numbers one by one, if the format only presumes them to be I and Q
+    const char *axis_names[MAX_RANK]; // that the file gives, as shown; NULL where it has none
 } Dataset;
 
 typedef struct {
@@ -32,9 +35,14 @@ Shape dataset_shape(const Dataset *dataset);
 Status dataset_read(const Dataset *dataset, const Shape *shape, const Slice *slices, size_t count,
                     const Conversion *conversion, Error *error);
 
-// The dataset must be complex, or have a last axis of 2.
-Status array_create(const char *path, const char *name, const Dataset *dataset, Pool *pool, Array **array,
-                    Error *error);
+// How stored numbers make up samples.
+typedef struct {
+    bool real;
+} SampleForm;
+
+// Unless the samples are real, the dataset must be complex, or have a last axis of 2.
+Status array_create(const char *path, const char *name, const Dataset *dataset, SampleForm form, Pool *pool,
+                    Array **array, Error *error);
 
 // Reads slices of the array as it would be after reshaping to `shape`. The more one call asks for, the better the
 // threads share the work.

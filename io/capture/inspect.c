@@ -51,13 +51,13 @@ static void choose_pieces(Inspector *self, AxisHints hints) {
     guess_roles(shape, hints.stations, self->roles);
     for (size_t d = 0; d < shape->rank && axes.count == shape->rank; d++) {
         Role role = (Role)axes.items[d];
-        self->roles[d] = role == ROLE_FIXED || is_taken[role] ? ROLE_CPI : role;
+        self->roles[d] = role >= ROLE_TRANSMITTER || is_taken[role] ? ROLE_CPI : role;
         is_taken[self->roles[d]] = true;
     }
     static const Role by_need[] = {ROLE_CHANNEL, ROLE_SAMPLE, ROLE_PULSE, ROLE_CPI};
     size_t room = PIECE_SAMPLES;
     self->pieces = 1;
-    for (const Role *role = by_need; role < by_need + ROLES; role++) {
+    for (const Role *role = by_need; role < by_need + COUNT(by_need); role++) {
         self->lengths[*role] = 1;
         for (size_t d = 0; d < shape->rank; d++) {
             if (self->roles[d] != *role)

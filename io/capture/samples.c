@@ -1,8 +1,11 @@
 #include "io/capture/samples.h"
 
 #include "io/capture/formats/formats.h"
+#include "pipeline/base/numeric.h"
 
 #include <string.h>
+
+enum { LESSER_DATASET = 8 }; // times as small as the largest, which makes it an axis or a table
 
 // The real dataset beside `real` whose name makes it the imaginary part, or NULL.
 static const char *partner_of(const Capture *capture, const DatasetInfo *real) {
@@ -22,9 +25,27 @@ static bool holds_real_pairs(const Capture *capture, const DatasetInfo *info) {
     return info->is_real && !is_timing_series(info->name) && (ends_in_pair || partner_of(capture, info));
 }
 
-Status capture_find_samples(const Capture *capture, Pool *pool, Vector *found, Error *error) {
+static size_t count_real_numbers(const DatasetInfo *info) {
+    bool describes_samples = is_timing_series(info->name) || is_radar_value(info->name);
+    return info->is_real && !describes_samples ? shape_size(&info->shape) : 0;
+}
+
+static Status find_real(const Capture *capture, SampleForm form, Pool *pool, Vector *found, Error *error) {
+    const DatasetInfo *first = capture->datasets.items;
+    size_t most = LESSER_DATASET;
+    for (size_t d = 0; d < capture->datasets.count; d++)
+        most = max_size(most, count_real_numbers(&first[d]));
+    for (size_t d = 0; d < capture->datasets.count; d++)
+        if (count_real_numbers(&first[d]) > most / LESSER_DATASET || capture->only.store)
+            TRY(vector_append(found, &(SampleNames){first[d].name, NULL, form}, 1, sizeof(SampleNames), pool, error));
+    return OK;
+}
+
+Status capture_find_samples(const Capture *capture, SampleForm form, Pool *pool, Vector *found, Error *error) {
     const DatasetInfo *first = capture->datasets.items;
     *found = (Vector){0};
+    if (form.real || capture->only.is_real)
+        return find_real(capture, form, pool, found, error);
     for (size_t d = 0; d < capture->datasets.count; d++)
         if (first[d].is_complex)
             TRY(vector_append(found, &(SampleNames){first[d].name}, 1, sizeof(SampleNames), pool, error));
@@ -74,9 +95,12 @@ static Status open_named(const Capture *capture, const char *name, Pool *pool, D
     return OK;
 }
 
-static Status no_such_dataset(const Capture *capture, const char *name, const Vector *found, Error *error) {
-    error_set(error, "%s: has no dataset %s%s", capture->path, name,
-              found->count ? "" : ", nor any other of complex samples");
+static Status no_such_dataset(const Capture *capture, const char *name, SampleForm form, const Vector *found,
+                              Error *error) {
+    error_set(error, "%s: has no dataset %s", capture->path, name);
+    if (!found->count)
+        error_append(error, form.real ? ", nor any other of real samples"
+                                      : ", nor any other of complex samples; for real ones, set input.real to true");
     list_names(found, "; input.dataset can be ", error);
     if (*capture->warning.message)
         error_append(error, "; %s", capture->warning.message);
@@ -105,7 +129,7 @@ Status capture_samples(const Capture *capture, SampleNames *names, Pool *pool, A
     const char *name = names->name ? names->name : USUAL_DATASET;
     Dataset dataset;
     Vector found;
-    TRY(capture_find_samples(capture, pool, &found, error));
+    TRY(capture_find_samples(capture, names->form, pool, &found, error));
     TRY(open_named(capture, name, pool, &dataset, error));
     if (!dataset.store && !names->name)
         TRY(check_all_open(capture, &found, error));
@@ -113,13 +137,15 @@ Status capture_samples(const Capture *capture, SampleNames *names, Pool *pool, A
     if (is_guess)
         TRY(open_named(capture, name = ((const SampleNames *)found.items)->name, pool, &dataset, error));
     if (!dataset.store)
-        return no_such_dataset(capture, name, &found, error);
+        return no_such_dataset(capture, name, names->form, &found, error);
     names->name = name;
-    TRY(add_q(capture, names, pool, &dataset, error));
-    TRY_AT(array_create(capture->path, name, &dataset, pool, array, error), error, "%s: %s: ", capture->path, name);
+    if (!names->form.real)
+        TRY(add_q(capture, names, pool, &dataset, error));
+    TRY_AT(array_create(capture->path, name, &dataset, names->form, pool, array, error), error,
+           "%s: %s: ", capture->path, name);
     if (*capture->warning.message)
         WARN(&(*array)->warning, "%s", capture->warning.message);
-    if (is_guess)
+    if (is_guess && !names->form.real)
         warn_of_larger(capture, *array);
     return OK;
 }

@@ -13,6 +13,7 @@ Cube cube_recorded(const Radar *radar, Element element, size_t channels, size_t 
         .columns = {.kind = AXIS_RANGE, .length = samples, .step = 1, .unit = "sample"},
         .cpi_pulses = pulses,
         .whole_columns = samples,
+        .real_samples = element_parts(element) == 1,
         .noise = {.looks = 1},
         .channel_set = {.count = channels, .gain = 1},
         .cpi_step = pulses,
@@ -67,8 +68,15 @@ void cube_gather_echoes(Cube *cube, size_t length) {
     cube->gate_columns = 0;
 }
 
+Status cube_require_iq(const Cube *cube, Error *error) {
+    if (cube->real_samples)
+        return FAIL(error, "needs I and Q, but the samples are real; put {\"type\": \"ddc\", \"frequency_hz\": IF} "
+                           "first, with the frequency of their carrier as IF");
+    return OK;
+}
+
 bool cube_is_float(const Cube *cube) {
-    return cube->element == ELEMENT_COMPLEX64 || cube->element == ELEMENT_FLOAT32;
+    return element_with_parts(cube->element, 2) == ELEMENT_COMPLEX64;
 }
 
 const CpiRun *cube_cpi_run(const Cube *cube, int cpi) {
@@ -182,10 +190,38 @@ const char *quantity_name(Quantity quantity) {
     return (const char *[]){"nothing", "I/Q", "power"}[quantity];
 }
 
+static const struct {
+    const char *name;
+    size_t parts, bits;
+    Element real, paired;
+} elements[] = {
+    [ELEMENT_COMPLEX64] = {"complex64", 2, 32, ELEMENT_REAL_FLOAT32, ELEMENT_COMPLEX64},
+    [ELEMENT_FLOAT32] = {"float32", 1, 32, ELEMENT_REAL_FLOAT32, ELEMENT_COMPLEX64},
+    [ELEMENT_INT8] = {"complex int8", 2, 8, ELEMENT_REAL_INT8, ELEMENT_INT8},
+    [ELEMENT_INT16] = {"complex int16", 2, 16, ELEMENT_REAL_INT16, ELEMENT_INT16},
+    [ELEMENT_INT32] = {"complex int32", 2, 32, ELEMENT_REAL_INT32, ELEMENT_INT32},
+    [ELEMENT_REAL_INT8] = {"real int8", 1, 8, ELEMENT_REAL_INT8, ELEMENT_INT8},
+    [ELEMENT_REAL_INT16] = {"real int16", 1, 16, ELEMENT_REAL_INT16, ELEMENT_INT16},
+    [ELEMENT_REAL_INT32] = {"real int32", 1, 32, ELEMENT_REAL_INT32, ELEMENT_INT32},
+    [ELEMENT_REAL_FLOAT32] = {"real float32", 1, 32, ELEMENT_REAL_FLOAT32, ELEMENT_COMPLEX64},
+};
+
 const char *element_name(Element element) {
-    return (const char *[]){"complex64", "float32", "complex int8", "complex int16", "complex int32"}[element];
+    return elements[element].name;
 }
 
 size_t element_size(Element element) {
-    return (size_t[]){8, 4, 2, 4, 8}[element];
+    return elements[element].parts * elements[element].bits / 8;
+}
+
+size_t element_parts(Element element) {
+    return elements[element].parts;
+}
+
+size_t element_bits(Element element) {
+    return elements[element].bits;
+}
+
+Element element_with_parts(Element element, size_t parts) {
+    return parts == 2 ? elements[element].paired : elements[element].real;
 }

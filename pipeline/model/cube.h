@@ -11,8 +11,18 @@
 // What a cube's cells hold. The cube of a table only says where its rows were found, and holds nothing.
 typedef enum { QUANTITY_NONE, QUANTITY_IQ, QUANTITY_POWER } Quantity;
 
-// The integer elements are I/Q pairs as a recorder stored them.
-typedef enum { ELEMENT_COMPLEX64, ELEMENT_FLOAT32, ELEMENT_INT8, ELEMENT_INT16, ELEMENT_INT32 } Element;
+typedef enum {
+    ELEMENT_COMPLEX64,
+    ELEMENT_FLOAT32, // power
+    // As a recorder stored them: I/Q pairs, and then real samples.
+    ELEMENT_INT8,
+    ELEMENT_INT16,
+    ELEMENT_INT32,
+    ELEMENT_REAL_INT8,
+    ELEMENT_REAL_INT16,
+    ELEMENT_REAL_INT32,
+    ELEMENT_REAL_FLOAT32,
+} Element;
 
 // Columns are AXIS_SAMPLE where time is not range, as in dechirped FMCW.
 typedef enum { AXIS_PULSE, AXIS_DOPPLER, AXIS_RANGE, AXIS_SAMPLE, AXIS_PAIR, AXIS_LAG, AXIS_AZIMUTH } AxisKind;
@@ -35,8 +45,8 @@ typedef struct {
     double gain;              // by which the maker has scaled the RMS of independent noise
 } ChannelSet;
 
-// Where the channels are in a linear array: channel t x receivers + r is receiver r's echo of transmitter t. Channels
-// that a stage forms keep the spacing, since they may be subarrays.
+// Where the channels are in a linear array: channel number t x receivers + r is receiver r's echo of transmitter t,
+// also if only some are held. Channels that a stage forms keep the spacing, since they may be subarrays.
 typedef struct {
     size_t transmitters, receivers;
     double spacing_m; // from one channel to the next; NAN if not known
@@ -74,6 +84,7 @@ typedef struct {
     // Range-Doppler coupling: an echo peaks this much short of its range, for each hertz of its Doppler.
     double coupling_m_per_hz;
     bool pulse_mirrored; // echoes are conjugates of the pulse that the radar describes
+    bool real_samples;   // the columns were recorded without Q, so each frequency along them has a mirror image
     Noise noise;
     ChannelSet channel_set;
     size_t cpi_step; // pulses from one CPI's start to the next's: fewer than cpi_pulses if they overlap
@@ -101,6 +112,9 @@ double cube_angle_deg(const Cube *cube, int channel);
 
 // For a stage that gathers each echo, of `length` samples, into its first column: drops what lies beyond a range gate.
 void cube_gather_echoes(Cube *cube, size_t length);
+
+// For the `plan` of a stage that would take the mirror images of real samples for echoes.
+Status cube_require_iq(const Cube *cube, Error *error);
 
 // As opposed to the integers that a recorder stored.
 bool cube_is_float(const Cube *cube);
@@ -150,3 +164,8 @@ const char *axis_cell_name(const Axis *axis); // "pulse", "Doppler bin" and so o
 const char *quantity_name(Quantity quantity);
 const char *element_name(Element element);
 size_t element_size(Element element);
+size_t element_parts(Element element); // 2 for I and Q, otherwise 1
+size_t element_bits(Element element);  // of each part
+
+// The samples that have `parts` numbers of the same type as this element's.
+Element element_with_parts(Element element, size_t parts);

@@ -41,6 +41,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     PulseCompression *self = stage->settings;
     Cube *out = &stage->out[0]->cube;
     Pulse *pulse = &self->pulse;
+    TRY(cube_require_iq(out, error));
     TRY(waveform_sample(self, stage->radar, pool, pulse, error));
     if (out->pulse_mirrored)
         mirror(pulse);

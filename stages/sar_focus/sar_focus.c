@@ -187,6 +187,7 @@ static void describe(Stage *stage, const Design *design) {
 
 static Status plan(Stage *stage, Pool *pool, Error *error) {
     SarFocus *self = stage->settings;
+    TRY(cube_require_iq(&stage->in[0]->cube, error));
     TRY(check_input(stage, error));
     TRY(check_radar(stage->radar, error));
     Design design = {swath_of(stage->radar, &stage->in[0]->cube)};

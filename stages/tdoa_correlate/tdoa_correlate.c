@@ -75,6 +75,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     Stations network;
     TRY(RADAR_REQUIRE(stage->radar, sample_rate_hz, error));
     TRY(stage_require_pulses(stage, error));
+    TRY(cube_require_iq(in, error));
     TRY(stage_require_all_channels(stage, error));
     TRY(stations_create(stage->radar, NULL, &network, error));
     if (network.count < 2)

@@ -28,11 +28,21 @@ static inline float component(const void *in, Element element, size_t i, const f
     }
 }
 
-static inline void unpack_all(const Job *job, Element element, const float *table, size_t first, size_t end) {
+// `element` is the pair of the stored type of number, even if the samples are real.
+__attribute__((always_inline)) static inline void unpack_all(const Job *job, Element element, const float *table,
+                                                             size_t first, size_t end) {
     const void *in = job->in[0].host;
     float *out = job->out[0].host;
     bool swap = ((const Unpack *)job->stage->settings)->swap_iq;
     Decoding how = unpack_decoding(job->stage);
+    if (element_parts(job->stage->in[0]->cube.element) == 1) {
+#pragma omp simd
+        for (size_t i = first; i < end; i++) {
+            out[2 * i] = component(in, element, i, table, how);
+            out[2 * i + 1] = 0;
+        }
+        return;
+    }
 #pragma omp simd
     for (size_t i = first; i < end; i++) {
         float a = component(in, element, 2 * i, table, how), b = component(in, element, 2 * i + 1, table, how);
@@ -44,7 +54,7 @@ static inline void unpack_all(const Job *job, Element element, const float *tabl
 // With a constant element and no table, the loop vectorises.
 WIDE_VECTORS static void unpack_block(const Job *job, size_t first, size_t end) {
     const float *table = ((const Unpack *)job->stage->settings)->table;
-    Element element = job->stage->in[0]->cube.element;
+    Element element = element_with_parts(job->stage->in[0]->cube.element, 2);
     if (table)
         unpack_all(job, element, table, first, end);
     else if (element == ELEMENT_INT8)

@@ -17,7 +17,11 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     static const char *const names[][2] = {[ELEMENT_COMPLEX64] = {"unpack_float"},
                                            [ELEMENT_INT8] = {"unpack_uchar", "look_up_uchar"},
                                            [ELEMENT_INT16] = {"unpack_ushort", "look_up_ushort"},
-                                           [ELEMENT_INT32] = {"unpack_uint"}};
+                                           [ELEMENT_INT32] = {"unpack_uint"},
+                                           [ELEMENT_REAL_INT8] = {"unpack_real_uchar", "look_up_real_uchar"},
+                                           [ELEMENT_REAL_INT16] = {"unpack_real_ushort", "look_up_real_ushort"},
+                                           [ELEMENT_REAL_INT32] = {"unpack_real_uint"},
+                                           [ELEMENT_REAL_FLOAT32] = {"unpack_real_float"}};
     State *self = state;
     const float *table = ((const Unpack *)setup->stages->settings)->table;
     Element element = setup->stages->in[0]->cube.element;

@@ -14,7 +14,7 @@ bool unpack_decodes(const void *unpacking) {
 
 Decoding unpack_decoding(const Stage *stage) {
     const Unpack *unpack = stage->settings;
-    uint32_t bits = (uint32_t)(unpack->code_bits ? unpack->code_bits : 4 * element_size(stage->in[0]->cube.element));
+    uint32_t bits = (uint32_t)(unpack->code_bits ? unpack->code_bits : element_bits(stage->in[0]->cube.element));
     uint32_t sign_bit = (uint32_t)1 << (bits - 1);
     float middle = unpack->code_bits ? (float)sign_bit : 0;
     float q_sign = unpack->conjugate != unpack->invert_doppler ? -1 : 1;
@@ -23,7 +23,7 @@ Decoding unpack_decoding(const Stage *stage) {
 }
 
 size_t unpack_table_length(Element stored) {
-    return (size_t)1 << 4 * element_size(stored);
+    return (size_t)1 << element_bits(stored);
 }
 
 // Conjugating mirrors both Doppler and the pulse. To invert Doppler alone, compression is told to expect that pulse.

@@ -1,5 +1,5 @@
 // Stored samples to complex64. A config does not name this stage: it is put first when the input needs it, so that
-// integers cross the bus as they were stored.
+// integers and real samples cross the bus as they were stored. Real samples gain a Q of 0.
 #pragma once
 
 #include "pipeline/model/stage.h"

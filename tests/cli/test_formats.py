@@ -130,7 +130,7 @@ def test_sigmf_that_is_retuned_has_no_carrier(tmp_path):
 @pytest.mark.parametrize(
     ("extra", "segment", "message"),
     [
-        ({"core:datatype": "rf32_le"}, {}, 'core:datatype is "rf32_le"; expected a complex type'),
+        ({"core:datatype": "qf32_le"}, {}, 'core:datatype is "qf32_le"; expected a type'),
         ({"core:datatype": "ci16"}, {}, 'core:datatype is "ci16"'),
         ({"core:num_channels": 0}, {}, "core:num_channels: expected a whole number"),
         ({"core:dataset": "../x"}, {}, "core:dataset: expected the name of a file"),

@@ -17,6 +17,11 @@ static void fill_iq(const Cube *cube, size_t cpis, Fill fill, void *data) {
             ((uint8_t *)data)[byte] = (uint8_t)random_between(0, 255);
         return;
     }
+    if (cube->element == ELEMENT_REAL_FLOAT32) {
+        for (size_t i = 0; i < cells; i++)
+            ((float *)data)[i] = (float)creal(random_gaussian());
+        return;
+    }
     double complex *clutter = allocate(columns, sizeof *clutter);
     for (size_t c = 0; fill == FILL_CLUTTER && c < columns; c++)
         clutter[c] = 1000 * random_gaussian();

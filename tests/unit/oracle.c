@@ -10,8 +10,8 @@ double *oracle_window(Window window, size_t length) {
 
 static double stored_part(const Stage *first, const void *input, size_t i) {
     const Unpack *unpack = first->type == &unpack_stage ? first->settings : &(Unpack){0};
-    Element element = first->in[0]->cube.element;
-    size_t bits = unpack->code_bits ? unpack->code_bits : 4 * element_size(element);
+    Element element = element_with_parts(first->in[0]->cube.element, 2);
+    size_t bits = unpack->code_bits ? unpack->code_bits : element_bits(element);
     double codes = ldexp(1, (int)bits), code;
     switch (element) {
     case ELEMENT_INT8: code = fmod(((const uint8_t *)input)[i], codes); break;
@@ -30,7 +30,9 @@ double complex *oracle_cube(const Stage *stages, size_t count, const void *input
     size_t cells = cpis * cube_cells(&stages->in[0]->cube);
     double complex *x = allocate(cells, sizeof *x);
     for (size_t i = 0; i < cells; i++)
-        x[i] = stored_part(stages, input, 2 * i) + I * stored_part(stages, input, 2 * i + 1);
+        x[i] = element_parts(stages->in[0]->cube.element) == 1
+                   ? stored_part(stages, input, i)
+                   : stored_part(stages, input, 2 * i) + I * stored_part(stages, input, 2 * i + 1);
     for (const Stage *stage = stages; stage < stages + count; stage++) {
         const Cube *from = &stage->in[0]->cube, *to = &stage->out[0]->cube;
         const Suite *suite = suite_of(stage->type);

@@ -78,7 +78,7 @@ static Array *random_array(Keeping keeping, size_t size) {
         MUST(store_in_file(file, 0, &shape, keeping == IN_FORTRAN_ORDER ? FIRST_AXIS_FASTEST : LAST_AXIS_FASTEST,
                            record_packed((Number){NUMBER_FLOAT, sizeof(float)}, 2), &pool, &dataset.store, &error));
     unlink(path);
-    MUST(array_create("file", "array", &dataset, &pool, &array, &error));
+    MUST(array_create("file", "array", &dataset, (SampleForm){0}, &pool, &array, &error));
     return array;
 }
 

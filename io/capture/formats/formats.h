@@ -47,13 +47,14 @@ bool is_npy(const unsigned char *start);
 Status npy_parse(const char *bytes, size_t count, NpyHeader *header, Error *error);
 Status npy_open(Capture *capture, InputFile file, Pool *pool, Error *error);
 
-// A file of interleaved I and Q, with any channels interleaved in turn.
+// A file of samples end to end, with any channels interleaved.
 typedef struct {
     Number number;
     size_t channels, header_bytes, trailer_bytes;
+    bool is_real;
 } Interleaved;
 
-Status interleaved_open(Capture *capture, InputFile file, const Interleaved *layout, Pool *pool, Error *error);
+Status interleaved_open(InputFile file, const Interleaved *layout, Pool *pool, Dataset *dataset, Error *error);
 Status raw_open(Capture *capture, InputFile file, const RawLayout *raw, Pool *pool, Error *error);
 
 // If the dataset is a Digital RF file's rf_data, takes its gaps from the index beside it.

@@ -2,7 +2,10 @@
 #include "io/capture/formats/formats.h"
 #include "io/capture/formats/hdf5_dataset.h"
 
+#include <hdf5_hl.h>
 #include <string.h>
+
+enum { MAX_AXIS_NAME = 256 };
 
 typedef struct {
     Capture *capture;
@@ -79,6 +82,27 @@ static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, v
     return survey->failed ? -1 : 0;
 }
 
+static herr_t take_scale_name(hid_t dataset, unsigned axis, hid_t scale, void *name) {
+    (void)dataset, (void)axis;
+    return H5Iget_name(scale, name, MAX_AXIS_NAME) > 0;
+}
+
+// An axis is named by its label, or by its dimension scale, as netCDF has it. Names are optional, and so are faults in
+// them.
+static Status read_axis_names(hid_t file, const char *path, Pool *pool, Dataset *dataset, Error *error) {
+    SCOPED Pool scratch = {0};
+    hid_t object;
+    TRY(hdf5_hold(H5Dopen2(file, path, H5P_DEFAULT), &scratch, &object, error));
+    for (unsigned d = 0; d < dataset->store->shape.rank; d++) {
+        char name[MAX_AXIS_NAME] = "";
+        if (H5DSget_label(object, d, name, sizeof name) <= 0 && H5DSget_num_scales(object, d) > 0)
+            H5DSiterate_scales(object, d, NULL, take_scale_name, name);
+        if (*name)
+            TRY(pool_printf(pool, &dataset->axis_names[d], error, "%s", basename(name)));
+    }
+    return OK;
+}
+
 static Status open_dataset(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
     SCOPED Pool scratch = {0};
     hid_t object;
@@ -92,6 +116,7 @@ static Status open_dataset(const Capture *capture, const char *name, Pool *pool,
         return OK;
     pool_release(&scratch); // while it is open, so are any sources of a virtual dataset
     TRY(hdf5_store_open(capture->file, name, (StoreOptions){.finds_gaps = true}, pool, &dataset->store, error));
+    TRY(read_axis_names(capture->file, name, pool, dataset, error));
     return digital_rf_read_index(capture->file, name, pool, dataset, error);
 }
 

@@ -2,8 +2,8 @@
 
 #include "pipeline/base/numeric.h"
 
-Status interleaved_open(Capture *capture, InputFile file, const Interleaved *layout, Pool *pool, Error *error) {
-    Record record = record_packed(layout->number, 2);
+Status interleaved_open(InputFile file, const Interleaved *layout, Pool *pool, Dataset *dataset, Error *error) {
+    Record record = record_packed(layout->number, layout->is_real ? 1 : 2);
     size_t skipped = layout->header_bytes + layout->trailer_bytes, sample_bytes = layout->channels * record.bytes;
     if (file.bytes < skipped + sample_bytes)
         return FAIL(error, "holds no sample: it has %zu bytes, of which %zu are to be skipped", file.bytes, skipped);
@@ -16,7 +16,8 @@ Status interleaved_open(Capture *capture, InputFile file, const Interleaved *lay
              "%zu bytes are left over after the last whole sample: the file is truncated, or its type or "
              "header length is wrong",
              bytes % sample_bytes);
-    return capture_hold_only(capture, (Dataset){store, .interleaves_channels = layout->channels > 1}, pool, error);
+    *dataset = (Dataset){store, .interleaves_channels = layout->channels > 1, .is_real = layout->is_real};
+    return OK;
 }
 
 Status raw_open(Capture *capture, InputFile file, const RawLayout *raw, Pool *pool, Error *error) {
@@ -27,5 +28,10 @@ Status raw_open(Capture *capture, InputFile file, const RawLayout *raw, Pool *po
     Interleaved layout = {numbers[raw->raw_type], 1, raw->header_bytes == UNSET ? 0 : raw->header_bytes};
     layout.number.swapped = layout.number.bytes > 1 && (raw->byte_order == ENDIAN_BIG) != HOST_IS_BIG_ENDIAN;
     capture->format = "raw";
-    return interleaved_open(capture, file, &layout, pool, error);
+    Dataset pairs, numbers_alone;
+    TRY(interleaved_open(file, &layout, pool, &pairs, error));
+    layout.is_real = true;
+    TRY(interleaved_open(file, &layout, pool, &numbers_alone, error));
+    pairs.unpaired = numbers_alone.store;
+    return capture_hold_only(capture, pairs, pool, error);
 }

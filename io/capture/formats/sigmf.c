@@ -26,26 +26,29 @@ bool sigmf_is_pair(const char *metadata_path, const char *path) {
     return strncmp(metadata_path, path, stem) == 0 && strcmp(path + stem, "data") == 0;
 }
 
-static Status parse_datatype(const char *datatype, Number *number, Error *error) {
+static Status parse_datatype(const char *datatype, Interleaved *layout, Error *error) {
     static const struct {
         const char *code;
         Number number;
-    } types[] = {{"ci8", {NUMBER_SIGNED, 1}},    {"cu8", {NUMBER_UNSIGNED, 1}}, {"ci16", {NUMBER_SIGNED, 2}},
-                 {"cu16", {NUMBER_UNSIGNED, 2}}, {"ci32", {NUMBER_SIGNED, 4}},  {"cu32", {NUMBER_UNSIGNED, 4}},
-                 {"cf16", {NUMBER_FLOAT, 2}},    {"cf32", {NUMBER_FLOAT, 4}},   {"cf64", {NUMBER_FLOAT, 8}}};
+    } types[] = {{"i8", {NUMBER_SIGNED, 1}},    {"u8", {NUMBER_UNSIGNED, 1}}, {"i16", {NUMBER_SIGNED, 2}},
+                 {"u16", {NUMBER_UNSIGNED, 2}}, {"i32", {NUMBER_SIGNED, 4}},  {"u32", {NUMBER_UNSIGNED, 4}},
+                 {"f16", {NUMBER_FLOAT, 2}},    {"f32", {NUMBER_FLOAT, 4}},   {"f64", {NUMBER_FLOAT, 8}}};
     if (!datatype)
         return FAIL(error, "global has no core:datatype");
-    for (size_t t = 0; t < COUNT(types); t++) {
-        if (strncmp(datatype, types[t].code, strlen(types[t].code)) != 0)
+    Number *number = &layout->number;
+    layout->is_real = *datatype == 'r';
+    for (size_t t = 0; t < COUNT(types) && (layout->is_real || *datatype == 'c'); t++) {
+        if (strncmp(datatype + 1, types[t].code, strlen(types[t].code)) != 0)
             continue;
-        const char *order = datatype + strlen(types[t].code);
+        const char *order = datatype + 1 + strlen(types[t].code);
         bool big = strcmp(order, "_be") == 0;
         *number = types[t].number;
         number->swapped = number->bytes > 1 && big != HOST_IS_BIG_ENDIAN;
         if (big || strcmp(order, "_le") == 0 || (!*order && number->bytes == 1))
             return OK;
     }
-    return FAIL(error, "core:datatype is \"%.40s\"; expected a complex type such as cf32_le, ci16_le or cu8", datatype);
+    return FAIL(error, "core:datatype is \"%.40s\"; expected a type such as cf32_le, ci16_le, cu8 or ri16_le",
+                datatype);
 }
 
 // Leaves `count` as it is if the key is absent.
@@ -126,7 +129,7 @@ Status sigmf_parse(const cJSON *metadata, Pool *pool, SigmfHeader *header, cJSON
     if (data_name && (!header->data_name || strchr(header->data_name, '/')))
         return FAIL(error, "core:dataset: expected the name of a file in the same folder");
     TRY(check_extensions(json_get(global, "core:extensions"), error));
-    TRY(parse_datatype(cJSON_GetStringValue(json_get(global, "core:datatype")), &header->layout.number, error));
+    TRY(parse_datatype(cJSON_GetStringValue(json_get(global, "core:datatype")), &header->layout, error));
     TRY(parse_count(global, "core:num_channels", 1, MAX_CHANNELS, &header->layout.channels, error));
     TRY(parse_count(global, "core:trailing_bytes", 0, 0x1p53, &header->layout.trailer_bytes, error));
     TRY(parse_count(global, "core:offset", 0, 0x1p63, &offset, error));
@@ -143,7 +146,9 @@ static Status open_data(Capture *capture, const char *path, const SigmfHeader *h
     TRY(input_file_open(path, pool, &file, error));
     TRY(signature_read(file, start, error));
     TRY(refuse_compressed(start, error));
-    TRY(interleaved_open(capture, file, &header->layout, pool, error));
+    Dataset dataset;
+    TRY(interleaved_open(file, &header->layout, pool, &dataset, error));
+    TRY(capture_hold_only(capture, dataset, pool, error));
     Store *store = capture->only.store;
     if (store->shape.length[0] < header->least_samples)
         return FAIL(error, "truncated: it has %zu samples, and a segment starts at %zu", store->shape.length[0],

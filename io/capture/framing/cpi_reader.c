@@ -33,6 +33,7 @@ static Slice slice_of_rows(const CpiRequest *request, size_t width, void *rows) 
     size_t size = element_size(request->array->element);
     size_t strides[ROLES] = {
         [ROLE_CHANNEL] = layout->pulses * width * size, [ROLE_PULSE] = width * size, [ROLE_SAMPLE] = size};
+    strides[ROLE_TRANSMITTER] = layout_length(layout, ROLE_CHANNEL) * strides[ROLE_CHANNEL];
     Slice slice = {layout_box(layout, request->cpi, request->margin), rows, .peak = request->peak};
     slice.data += layout_pulses(layout, request->cpi).zeros_before * strides[ROLE_PULSE];
     for (Role role = 0; role < ROLES; role++)
@@ -64,19 +65,27 @@ static Status list_pulses(const CpiRequest *request, Slice all, Vector *slices, 
     return OK;
 }
 
-// Neighbouring channels share their slices.
+// How many of the channels from the one at `first` are a box of the array: whole transmitters, or neighbouring
+// receivers of one.
+static size_t channels_in_box(Numbering channels, size_t first, size_t receivers) {
+    size_t number = (size_t)numbering_number(channels, first), count = 1;
+    while (first + count < channels.count && (size_t)numbering_number(channels, first + count) == number + count)
+        count++;
+    return number % receivers == 0 && count > receivers ? count - count % receivers
+                                                        : min_size(count, receivers - number % receivers);
+}
+
 static Status list_slices(const CpiRequest *request, void *rows, Vector *slices, Pool *pool, Error *error) {
     Numbering channels = request->channels;
-    int axis = request->layout->axis_of[ROLE_CHANNEL];
-    for (size_t first = 0, end = 1; first < channels.count; first = end++) {
-        while (end < channels.count && numbering_number(channels, end) == numbering_number(channels, end - 1) + 1)
-            end++;
-        Slice slice = slice_of_rows(request, row_samples(request), rows);
-        if (axis != ABSENT) {
-            slice.box.start[axis] = (size_t)numbering_number(channels, first);
-            slice.box.count[axis] = end - first;
-            slice.data += first * slice.stride[axis];
-        }
+    const Layout *layout = request->layout;
+    size_t receivers = layout_length(layout, ROLE_CHANNEL);
+    size_t map_bytes = layout->pulses * row_samples(request) * element_size(request->array->element);
+    for (size_t first = 0, count; first < channels.count; first += count) {
+        size_t number = (size_t)numbering_number(channels, first);
+        Slice slice = slice_of_rows(request, row_samples(request), (char *)rows + first * map_bytes);
+        count = channels_in_box(channels, first, receivers);
+        layout_narrow(layout, ROLE_TRANSMITTER, number / receivers, divide_up(count, receivers), &slice.box);
+        layout_narrow(layout, ROLE_CHANNEL, number % receivers, min_size(count, receivers), &slice.box);
         TRY(request->layout->samples_per_pri > 0 ? list_pulses(request, slice, slices, pool, error)
                                                  : vector_append(slices, &slice, 1, sizeof slice, pool, error));
     }

@@ -48,7 +48,8 @@ static Examiner examiner_of(Framer *self, Unpacker unpacker, double scale) {
                       unpacker,
                       source->channels,
                       scale,
-                      fmod(self->framing.samples_per_pri, 1) > 0};
+                      fmod(self->framing.samples_per_pri, 1) > 0,
+                      source->cube.real_samples};
 }
 
 // The recorded part of the rows that were read for a request.

@@ -7,6 +7,8 @@
 // A gate that was copied from a range axis keeps the samples at its ends, though its digits were rounded.
 #define GATE_SLACK_SAMPLES 1e-6
 
+const char *const role_names[] = {"cpi", "channel", "pulse", "sample", "transmitter", "fixed", NULL};
+
 bool framing_is_stream(const Framing *framing) {
     return !isnan(framing->samples_per_pri);
 }
@@ -46,6 +48,8 @@ static Status check_stream(const Framing *framing, Radar *radar, Error *error) {
 }
 
 static Status check_offset(const Framing *framing, const Radar *radar, Error *error) {
+    if (framing->real)
+        return FAIL(error, "mixing alone would keep the mirror image of real samples; use the stage ddc");
     TRY(RADAR_REQUIRE(radar, sample_rate_hz, error));
     TRY(RADAR_REQUIRE(radar, prf_hz, error));
     if (fabs(framing->frequency_offset_hz) > radar->sample_rate_hz)
@@ -87,6 +91,20 @@ Status framing_check(const Framing *framing, Radar *radar, Error *error) {
         return FAIL(error, ".range_gate_m: give either that or gate_samples");
     if (framing->range_gate_m.count)
         TRY_AT(RADAR_REQUIRE(radar, sample_rate_hz, error), error, ".range_gate_m: ");
+    return OK;
+}
+
+Status framing_divide_channels(Framing *framing, size_t channels, Error *error) {
+    size_t transmitters = framing->transmitters, receivers = framing->receivers;
+    if (transmitters == UNSET && receivers == UNSET)
+        return OK;
+    transmitters = transmitters == UNSET ? divide_up(channels, receivers) : transmitters;
+    receivers = receivers == UNSET ? divide_up(channels, transmitters) : receivers;
+    if (transmitters * receivers != channels)
+        return FAIL(error, ".%s: %zu transmitters by %zu receivers are not the %zu channels of a CPI",
+                    framing->transmitters == UNSET ? "receivers" : "transmitters", transmitters, receivers, channels);
+    framing->transmitters = transmitters;
+    framing->receivers = receivers;
     return OK;
 }
 
@@ -145,9 +163,20 @@ static bool list_ascends(const char *list) {
     return true;
 }
 
+// Where channels have been chosen, only the settings still know the whole array.
+static Status describe_array(Framing framing, Cube *cube, Error *error) {
+    if (!framing.channels || framing.transmitters == UNSET || framing.receivers == UNSET)
+        TRY(framing_divide_channels(&framing, cube->channels, error));
+    if (framing.transmitters != UNSET)
+        cube->array = (ArrayLayout){framing.transmitters, framing.receivers, cube->array.spacing_m};
+    return OK;
+}
+
 Status framing_cube(const Framing *framing, const Radar *radar, Element element, const size_t shape[3], Pool *pool,
                     Cube *cube, Error *error) {
-    *cube = cube_recorded(radar, element, shape[0], shape[1], shape[2]);
+    *cube =
+        cube_recorded(radar, framing->real ? element_with_parts(element, 1) : element, shape[0], shape[1], shape[2]);
+    TRY(describe_array(*framing, cube, error));
     double first = gate_end(framing, &cube->columns, 0), gated = gate_end(framing, &cube->columns, 1) - first + 1;
     cube->gate_columns = framing->range_gate_m.count && gated > 0 && gated < (double)shape[2] ? (size_t)gated : 0;
     cube->columns.origin = axis_position(&cube->columns, first);

@@ -3,8 +3,13 @@
 
 #include "pipeline/model/source.h"
 
-// Any number of axes may be fixed at an index. Each other role has at most one.
-typedef enum { ROLE_CPI, ROLE_CHANNEL, ROLE_PULSE, ROLE_SAMPLE, ROLES, ROLE_FIXED = ROLES } Role;
+// Any number of axes may be fixed at an index. Each other role has at most one. Beside transmitters, the
+// channel axis is the receivers.
+typedef enum { ROLE_CPI, ROLE_CHANNEL, ROLE_PULSE, ROLE_SAMPLE, ROLE_TRANSMITTER, ROLES, ROLE_FIXED = ROLES } Role;
+
+enum { MOST_UNNAMED_AXES = 4 };
+
+extern const char *const role_names[];
 
 typedef enum { ALIGN_INTERPOLATE, ALIGN_NEAREST } Alignment;
 
@@ -17,6 +22,8 @@ typedef enum { STRIP_NONE, STRIP_PENDING, STRIP_FRAMED } StripState;
 typedef struct {
     List axes; // of Roles
     List fixed_at, shape;
+    bool real;
+    size_t transmitters, receivers; // both UNSET unless the channels are a virtual array's
     size_t pulses_per_cpi, overlap_pulses;
     List pulse_cycle; // of successive CPIs, if they differ
     const char *prf_dataset, *time_dataset, *azimuth_dataset, *burst_dataset;
@@ -48,6 +55,9 @@ bool framing_tunes(const Framing *framing);
 
 // Checks the settings against each other and the radar. A stream gives the radar its PRF if it has none.
 Status framing_check(const Framing *framing, Radar *radar, Error *error);
+
+// Fills in whichever of the transmitters and receivers is not given, for a recording with this many channels.
+Status framing_divide_channels(Framing *framing, size_t channels, Error *error);
 
 // Pulses from the start of a CPI to that of the next.
 Status framing_step(const Framing *framing, size_t pulses, size_t *step, Error *error);

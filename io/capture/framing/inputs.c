@@ -185,9 +185,9 @@ static Status survey_file(Joined *self, size_t index, Framing *framing, Pool *po
         TRY(list_cpis(self, &timing, pool, error));
     if (framing_is_timed(framing) && index + 1 == self->files.count)
         TRY(timing_finish(&self->cpis, framing, &self->open.array->warning, error));
-    TRY_AT(numbering_choose((Numbering){layout_length(&layout, ROLE_CHANNEL)}, framing->channels, &self->open_pool,
-                            &channels, error),
-           error, "%s: input.channels: %s: ", self->files.label, self->files.paths[index]);
+    TRY_AT(
+        numbering_choose((Numbering){layout_channels(&layout)}, framing->channels, &self->open_pool, &channels, error),
+        error, "%s: input.channels: %s: ", self->files.label, self->files.paths[index]);
     size_t shape[] = {channels.count, layout.pulses, layout.gate.count};
     if (index == 0) {
         self->radar = self->open.radar;
@@ -247,8 +247,8 @@ static Status open_mode(Joined *self, const Framing *framing, size_t mode, Pool 
         TRY(modes_select(source->listed, self->whole.cpis, mode, pool, &source->cpis, error));
     }
     inputs->source = source_whole(source);
-    TRY(framing_cube(framing, &radar, framing_tunes(framing) ? ELEMENT_COMPLEX64 : self->element, shape, pool,
-                     &source->cube, error));
+    TRY(framing_cube(framing, &radar, self->element, shape, pool, &source->cube, error));
+    source->cube.element = framing_tunes(framing) ? ELEMENT_COMPLEX64 : self->element;
     source->cube.cpi_runs = (CpiRuns){self->runs, self->files.count};
     source->channels = cube_channels(&source->cube);
     source->read = read_cpi;

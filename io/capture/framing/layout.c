@@ -30,9 +30,9 @@ static Status reshape(Layout *self, const List *asked, const Array *array, Error
 }
 
 static Status default_axes(const Layout *self, Framing *framing, const Array *array, Error *error) {
-    static double pulsed[][ROLES] = {[2] = {ROLE_PULSE, ROLE_SAMPLE},
-                                     [3] = {ROLE_CPI, ROLE_PULSE, ROLE_SAMPLE},
-                                     [4] = {ROLE_CPI, ROLE_CHANNEL, ROLE_PULSE, ROLE_SAMPLE}};
+    static double pulsed[][MOST_UNNAMED_AXES] = {[2] = {ROLE_PULSE, ROLE_SAMPLE},
+                                                 [3] = {ROLE_CPI, ROLE_PULSE, ROLE_SAMPLE},
+                                                 [4] = {ROLE_CPI, ROLE_CHANNEL, ROLE_PULSE, ROLE_SAMPLE}};
     static double row[] = {ROLE_CHANNEL, ROLE_SAMPLE}, column[] = {ROLE_SAMPLE, ROLE_CHANNEL};
     size_t rank = self->shape.rank;
     bool stream = framing_is_stream(framing);
@@ -41,7 +41,7 @@ static Status default_axes(const Layout *self, Framing *framing, const Array *ar
         return FAIL(error,
                     ".samples_per_pri: needed, or else input.shape, to cut the %s samples of %s in %s into pulses",
                     shape_text(&self->shape).text, array->name, array->path);
-    if (rank == 0 || rank > (stream ? 2 : ROLES))
+    if (rank == 0 || rank > (stream ? 2 : MOST_UNNAMED_AXES))
         return FAIL(error, ".axes: needed, since %s in %s has shape %s", array->name, array->path,
                     shape_text(&self->shape).text);
     bool is_column = interleaved || rank == 1 || self->shape.length[1] == 1;
@@ -109,6 +109,16 @@ static void cut_stream(Layout *self, const Framing *framing) {
         self->record_pulses--;
 }
 
+static Status count_transmitters(const Layout *self, Framing *framing, Error *error) {
+    size_t along_axis = layout_length(self, ROLE_TRANSMITTER);
+    if (self->axis_of[ROLE_TRANSMITTER] != ABSENT && framing->transmitters == UNSET)
+        framing->transmitters = along_axis;
+    if (self->axis_of[ROLE_TRANSMITTER] != ABSENT && framing->transmitters != along_axis)
+        return FAIL(error, ".transmitters: is %zu, but the transmitter axis has %zu", framing->transmitters,
+                    along_axis);
+    return framing_divide_channels(framing, layout_channels(self), error);
+}
+
 static Status cut_records(Layout *self, const Framing *framing, const Array *array, Error *error) {
     self->records = layout_length(self, ROLE_CPI);
     self->record_pulses = layout_length(self, ROLE_PULSE);
@@ -147,6 +157,7 @@ Status layout_plan(Framing *framing, const Radar *radar, const Array *array, Lay
         TRY(default_axes(layout, framing, array, error));
     TRY(name_axes(layout, framing, array, error));
     TRY(fix_axes(layout, framing, error));
+    TRY(count_transmitters(layout, framing, error));
     TRY(cut_records(layout, framing, array, error));
     TRY(framing_gate(framing, radar, layout->samples, &layout->gate, error));
     return check_span(layout, error);
@@ -180,7 +191,8 @@ size_t layout_leftover_samples(const Layout *layout) {
     return layout->samples_per_pri > 0 ? layout->records * (length - used) : 0;
 }
 
-static void narrow(Box *box, int axis, size_t start, size_t count) {
+void layout_narrow(const Layout *layout, Role role, size_t start, size_t count, Box *box) {
+    int axis = layout->axis_of[role];
     if (axis == ABSENT)
         return;
     box->start[axis] = start;
@@ -200,8 +212,8 @@ Box layout_box(const Layout *layout, size_t cpi, size_t margin) {
     size_t end = layout_nearest_start(layout, span.first + span.count - 1) + layout->gate.first + layout->gate.count;
     first -= min_size(first, margin);
     end = min_size(end + margin, layout_length(layout, ROLE_SAMPLE));
-    narrow(&box, layout->axis_of[ROLE_CPI], layout_burst(layout, cpi).record, 1);
-    narrow(&box, layout->axis_of[ROLE_PULSE], span.first, span.count);
-    narrow(&box, layout->axis_of[ROLE_SAMPLE], first, end - first);
+    layout_narrow(layout, ROLE_CPI, layout_burst(layout, cpi).record, 1, &box);
+    layout_narrow(layout, ROLE_PULSE, span.first, span.count, &box);
+    layout_narrow(layout, ROLE_SAMPLE, first, end - first, &box);
     return box;
 }

@@ -28,11 +28,17 @@ typedef struct {
     const Burst *bursts;
 } Layout;
 
-// Fills in the default axes. A message starts with "." and the name of the setting at fault.
+// Fills in the default axes, and the transmitters and receivers. A message starts with "." and the name of the setting
+// at fault.
 Status layout_plan(Framing *framing, const Radar *radar, const Array *array, Layout *layout, Error *error);
 
 static inline size_t layout_length(const Layout *layout, Role role) {
     return layout->axis_of[role] == ABSENT ? 1 : layout->shape.length[layout->axis_of[role]];
+}
+
+// Channel t x receivers + r is receiver r's echo of transmitter t.
+static inline size_t layout_channels(const Layout *layout) {
+    return layout_length(layout, ROLE_TRANSMITTER) * layout_length(layout, ROLE_CHANNEL);
 }
 
 static inline size_t layout_cpis(const Layout *layout) {
@@ -52,6 +58,9 @@ double layout_record_pris(const Layout *layout);
 // Pulses that are in no CPI, and samples of each channel of a stream that come before its pulses or after them.
 size_t layout_leftover_pulses(const Layout *layout);
 size_t layout_leftover_samples(const Layout *layout);
+
+// Cuts a box down along the axis that has this role, if one has.
+void layout_narrow(const Layout *layout, Role role, size_t start, size_t count, Box *box);
 
 // The pulses of a CPI that are recorded, and not padding.
 typedef struct {

@@ -82,13 +82,13 @@ static Status open_mode(Stream *self, const InputFiles *files, size_t mode, Pool
     Radar radar = radar_in_mode(&self->radar, inputs->modes.items[mode].prf_hz);
     Source *source = inputs->of_mode[mode] = &reader->source;
     Numbering channels;
-    TRY_AT(numbering_choose((Numbering){layout_length(&self->layout, ROLE_CHANNEL)}, self->framing->channels, pool,
-                            &channels, error),
-           error, ".channels: ");
+    TRY_AT(
+        numbering_choose((Numbering){layout_channels(&self->layout)}, self->framing->channels, pool, &channels, error),
+        error, ".channels: ");
     size_t shape[] = {channels.count, (size_t)inputs->modes.items[mode].pulses, self->layout.gate.count};
     *source = (Source){.path = self->whole.path, .read = read_cpi, .whole = &self->whole};
-    TRY(framing_cube(self->framing, &radar, framing_tunes(self->framing) ? ELEMENT_COMPLEX64 : self->array->element,
-                     shape, pool, &source->cube, error));
+    TRY(framing_cube(self->framing, &radar, self->array->element, shape, pool, &source->cube, error));
+    source->cube.element = framing_tunes(self->framing) ? ELEMENT_COMPLEX64 : self->array->element;
     source->cube.cpi_runs = (CpiRuns){&self->run, 1};
     source->channels = cube_channels(&source->cube);
     reader->so_far = *source;

@@ -20,6 +20,7 @@ typedef struct {
     Numbering channels;
     double scale;                // that will be applied to the samples
     bool pulses_between_samples; // so that their rows start up to a sample apart
+    bool real_samples;           // so that Q is 0 by design
 } Examiner;
 
 // The recorded part of one CPI, without padding or margins: a map of pulses by samples for each channel.
@@ -34,7 +35,7 @@ typedef struct {
     size_t shared_pulses; // at its start, that the CPI before has had already
     size_t margin;        // samples beyond either end of a row that are read too, and so must be finite
     bool has_known_gaps;  // its zeros may stand for samples that have been reported as lost already
-    float peak;           // of complex64: the largest magnitude of an I or Q, or NaN if there is one
+    float peak;           // of floats: the largest magnitude of an I or Q, or NaN if there is one
     uint32_t faults;      // a bit for each that has been noted in this block; start with 0
 } SampleBlock;
 

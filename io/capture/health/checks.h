@@ -74,7 +74,11 @@ static inline size_t map_offset(Map map, size_t i) {
 static inline uint64_t sample_bits(const char *data, Element element, size_t offset) {
     uint64_t bits = 0;
     switch (element) {
+    case ELEMENT_REAL_INT8: memcpy(&bits, data + offset, 1); return bits;
+    case ELEMENT_REAL_INT16:
     case ELEMENT_INT8: memcpy(&bits, data + 2 * offset, 2); return bits;
+    case ELEMENT_REAL_FLOAT32: memcpy(&bits, data + 4 * offset, 4); return bits & 0x7fffffff ? bits : 0;
+    case ELEMENT_REAL_INT32:
     case ELEMENT_INT16: memcpy(&bits, data + 4 * offset, 4); return bits;
     case ELEMENT_INT32: memcpy(&bits, data + 8 * offset, 8); return bits;
     default: memcpy(&bits, data + 8 * offset, 8); return bits & 0x7fffffff7fffffff ? bits : 0; // -0 is 0

@@ -58,7 +58,8 @@ static bool examine_map(Map map, const Extent *tiles, size_t count) {
         return map_run_end(map, map_bits(map, 0), 0, map.size) == map.size;
     if (!check_codes(map, &extent))
         check_limits(map, &extent);
-    check_dead_part(map, &extent);
+    if (!map.block->examiner->real_samples)
+        check_dead_part(map, &extent);
     return false;
 }
 
@@ -116,7 +117,7 @@ Status health_examine(SampleBlock *blocks, size_t count, Error *error) {
     bool *is_constant;
     TRY(NEW(tilings, count, &scratch, error));
     for (size_t b = 0; b < count; b++) {
-        if (examiner->element == ELEMENT_COMPLEX64)
+        if (element_with_parts(examiner->element, 2) == ELEMENT_COMPLEX64)
             check_floats(&blocks[b]);
         tilings[b] = tile_block(&blocks[b]);
         tilings[b].end = tiles += channels * tilings[b].tiles;

@@ -93,7 +93,8 @@ static void bounds_of_piece(Map map, size_t first, Bounds *bounds) {
     Element element = block->examiner->element;
     float complex unpacked[PIECE];
     const void *parts = (const char *)block->data + map_offset(map, first) * element_size(element);
-    if ((unpacker->run && unpacker->decodes(unpacker->context)) || block->pulse_stride != block->samples) {
+    if ((unpacker->run && unpacker->decodes(unpacker->context)) || block->pulse_stride != block->samples ||
+        element_parts(element) == 1) {
         map_unpack(map, first, PIECE, unpacked);
         parts = unpacked, element = ELEMENT_COMPLEX64;
     }

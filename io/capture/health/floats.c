@@ -34,17 +34,19 @@ float peak_of_floats(const float *parts, size_t count) {
 static float zero_non_finite(Map map) {
     const SampleBlock *block = map.block;
     size_t width = block->samples + 2 * block->margin, count = 0, first = 0;
+    size_t parts = element_parts(block->examiner->element);
     float peak = 0;
     for (size_t pulse = 0; pulse < block->pulses; pulse++) {
-        float complex *row = (float complex *)block->data + map_offset(map, pulse * block->samples) - block->margin;
+        float *row = (float *)block->data + parts * map_offset(map, pulse * block->samples) - parts * block->margin;
         for (size_t n = 0; n < width; n++) {
-            if (isfinite(crealf(row[n])) && isfinite(cimagf(row[n])))
+            float *sample = row + parts * n;
+            if (isfinite(sample[0]) && isfinite(sample[parts - 1]))
                 continue;
-            row[n] = 0;
+            sample[0] = sample[parts - 1] = 0;
             if (n >= block->margin && n < width - block->margin && pulse >= block->shared_pulses && count++ == 0)
                 first = pulse * block->samples + n - block->margin;
         }
-        peak = fmaxf(peak, peak_of_floats((const float *)row, 2 * width));
+        peak = fmaxf(peak, peak_of_floats(row, parts * width));
     }
     if (count)
         map_note(map, first, FAULT_NOT_FINITE, 0, count);

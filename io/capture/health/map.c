@@ -20,6 +20,7 @@ void map_probe(Map map, Comb comb, Probes *probes) {
     uint64_t stored[MAX_PROBES];
     probes->count = min_size(divide_up(comb.end - comb.first, comb.stride), MAX_PROBES);
     switch (element_size(examiner->element)) {
+    case 1: gather(map, comb, probes->count, 1, (char *)stored); break;
     case 2: gather(map, comb, probes->count, 2, (char *)stored); break;
     case 4: gather(map, comb, probes->count, 4, (char *)stored); break;
     default: gather(map, comb, probes->count, 8, (char *)stored);

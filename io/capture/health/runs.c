@@ -152,7 +152,9 @@ static size_t next_repeat(Map map, Comb comb, size_t apart) {
     case ELEMENT_INT8: return next_repeat_of(ELEMENT_INT8, map, comb, apart);
     case ELEMENT_INT16: return next_repeat_of(ELEMENT_INT16, map, comb, apart);
     case ELEMENT_INT32: return next_repeat_of(ELEMENT_INT32, map, comb, apart);
-    default: return next_repeat_of(ELEMENT_COMPLEX64, map, comb, apart);
+    case ELEMENT_REAL_INT16: return next_repeat_of(ELEMENT_REAL_INT16, map, comb, apart);
+    case ELEMENT_COMPLEX64: return next_repeat_of(ELEMENT_COMPLEX64, map, comb, apart);
+    default: return next_repeat_of(map.block->examiner->element, map, comb, apart);
     }
 }
 

@@ -22,9 +22,22 @@ static const Case tiny[] = {
     {SQUARE, 2, 1, {1, 2, 33}, .input = "'conjugate': true"},
     {SQUARE, 2, 1, {1, 2, 33}, .element = ELEMENT_INT8, .input = TABLE_OF_4_BITS},
     {SQUARE, 2, 1, {1, 2, 33}, .element = ELEMENT_INT16, .input = TABLE_OF_4_BITS},
+    {SQUARE, 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_INT8},
+    {SQUARE, 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_INT16},
+    {SQUARE, 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_INT32},
+    {SQUARE, 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_FLOAT32},
+    {SQUARE, 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_INT8, .input = TABLE_OF_4_BITS},
+    {SQUARE, 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_INT16, .input = TABLE_OF_4_BITS},
 };
 
 static const Case all[] = {
+    {MTI("'taps': [1]"),
+     2,
+     1,
+     {2, 3, 301},
+     .element = ELEMENT_REAL_INT16,
+     .input = "'unsigned_codes': 'offset_binary', 'code_bits': 12"},
+    {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .input = "'real': true, 'unsigned_codes': 'offset_binary', 'code_bits': 2"},
     {MTI("'taps': [1]"), 2, 2, {2, 3, 301}, .element = ELEMENT_INT8},
     {MTI("'taps': [1]"), 2, 2, {2, 3, 301}, .element = ELEMENT_INT8, .input = "'unsigned_codes': 'offset_binary'"},
     {MTI("'taps': [1]"), 2, 1, {1, 3, 301}, .element = ELEMENT_INT16, .input = "'conjugate': true"},
