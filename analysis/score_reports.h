@@ -20,6 +20,19 @@ typedef struct {
     Vector missed;   // of int: the scan of each pass that has no report, or the first CPI of each such dwell
 } LookScore;
 
+// These are NAN where there is nothing to share out.
+static inline double look_pd(const LookScore *score) {
+    return score->looks ? (double)score->detected / (double)score->looks : NAN;
+}
+
+static inline double share_of_rates(const LookScore *score, size_t rates) {
+    return score->detected ? (double)rates / (double)score->detected : NAN;
+}
+
+static inline double share_not_unfolded(const LookScore *score) {
+    return share_of_rates(score, score->detected - score->rates_right - score->rates_wrong);
+}
+
 typedef struct {
     bool has_passes;
     size_t target_count;

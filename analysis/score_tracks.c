@@ -199,3 +199,18 @@ Status score_tracks(const Result *result, const Value *tracks, Cover cover, doub
     sum_up(&self);
     return OK;
 }
+
+double tracked_rms_m(const TrackedTarget *target) {
+    return target->tracked ? sqrt(target->squares_m2 / (double)target->tracked) : NAN;
+}
+
+double tracks_missed_per_scan(const TrackScore *score) {
+    return (double)(score->all.scans - score->all.tracked) / (double)score->scans;
+}
+
+size_t targets_never_tracked(const TrackScore *score) {
+    size_t count = 0;
+    for (size_t t = 0; t < score->target_count; t++)
+        count += score->targets[t].scans && !score->targets[t].tracked;
+    return count;
+}

@@ -20,6 +20,14 @@ typedef struct {
     size_t tracks, strays; // that were confirmed, and those of them that never had a target
 } TrackScore;
 
+// NAN for a target that was never tracked.
+double tracked_rms_m(const TrackedTarget *target);
+
+double tracks_missed_per_scan(const TrackScore *score);
+
+// Of those that were ever in cover.
+size_t targets_never_tracked(const TrackScore *score);
+
 // `tracks` is a stored table of the result's plan. A `cutoff_m` of NAN takes the default.
 Status score_tracks(const Result *result, const Value *tracks, Cover cover, double cutoff_m, Pool *pool,
                     TrackScore *score, Error *error);

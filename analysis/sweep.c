@@ -29,11 +29,25 @@ static Status run_scene(const Trials *trials, const Scene *scene, const Value *w
                          error);
 }
 
+// Gathers a round's tables, and reports progress.
+typedef struct {
+    const Trials *trials;
+    Sink gathering;
+    size_t done; // trials, with those of earlier rounds
+} Round;
+
+static Status gather_and_report(void *context, size_t first, const Batch *batch, Error *error) {
+    Round *self = context;
+    TRY(self->gathering.write(self->gathering.context, first, batch, error));
+    self->done += batch->cpis;
+    return caller_progress(self->trials->caller, self->done, self->trials->all_trials, error);
+}
+
 // An ordered stage may give a CPI's plots with a later batch, so they are scored at the end.
-static Status score_scene(const Trials *trials, const Scene *scene, Score *score, Error *error) {
+static Status score_scene(const Trials *trials, const Scene *scene, size_t round, Score *score, Error *error) {
     SCOPED Pool scratch = {0};
     GatheredTables gathered = {&scratch};
-    Sink sink = gathering_sink(&gathered);
+    Sink sink = {gather_and_report, NULL, &(Round){trials, gathering_sink(&gathered), round * trials->trials}};
     const Value *plots = plan_newest_table(trials->plan, &plot_table);
     Truth *truth;
     TRY(NEW(truth, scene->target_count, &scratch, error));
@@ -61,7 +75,7 @@ Status trials_run(const Trials *trials, double snr_db, size_t round, Pool *pool,
     scene.seed = (scene.seed + round) % ((size_t)1 << SEED_BITS);
     scene.restart = true;
     TRY(score_create(plan_newest_table(trials->plan, &plot_table), scene.target_count, pool, score, error));
-    return score_scene(trials, &scene, score, error);
+    return score_scene(trials, &scene, round, score, error);
 }
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "analysis/score.h"
 #include "pipeline/engine/plan.h"
+#include "run/caller.h"
 #include "sim/scene.h"
 
 // The scene has one mode. The plan is for its CPIs, and has plots. With no device, the CPU twins do all the work.
@@ -10,7 +11,9 @@ typedef struct {
     const Plan *plan;
     const Scene *scene;
     Device *device;
-    size_t trials; // CPIs, each of which starts the scene again
+    size_t trials;        // CPIs, each of which starts the scene again
+    const Caller *caller; // who is told of progress
+    size_t all_trials;    // of every round
 } Trials;
 
 // What the chain adds to the first target's SNR, from one sample to its strongest cell of power.

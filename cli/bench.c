@@ -108,7 +108,9 @@ static Status bench(Call *call, Error *error) {
         return FAIL(error, "--%s: at least one is needed", repeats ? "batch" : "repeats");
 
     Device *device;
-    TRY(setup_backend(call->pool, &device, error));
+    Caller caller;
+    TRY(setup_caller(&caller, error));
+    TRY(caller_backend(&caller, call->pool, &device, error));
     for (size_t w = 0; w < known; w++)
         if (!asked || asked >> w & 1)
             TRY_AT(bench_workload(workloads[w], device, error), error, "%s: ", workloads[w].name);

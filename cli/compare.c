@@ -34,10 +34,12 @@ static Status compare_files(const Call *call, Comparison *comparison, Error *err
 }
 
 static Status compare_sides(const Call *call, Comparison *comparison, Error *error) {
+    Caller caller;
     Chain chain;
     Device *device;
     TRY(setup_chain(call, &chain, error));
-    TRY(setup_any_device(call->pool, &device, error));
+    TRY(setup_caller(&caller, error));
+    TRY(caller_any_device(&caller, call->pool, &device, error));
     TRY(compare_chain(chain.modes, chain.mode_count, device, shared.no_fuse, shared.memory_cap, tolerances, call->pool,
                       comparison, error));
     warnings_add_input(command_warnings(), chain.whole);

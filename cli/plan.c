@@ -108,11 +108,13 @@ static Status print_schedule(const Schedule *schedule, const Placement *placemen
 }
 
 static Status plan(Call *call, Error *error) {
+    Caller caller;
     Chain chain;
     Placement placement;
     Schedules schedules;
     TRY(setup_chain(call, &chain, error));
-    TRY(setup_placement(&chain, call->pool, &placement, error));
+    TRY(setup_caller(&caller, error));
+    TRY(caller_placement(&caller, &chain, call->pool, &placement, error));
     TRY(placement_schedule(chain.modes, chain.mode_count, &placement, placement.device_count, call->pool, &schedules,
                            error));
     for (size_t m = 0; m < chain.mode_count; m++) {

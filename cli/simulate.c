@@ -1,7 +1,7 @@
+#include "run/simulate/simulate.h"
 #include "cli/common/overwriting.h"
+#include "cli/common/progress.h"
 #include "cli/common/setup.h"
-#include "cli/simulate/scenes.h"
-#include "config/sar_scene.h"
 
 static const char *output;
 
@@ -16,17 +16,22 @@ static const Option options[] = {
 };
 
 static Status simulate(Call *call, Error *error) {
-    const char *path = call->operands[0];
+    SCOPED Pool bar = {0};
     cJSON *config;
+    Caller caller;
+    Progress *progress;
     if (!output)
         return FAIL(error, "simulate: name the capture to write with -o");
-    TRY(load_config(path, shared.settings, call->pool, &config, error));
+    TRY(load_config(call->operands[0], shared.settings, call->pool, &config, error));
     TRY(guard_claim_output(&command_files, output, FILE_SIMULATED_CAPTURE, error));
-    if (is_sar_scene(config))
-        return simulate_sar(config, path, output, call->pool, error);
-    if (json_get(config, "emitters"))
-        return simulate_emitters(config, path, output, call->pool, error);
-    return simulate_targets(config, path, output, call->pool, error);
+    TRY(setup_caller(&caller, error));
+    TRY(progress_start(1, &bar, &progress, error));
+    caller.progress = progress_show;
+    caller.context = progress;
+    Simulation simulation = {&caller, config, call->operands[0], output};
+    TRY(simulate_scene(&simulation, error));
+    fprintf(stderr, "%s: %s\n", output, simulation.summary.message);
+    return OK;
 }
 
 const Command simulate_command = {

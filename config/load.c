@@ -22,11 +22,14 @@ Status config_load_coefficients(cJSON *config, const char *path, const Registry 
     return matrix_files_load(config, path, registry, error);
 }
 
+Status config_read(const char *path, Pool *pool, cJSON **config, Error *error) {
+    TRY(json_load(path, pool, config, error));
+    return cJSON_IsObject(*config) ? OK : FAIL(error, "%s: expected an object in { }", path);
+}
+
 Status config_load(const char *path, const char *const *settings, size_t count, Pool *pool, cJSON **config,
                    Vector *files, Error *error) {
-    TRY(json_load(path, pool, config, error));
-    if (!cJSON_IsObject(*config))
-        return FAIL(error, "%s: expected an object in { }", path);
+    TRY(config_read(path, pool, config, error));
     TRY(config_override_all(*config, settings, count, error));
     TRY_AT(config_load_coefficients(*config, path, &stage_registry, pool, files, error), error, "%s: ", path);
     return OK;

@@ -4,6 +4,9 @@
 #include "pipeline/base/lines.h"
 #include "pipeline/engine/overflow.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 static bool has_line(const Vector *lines, const char *text, size_t length) {
     const char *all = lines_text(lines);
     for (size_t start = 0; start < lines->count; start += strcspn(all + start, "\n") + 1)
@@ -31,6 +34,15 @@ static void add_lines(Warnings *self, const char *text, bool is_of_input) {
 
 void warnings_add(Warnings *warnings, const char *text) {
     add_lines(warnings, text, false);
+}
+
+void warnings_printf(Warnings *warnings, const char *format, ...) {
+    Error line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line.message, sizeof line.message, format, arguments);
+    va_end(arguments);
+    warnings_add(warnings, line.message);
 }
 
 void warnings_add_input(Warnings *warnings, const Source *source) {

@@ -17,6 +17,8 @@ typedef struct {
 // Gives each line of `text` that is new.
 void warnings_add(Warnings *warnings, const char *text);
 
+PRINTF_LIKE(2) void warnings_printf(Warnings *warnings, const char *format, ...);
+
 // Of what is amiss in the input, as far as it has been read.
 void warnings_add_input(Warnings *warnings, const Source *source);
 

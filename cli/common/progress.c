@@ -35,3 +35,12 @@ void progress_update(Progress *progress, size_t done_cpis) {
     if (done_cpis)
         fprintf(stderr, ", %.0f s left", (now_s - progress->start_s) * (1 - share) / share);
 }
+
+bool progress_show(void *progress, size_t done_cpis, size_t total_cpis) {
+    ((Progress *)progress)->total = total_cpis;
+    if (done_cpis < total_cpis)
+        progress_update(progress, done_cpis);
+    else
+        progress_end(progress);
+    return true;
+}

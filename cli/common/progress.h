@@ -18,5 +18,8 @@ Status progress_start(size_t total_cpis, Pool *pool, Progress **progress, Error 
 
 void progress_update(Progress *progress, size_t done_cpis);
 
+// As a Caller's progress, whose context is a bar of any total. It ends the bar when all is done.
+bool progress_show(void *progress, size_t done_cpis, size_t total_cpis);
+
 // Wipes the bar, so that other lines can be printed.
 void progress_end(Progress *progress);

@@ -50,41 +50,11 @@ Status setup_options(RunOptions *options, Error *error) {
     return OK;
 }
 
-static Status warn_of_devices(const Preference *preference, Pool *pool, Error *error) {
-    const char *passed_over;
-    TRY(preference_passes_over(preference, pool, &passed_over, error));
-    warnings_add(command_warnings(), passed_over);
-    return OK;
+Status setup_caller(Caller *caller, Error *error) {
+    *caller = (Caller){.registry = &stage_registry, .warnings = command_warnings()};
+    return setup_options(&caller->options, error);
 }
 
-Status setup_any_device(Pool *pool, Device **device, Error *error) {
-    DeviceInfo info;
-    TRY(device_select(shared.device, pool, &info, error));
-    TRY(warn_of_devices(&(Preference){BACKEND_OPENCL, shared.device}, pool, error));
-    return device_open(&info, pool, device, error);
-}
-
-Status setup_backend(Pool *pool, Device **device, Error *error) {
-    RunOptions options;
-    *device = NULL;
-    TRY(setup_options(&options, error));
-    Preference preference = {options.backend, options.device};
-    if (preferred_side(&preference) == SIDE_DEVICE)
-        return setup_any_device(pool, device, error);
-    return shared.device ? FAIL(error, "%s", names.device_without_opencl) : warn_of_devices(&preference, pool, error);
-}
-
-Status setup_placement(const Chain *chain, Pool *pool, Placement *placement, Error *error) {
-    RunOptions options;
-    TRY(setup_options(&options, error));
-    TRY(request_placement(chain, &options, NULL, pool, placement, error));
-    warnings_add(command_warnings(), placement->passed_over);
-    return OK;
-}
-
-Status setup_device(const Placement *placement, Pool *pool, Device **device, Error *error) {
-    *device = NULL;
-    if (placement->device_count > 1)
-        return FAIL(error, "--device: only `run` and `plan` take several devices");
-    return placement->device_count ? device_open(placement->devices, pool, device, error) : OK;
+ChainInput setup_input(const Call *call) {
+    return (ChainInput){call->operands[0], (const char *const *)call->operands + 1, call->operand_count - 1};
 }

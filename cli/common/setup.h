@@ -3,8 +3,7 @@
 
 #include "cli/common/command.h"
 #include "cli/common/warnings.h"
-#include "config/chain.h"
-#include "run/options.h"
+#include "run/caller.h"
 
 typedef struct {
     Vector settings, taps;
@@ -45,18 +44,8 @@ Status setup_options(RunOptions *options, Error *error);
 Status setup_chain(const Call *call, Chain *chain, Error *error);
 Status setup_loaded_chain(const Call *call, cJSON *config, Chain *chain, Error *error);
 
-// The device that --device chooses, or else the best.
-Status setup_any_device(Pool *pool, Device **device, Error *error);
+// Those operands, for a chain that is planned later.
+ChainInput setup_input(const Call *call);
 
-// For commands that do all their work on one side: the device that --backend and --device choose, or NULL for the
-// twins.
-Status setup_backend(Pool *pool, Device **device, Error *error);
-
-static inline const char *backend_name(const Device *device) {
-    return device ? device->info.name : "the CPU twins";
-}
-
-Status setup_placement(const Chain *chain, Pool *pool, Placement *placement, Error *error);
-
-// For commands that work on one device. NULL if the placement needs none.
-Status setup_device(const Placement *placement, Pool *pool, Device **device, Error *error);
+// With the options, and no progress bar.
+Status setup_caller(Caller *caller, Error *error);

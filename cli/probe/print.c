@@ -35,7 +35,7 @@ static void print_fate(Fate fate, const Stage *culprit, const Error *explanation
     printf("%s: %s.\n", fate_name(fate), explanation->message);
 }
 
-void print_probe(const Probe *probe, bool is_timed) {
+static void print_probe(const Probe *probe, bool is_timed) {
     if (is_timed || !isnan(probe->cpi.azimuth_deg))
         print_timing(&probe->cpi);
     if (probe->level_count)
@@ -55,7 +55,7 @@ static void print_cpi_of_pass(const Probe *probe, const Truth *target) {
     puts(probe->fate == FATE_REPORTED ? (probe->has_plot ? "has a plot" : "detected") : fate_name(probe->fate));
 }
 
-void print_pass(const PassProbe *pass) {
+static void print_pass(const PassProbe *pass) {
     const Truth *target = &pass->target;
     const ProbedCpis *cpis = &pass->cpis;
     printf("In scan %d the beam crosses it at %.3f s. It is at %.1f m and %.2f deg", target->scan, target->time_s,
@@ -73,4 +73,19 @@ void print_pass(const PassProbe *pass) {
         print_levels(&cpis->probes[cpis->lead]);
     }
     print_fate(pass->fate, pass->culprit, &pass->explanation);
+}
+
+static void print_track(const Stage *tracker, const TrackAccount *account) {
+    printf("In %s, %s:\n", tracker->name, track_fate_name(account->fate));
+    for (size_t l = 0; l < account->lines.count; l++)
+        printf("  %s\n", ((const char *const *)account->lines.items)[l]);
+}
+
+void print_answer(const ProbeAnswer *answer) {
+    if (answer->cpi)
+        print_probe(answer->cpi, answer->chain.whole->listed.count > 0);
+    if (answer->pass)
+        print_pass(answer->pass);
+    if (answer->track)
+        print_track(answer->tracker, answer->track);
 }

@@ -1,9 +1,6 @@
-// What `probe` found, as text.
+// What `probe` has found, as text.
 #pragma once
 
-#include "analysis/probe_pass.h"
+#include "analysis/probe_inquiry.h"
 
-// `is_timed`: the CPIs differ or have gaps.
-void print_probe(const Probe *probe, bool is_timed);
-
-void print_pass(const PassProbe *pass);
+void print_answer(const ProbeAnswer *answer);

@@ -1,52 +1,10 @@
-#include "cli/score/reports.h"
+#include "cli/score/print.h"
 
-#include "cli/common/print.h"
 #include "pipeline/base/numeric.h"
 
+#include <stdio.h>
+
 enum { MOST_MISSES_LISTED = 8 };
-
-static double share(size_t part, size_t whole) {
-    return whole ? (double)part / (double)whole : NAN;
-}
-
-static size_t not_unfolded(const LookScore *score) {
-    return score->detected - score->rates_right - score->rates_wrong;
-}
-
-static void add_looks(cJSON *object, const LookScore *score) {
-    cJSON_AddNumberToObject(object, "looks", (double)score->looks);
-    cJSON_AddNumberToObject(object, "detected", (double)score->detected);
-    cJSON_AddNumberToObject(object, "pd", share(score->detected, score->looks));
-    errors_add_json(object, "range_error_m", score->range_m);
-    errors_add_json(object, "azimuth_error_deg", score->azimuth_deg);
-    errors_add_json(object, "range_rate_error_mps", score->rate_mps);
-    cJSON_AddNumberToObject(object, "rate_right", share(score->rates_right, score->detected));
-    cJSON_AddNumberToObject(object, "rate_wrong", share(score->rates_wrong, score->detected));
-    cJSON_AddNumberToObject(object, "rate_not_unfolded", share(not_unfolded(score), score->detected));
-}
-
-static Status print_as_json(const ReportScore *score, const TrackScore *tracks, Pool *pool, Error *error) {
-    cJSON *json;
-    TRY(json_hold(cJSON_CreateObject(), pool, &json, error));
-    cJSON_AddNumberToObject(json, score->has_passes ? "scans" : "dwells", score->periods);
-    cJSON_AddNumberToObject(json, "false_reports", (double)score->false_reports);
-    cJSON_AddNumberToObject(json, "extra_reports", (double)score->extra_reports);
-    cJSON_AddNumberToObject(json, score->has_passes ? "false_per_scan" : "false_per_dwell",
-                            (double)score->false_reports / score->periods);
-    cJSON_AddNumberToObject(json, "rangeless_reports", (double)score->rangeless_reports);
-    cJSON_AddNumberToObject(json, "unsampled_misses", (double)score->unsampled_misses);
-    add_looks(json, &score->all);
-    cJSON *targets = cJSON_AddArrayToObject(json, "targets");
-    for (const LookScore *target = score->targets; target < score->targets + score->target_count; target++) {
-        cJSON *entry = json_append_object(targets);
-        add_looks(entry, target);
-        cJSON *missed = cJSON_AddArrayToObject(entry, score->has_passes ? "missed_scans" : "missed_cpis");
-        for (size_t m = 0; m < target->missed.count; m++)
-            cJSON_AddItemToArray(missed, cJSON_CreateNumber(((const int *)target->missed.items)[m]));
-    }
-    track_score_add_json(json, tracks);
-    return print_json(json, error);
-}
 
 static void print_figure(int width, int decimals, double figure) {
     if (isnan(figure))
@@ -63,21 +21,21 @@ static void print_errors(int decimals, Errors errors) {
 
 static void print_looks(const LookScore *score) {
     printf(" %6zu", score->looks);
-    print_figure(5, 3, share(score->detected, score->looks));
+    print_figure(5, 3, look_pd(score));
     print_errors(1, score->range_m);
     print_errors(3, score->azimuth_deg);
     print_errors(2, score->rate_mps);
     fputs(" |", stdout);
-    print_figure(5, 3, share(score->rates_right, score->detected));
-    print_figure(5, 3, share(score->rates_wrong, score->detected));
-    print_figure(5, 3, share(not_unfolded(score), score->detected));
+    print_figure(5, 3, share_of_rates(score, score->rates_right));
+    print_figure(5, 3, share_of_rates(score, score->rates_wrong));
+    print_figure(5, 3, share_not_unfolded(score));
     fputs(" |", stdout);
     for (size_t m = 0; m < min_size(score->missed.count, MOST_MISSES_LISTED); m++)
         printf(" %d", ((const int *)score->missed.items)[m]);
     puts(score->missed.count > MOST_MISSES_LISTED ? " ..." : "");
 }
 
-static void print_table(const ReportScore *score) {
+void print_report_score(const ReportScore *score) {
     const char *period = score->has_passes ? "scan" : "dwell";
     printf("%19s | %15s | %15s | %15s | %17s |\n", "", "range error, m", "azimuth, deg", "rate, m/s", "share of rates");
     printf("%6s %6s %5s", "target", score->has_passes ? "passes" : "dwells", "Pd");
@@ -103,21 +61,4 @@ static void print_table(const ReportScore *score) {
     if (score->unsampled_misses)
         printf("In %zu of the misses the target was outside the sampled ranges; --cover-m leaves those out\n",
                score->unsampled_misses);
-}
-
-Status print_report_score(const Result *result, const Value *reports, const CoverOptions *options,
-                          const TrackScore *tracks, bool json, Error *error) {
-    SCOPED Pool scratch = {0};
-    ReportScore score;
-    Cover cover;
-    TRY(parse_cover(options, &cover, error));
-    TRY(score_reports(result, reports, cover, &scratch, &score, error));
-    if (options->first_scan != UNSET && !(score.has_passes && score.periods > 0))
-        return FAIL(error, "--from-scan %zu: %s %s", options->first_scan, result->path,
-                    score.has_passes ? "ends before that scan" : "is of an antenna that does not turn");
-    if (json)
-        return print_as_json(&score, tracks, &scratch, error);
-    print_table(&score);
-    print_track_score(tracks);
-    return OK;
 }

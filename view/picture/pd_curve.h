@@ -1,4 +1,4 @@
-// A PNG picture of the probability of detection against SNR: measured points on a line from theory.
+// A picture of the probability of detection against SNR: each detector's measured points, and its line from theory.
 #pragma once
 
 #include "pipeline/base/file.h"
@@ -8,9 +8,15 @@ typedef struct {
 } PdPoint;
 
 typedef struct {
-    const char *title, *caption;
-    const PdPoint *measured, *theory; // in order of SNR, for one mode after another; there may be no theory
-    size_t measured_count, theory_count;
+    const char *name;
+    Vector measured, theory;    // of PdPoint, in order of SNR, for one mode after another; either may be empty
+    double false_plots, trials; // over all its points; NAN if they are not known
 } PdCurve;
 
-Status pd_curve_write(const PdCurve *curve, OutputFile *file, Error *error);
+typedef struct {
+    const char *title, *caption;
+    const PdCurve *curves;
+    size_t count;
+} PdPicture;
+
+Status pd_curves_write(const PdPicture *picture, OutputFile *file, Error *error);

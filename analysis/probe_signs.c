@@ -1,4 +1,4 @@
-#include "cli/probe/signs.h"
+#include "analysis/probe_signs.h"
 
 #include "analysis/waveform_trial.h"
 #include "stages/range_fft/range_fft.h"
@@ -15,19 +15,18 @@ static const char *other_flag(const Chain *chain, const char *key) {
     return cJSON_IsTrue(json_get(json_get(chain->config, "input"), key)) ? "false" : "true";
 }
 
-static Status probe_with(const Call *call, const Chain *chain, const Change *change, Device *device,
-                         const Question *question, Probe *probe, Error *error) {
+static Status probe_with(const ProbedChain *probed, const Change *change, const Question *question, Probe *probe,
+                         Error *error) {
     SCOPED Pool scratch = {0};
-    Call own = *call;
     Chain changed;
     Placement placement;
     cJSON *config;
-    own.pool = &scratch;
-    TRY(json_hold(cJSON_Duplicate(chain->config, true), &scratch, &config, error));
+    TRY(json_hold(cJSON_Duplicate(probed->chain->config, true), &scratch, &config, error));
     json_set(json_get(config, change->section), change->key, cJSON_Parse(change->value));
-    TRY(setup_loaded_chain(&own, config, &changed, error));
-    TRY(setup_placement(&changed, &scratch, &placement, error));
-    return probe_chain(chain_mode_of(&changed, question->cpi), placement.request, device, question, probe, error);
+    TRY(caller_open_chain(probed->caller, config, probed->input, &scratch, &changed, error));
+    TRY(caller_placement(probed->caller, &changed, &scratch, &placement, error));
+    return probe_chain(chain_mode_of(&changed, question->cpi), placement.request, probed->device, question, probe,
+                       error);
 }
 
 static const Stage *range_stage(const Plan *plan) {
@@ -35,13 +34,13 @@ static const Stage *range_stage(const Plan *plan) {
     return stage ? stage : plan_stage_of(plan, &range_fft_stage);
 }
 
-void try_other_signs(const Call *call, const Chain *chain, Device *device, const Question *question, Probe *probe) {
+void try_other_signs(const ProbedChain *probed, const Question *question, Probe *probe) {
     const Change changes[] = {
         {"radar", "sweep", probe->plan->radar.sweep == SWEEP_UP ? "\"down\"" : "\"up\"",
          "the echo sweeps the other way"},
-        {"input", "conjugate", other_flag(chain, "conjugate"),
+        {"input", "conjugate", other_flag(probed->chain, "conjugate"),
          "the echo's sweep and Doppler are both reversed, as when I and Q are swapped"},
-        {"input", "invert_doppler", other_flag(chain, "invert_doppler"),
+        {"input", "invert_doppler", other_flag(probed->chain, "invert_doppler"),
          "there is an echo at this range with the opposite Doppler. Negative range rates approach; if yours is right, "
          "the recording's Doppler is reversed"},
     };
@@ -55,8 +54,8 @@ void try_other_signs(const Call *call, const Chain *chain, Device *device, const
     for (const Change *change = changes; change < changes + count; change++) {
         Probe other;
         Error ignored; // a change that this chain or a replay does not allow is no explanation
-        if (probe_with(call, chain, change, device, question, &other, &ignored) != OK ||
-            !(other.power > other.threshold) || !(decibels(other.power / probe->power) > best_db))
+        if (probe_with(probed, change, question, &other, &ignored) != OK || !(other.power > other.threshold) ||
+            !(decibels(other.power / probe->power) > best_db))
             continue;
         double gain_db = decibels(other.power / probe->power);
         best_db = gain_db + LEAST_GAIN_DB;

@@ -1,7 +1,5 @@
-#include "cli/simulate/scenes.h"
+#include "run/simulate/scenes.h"
 
-#include "cli/common/progress.h"
-#include "cli/common/setup.h"
 #include "config/scene.h"
 #include "io/capture/capture.h"
 #include "io/capture/capture_writer.h"
@@ -54,29 +52,28 @@ static Status create_capture(const Scene *scene, const SceneModes *modes, const 
 }
 
 // One for each mode that has CPIs, and room for a CPI of any.
-static Status open_sources(const SceneModes *modes, Device *device, Pool *pool, Source **sources, char **samples,
-                           Error *error) {
+static Status open_sources(const SceneModes *modes, Device *device, size_t batch_cpis, Pool *pool, Source **sources,
+                           char **samples, Error *error) {
     size_t bytes = 0;
     for (size_t m = 0; m < modes->count && modes->items[m].cpis; m++) {
-        TRY(scene_source_on(&modes->items[m], device, shared.batch_cpis, pool, &sources[m], error));
+        TRY(scene_source_on(&modes->items[m], device, batch_cpis, pool, &sources[m], error));
         bytes = max_size(bytes, cube_bytes(&sources[m]->cube));
     }
     return NEW(*samples, bytes, pool, error);
 }
 
-static Status write_capture(const Scene *scene, Device *device, const char *output, size_t *saturated, Error *error) {
+static Status write_capture(const Simulation *self, const Scene *scene, Device *device, size_t *saturated,
+                            Error *error) {
     SCOPED Pool pool = {0};
     SceneModes modes;
     Source *sources[MAX_MODES];
     size_t made[MAX_MODES] = {0}, stacked_pulses = 0;
     CaptureWriter *writer;
-    Progress *progress;
     char *samples;
     Vector truth = {0};
     TRY(scene_modes(scene, &pool, &modes, error));
-    TRY(open_sources(&modes, device, &pool, sources, &samples, error));
-    TRY(progress_start(scene->cpis, &pool, &progress, error));
-    TRY(create_capture(scene, &modes, output, &pool, &writer, error));
+    TRY(open_sources(&modes, device, self->caller->options.batch_cpis, &pool, sources, &samples, error));
+    TRY(create_capture(scene, &modes, self->output, &pool, &writer, error));
     for (size_t cpi = 0; cpi < scene->cpis; cpi++) {
         int mode = modes.round.items[cpi % modes.round.count].mode;
         size_t pulses = modes.items[mode].pulses;
@@ -87,43 +84,45 @@ static Status write_capture(const Scene *scene, Device *device, const char *outp
         TRY(capture_writer_write(writer, is_stacked(scene) ? 0 : cpi, stacked_pulses, pulses, samples,
                                  (Rows){truth.items, truth.count}, error));
         stacked_pulses += is_stacked(scene) ? pulses : 0;
-        progress_update(progress, cpi + 1);
+        TRY(caller_progress(self->caller, cpi + 1, scene->cpis, error));
     }
     return capture_writer_commit(writer, error);
 }
 
-static void print_summary(const Scene *scene, const Device *device, const char *output) {
+static void summarise(const Scene *scene, const Device *device, Error *summary) {
     size_t fewest = scene->pulses, most = scene->pulses;
     for (size_t cpi = 0; cpi < min_size(scene->cpis, scene->pulse_cycle.count); cpi++) {
         fewest = min_size(fewest, scene_cpi(scene, cpi).pulses);
         most = max_size(most, scene_cpi(scene, cpi).pulses);
     }
-    fprintf(stderr, "%s: %zu CPI%s of %zu x ", output, scene->cpis, plural(scene->cpis), scene->channels);
-    fprintf(stderr, fewest < most ? "(%zu to %zu)" : "%zu", fewest, most);
-    fprintf(stderr, " x %zu samples, %zu targets, on %s\n", scene->samples, scene->target_count, backend_name(device));
+    error_set(summary, "%zu CPI%s of %zu x ", scene->cpis, plural(scene->cpis), scene->channels);
+    error_append(summary, fewest < most ? "(%zu to %zu)" : "%zu", fewest, most);
+    error_append(summary, " x %zu samples, %zu targets, on %s", scene->samples, scene->target_count,
+                 backend_name(device));
 }
 
-static void warn_of_unseen_targets(const Scene *scene) {
+static void warn_of_unseen_targets(const Scene *scene, Warnings *warnings) {
     Cube cube = scene_cube(scene);
     double last_m = axis_position(&cube.columns, (double)(scene->samples - 1));
     for (size_t t = 0; t < scene->target_count; t++)
         if (scene->targets[t].range_m < cube.columns.origin ||
             (scene->targets[t].range_m > last_m && !scene->second_time_around))
-            fprintf(stderr, "warning: targets[%zu] starts at %g m, outside the %g to %g m that are sampled\n", t,
-                    scene->targets[t].range_m, cube.columns.origin, last_m);
+            warnings_printf(warnings, "targets[%zu] starts at %g m, outside the %g to %g m that are sampled", t,
+                            scene->targets[t].range_m, cube.columns.origin, last_m);
 }
 
-Status simulate_targets(const cJSON *config, const char *path, const char *output, Pool *pool, Error *error) {
+Status simulate_targets(Simulation *self, Pool *pool, Error *error) {
     Scene scene;
     Device *device;
+    Warnings *warnings = self->caller->warnings;
     size_t saturated = 0;
-    TRY_AT(scene_parse(config, pool, &scene, error), error, "%s: ", path);
-    TRY(setup_backend(pool, &device, error));
-    TRY(write_capture(&scene, device, output, &saturated, error));
+    TRY_AT(scene_parse(self->config, pool, &scene, error), error, "%s: ", self->label);
+    TRY(caller_backend(self->caller, pool, &device, error));
+    TRY(write_capture(self, &scene, device, &saturated, error));
     if (saturated)
-        fprintf(stderr, "warning: %zu values of I or Q are at the limits of the %zu-bit ADC\n", saturated,
-                scene.adc_bits);
-    warn_of_unseen_targets(&scene);
-    print_summary(&scene, device, output);
+        warnings_printf(warnings, "%zu values of I or Q are at the limits of the %zu-bit ADC", saturated,
+                        scene.adc_bits);
+    warn_of_unseen_targets(&scene, warnings);
+    summarise(&scene, device, &self->summary);
     return OK;
 }
