@@ -1,5 +1,6 @@
 #include "run/caller.h"
 
+#include "pipeline/base/numeric.h"
 #include "run/request.h"
 
 Status caller_progress(const Caller *caller, size_t done, size_t total, Error *error) {
@@ -43,10 +44,28 @@ Status placement_open_device(const Placement *placement, Pool *pool, Device **de
     return placement->device_count ? device_open(placement->devices, pool, device, error) : OK;
 }
 
+typedef struct {
+    const Caller *caller;
+    size_t read, cpis;
+} Reading;
+
+// Work may take several passes over the recording, and each is counted from the start.
+static Status report_reading(void *watcher, size_t count, Error *error) {
+    Reading *self = watcher;
+    size_t done = self->read % self->cpis;
+    self->read += count;
+    return caller_progress(self->caller, done, self->cpis, error);
+}
+
 Status caller_open_chain(const Caller *caller, const cJSON *config, const ChainInput *input, Pool *pool, Chain *chain,
                          Error *error) {
-    if (input->store)
-        return chain_open_store(config, input->label, input->store, caller->registry, pool, chain, error);
-    return request_chain(config, input->label, input->paths, input->count, &caller->options, caller->registry, pool,
-                         chain, error);
+    Reading *reading;
+    TRY(input->store ? chain_open_store(config, input->label, input->store, caller->registry, pool, chain, error)
+                     : request_chain(config, input->label, input->paths, input->count, &caller->options,
+                                     caller->registry, pool, chain, error));
+    TRY(NEW(reading, 1, pool, error));
+    *reading = (Reading){caller, .cpis = max_size(chain->whole->cpis.count, 1)};
+    chain->whole->before_read = report_reading;
+    chain->whole->watcher = reading;
+    return OK;
 }

@@ -39,5 +39,6 @@ typedef struct {
     Store *store;
 } ChainInput;
 
+// Reading the chain's input is then the caller's progress.
 Status caller_open_chain(const Caller *caller, const cJSON *config, const ChainInput *input, Pool *pool, Chain *chain,
                          Error *error);

@@ -102,7 +102,7 @@ Status result_mode_group(size_t mode, size_t modes, Pool *pool, const char **pat
     return pool_printf(pool, path, error, modes > 1 ? "/mode_%zu" : "/", mode);
 }
 
-static Status join_stored_cpis(Result *modes, Pool *pool, Error *error) {
+Status result_join_stored_cpis(Result *modes, Pool *pool, Error *error) {
     Numbering all = modes->stored_cpis;
     size_t index, stored = 0;
     int *numbers;
@@ -132,7 +132,7 @@ static Status open_modes(Result *common, Pool *pool, Error *error) {
         TRY(hdf5_hold(H5Gopen2(self->file, group, H5P_DEFAULT), pool, &self->cubes, error));
         TRY(read_numbering(self->cubes, "cpi", pool, &self->stored_cpis, error));
     }
-    return join_stored_cpis(common->modes, pool, error);
+    return result_join_stored_cpis(common->modes, pool, error);
 }
 
 Status result_open(const char *path, Pool *pool, Result **result, Error *error) {
@@ -226,6 +226,8 @@ bool result_has(const Result *result, const Value *value) {
     Error ignored;
     const char *path;
     const Value *named;
+    if (result->in_memory)
+        return result->in_memory[value->index].count != UNSET;
     // The recorded samples share their name with what unpacking makes of them, and only that is ever stored.
     bool storable = plan_find(result->plan, value->name, &named, &ignored) == OK && named->producer == value->producer;
     return storable && stored_path(result, value, &scratch, &path, &ignored) == OK &&
@@ -254,7 +256,10 @@ static Status read_table(const Result *result, const Value *value, const TableTy
 }
 
 Status result_table(const Result *result, const Value *value, Pool *pool, Rows *rows, Error *error) {
-    return read_table(result, value, value->table, pool, rows, error);
+    if (!result->in_memory)
+        return read_table(result, value, value->table, pool, rows, error);
+    *rows = result->in_memory[value->index];
+    return OK;
 }
 
 Status result_exported_table(const Result *result, const Value *value, Pool *pool, Rows *rows, Error *error) {
@@ -295,6 +300,12 @@ Status result_map(const Result *result, const Value *value, int cpi, int channel
     TRY(result_require(result, value, error));
     TRY(find_stored(result, result->stored_cpis, "CPI", cpi, &start[0], error));
     TRY(find_stored(result, result->stored_channels[value->index], "channel", channel, &start[1], error));
+    if (result->in_memory) {
+        size_t bytes = cube_map_cells(&value->cube) * element_size(value->cube.element);
+        size_t map = start[0] * result->stored_channels[value->index].count + start[1];
+        memcpy(data, (const char *)result->in_memory[value->index].rows + map * bytes, bytes);
+        return OK;
+    }
     TRY(stored_path(result, value, &scratch, &path, error));
     TRY_AT(read_map(result, value, path, start, data, error), error, "%s: /%s: ", result->path, path);
     return OK;

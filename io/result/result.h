@@ -29,6 +29,9 @@ struct Result {
     Rows truth, emitters;
     const Plan *plan;
     Numbering stored_channels[MAX_VALUES]; // by value; none if it is not a stored cube
+    // A result may be in memory, and have no file. This then has a table's rows or a cube's CPIs for each value, by its
+    // index, with a count of UNSET for those that it lacks.
+    const Rows *in_memory;
 };
 
 // Whether a file is one of ours, as opposed to a capture or a config.
@@ -36,6 +39,9 @@ bool is_result_file(const char *path);
 
 // Gives the first mode.
 Status result_open(const char *path, Pool *pool, Result **result, Error *error);
+
+// Gives each mode its `tapped_cpis`, from the `stored_cpis` of all.
+Status result_join_stored_cpis(Result *modes, Pool *pool, Error *error);
 
 // The mode of the CPI with this number; the first, if there is no such CPI.
 const Result *result_of_cpi(const Result *result, int cpi);

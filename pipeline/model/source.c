@@ -93,6 +93,9 @@ Status source_in_memory(const Cube *cube, size_t cpis, const void *data, Pool *p
 }
 
 Status source_read(Source *source, size_t first, size_t count, void *data, Error *error) {
+    const Source *whole = source_whole(source);
+    if (whole->before_read)
+        TRY(whole->before_read(whole->watcher, count, error));
     if (source->read_many)
         return source->read_many(source, first, count, data, error);
     for (size_t c = 0; c < count; c++)

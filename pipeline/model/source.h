@@ -56,6 +56,9 @@ struct Source {
     const TableType *table; // NULL for a cube; a table has only `read_many`, which gives a TableHeader and rows
     Cpis listed;            // none if the cube and the radar say when each CPI starts
     Source *whole;          // NULL if this is the whole recording
+    // A whole source's, which may be NULL. It is told of each read from any mode, and may refuse it.
+    Status (*before_read)(void *watcher, size_t count, Error *error);
+    void *watcher;
 };
 
 static inline Source *source_whole(Source *source) {
