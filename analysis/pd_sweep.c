@@ -40,13 +40,16 @@ static Status plan_for_scene(const cJSON *given, const Registry *registry, const
                              const Plan **plan, Error *error) {
     cJSON *config, *attributes;
     Chain chain;
-    size_t shape[] = {scene->channels, scene->pulses, scene->samples};
+    size_t shape[] = {scene_channels(scene), scene->pulses, scene->samples};
     TRY(json_hold(cJSON_Duplicate(given, true), pool, &config, error));
     TRY(scene_attributes(scene, pool, &attributes, error));
     cJSON *radar = json_get(config, "radar") ? json_get(config, "radar") : cJSON_AddObjectToObject(config, "radar");
     for (const cJSON *item = attributes->child; item && cJSON_IsObject(radar); item = item->next)
         if (!json_get(radar, item->string))
             json_set(radar, item->string, cJSON_Duplicate(item, true));
+    cJSON *input = cJSON_AddObjectToObject(config, "input");
+    cJSON_AddBoolToObject(input, "real", scene->real);
+    cJSON_AddNumberToObject(input, "transmitters", (double)scene_transmitters(scene));
     TRY(chain_plan(config, registry, scene_cube(scene).element, shape, pool, &chain, error));
     *plan = chain.modes->plan;
     return plan_newest_table(*plan, &plot_table) ? OK : FAIL(error, "has no plots stage to score");

@@ -141,7 +141,7 @@ Status trials_gain_db(const Trials *trials, double *gain_db, Error *error) {
     steady.rcs_m2 = 0;
     steady.snr_db = 60;
     scene.adc_bits = scene.adc_bits ? 16 : 0;
-    scene.clutter_count = scene.point_count = 0;
+    scene.clutter_count = scene.point_count = scene.jammer_count = 0;
     scene.targets = &steady;
     scene.cpis = scene.target_count = 1;
     scene.noise_power = 0;

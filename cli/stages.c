@@ -101,14 +101,16 @@ static Status stages(Call *call, Error *error) {
                   "gives is a chain.",
                   stage_params);
     TRY(print_stages(NULL, error));
-    print_section("Scenes",
-                  "A scene, for `simulate`, has `version`, `radar` as above, lists of `targets` and `clutter`, and:",
-                  scene_params);
+    print_section(
+        "Scenes",
+        "A scene, for `simulate`, has `version`, `radar` as above, lists of `targets`, `clutter` and `jammers`, and:",
+        scene_params);
     print_section("Targets",
                   "A target moves through all pulses and CPIs: at a constant range rate, or in east and north.",
                   target_params);
     print_section("Clutter", "A patch of ground or weather. [Simulation](simulation.md) has the model.",
                   clutter_params);
+    print_section("Jammers", "A jammer sends Gaussian noise that fills the sampled band.", jammer_params);
     print_section("SAR scenes",
                   "A scene whose `radar` has a `platform_speed_mps`. [SAR](sar.md) has the model. It has `version`, "
                   "`radar`, an `antenna`, a list of `scatterers` or an `image` or both, and:",

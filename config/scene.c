@@ -30,14 +30,19 @@ Status scene_parse_head(const cJSON *config, const SceneForm *form, void *settin
     return radar_check(radar, error);
 }
 
-const SceneForm scene_form = {scene_params, {{"targets", target_params, true}, {"clutter", clutter_params, true}}};
+const SceneForm scene_form = {
+    scene_params,
+    {{"targets", target_params, true}, {"clutter", clutter_params, true}, {"jammers", jammer_params, true}}};
 
 Status scene_parse(const cJSON *config, Pool *pool, Scene *scene, Error *error) {
-    Rows targets, clutter;
+    Rows targets, clutter, jammers;
     *scene = (Scene){0};
     TRY(scene_parse_head(config, &scene_form, scene, &scene->radar, pool, error));
     TRY(scene_parse_list(config, "targets", target_params, sizeof(Target), pool, &targets, error));
     TRY(scene_parse_list(config, "clutter", clutter_params, sizeof(Clutter), pool, &clutter, error));
+    TRY(scene_parse_list(config, "jammers", jammer_params, sizeof(Jammer), pool, &jammers, error));
+    scene->jammers = jammers.rows;
+    scene->jammer_count = jammers.count;
     scene->targets = targets.rows;
     scene->target_count = targets.count;
     scene->clutter = clutter.rows;

@@ -9,22 +9,41 @@ typedef ulong RandomKey;
 typedef uint64_t RandomKey;
 #endif
 
+// A jammer's noise is drawn as that of a channel which no array has.
+#define FIRST_JAMMER_CHANNEL 0x80000000U
+
 typedef struct {
     unsigned cpis, channels, pulses, samples;
     unsigned cells, pulse_length; // of the clutter: 0 without any
     unsigned ground_cells, trips; // see sim/clutter.h
+    unsigned receivers, slots;    // see sim/timeline.h
+    unsigned jammers, first_jammer_wave;
 } SceneShape;
 
-// At k samples past the first, the phase in channel c is start + c * per_channel + k * per_sample + k^2 * curve.
 typedef struct {
-    Turns start, per_channel, per_sample, curve;
-    unsigned first, end;
-    float amplitude, unused;
+    RandomKey key;
+    Turns oscillator_step;                   // of the IF, from one sample to the next
+    Turns beat_start, beat_step, beat_curve; // of dechirped clutter: see sim/dechirp.h
+    float noise_rms;
+    unsigned dechirped, real, unused;
+} ReceiverRecord;
+
+// One transmitter's pulse.
+typedef struct {
+    Turns oscillator; // at its first sample
+    unsigned first_echo, end_echo;
+    int direction, unused; // of its sweep
+} SlotRecord;
+
+// At k samples past the first, the phase is start + k * per_sample + k^2 * curve, and its wavefront's in the channel.
+typedef struct {
+    Turns start, per_sample, curve;
+    unsigned first, end, wave;
+    float amplitude;
 } EchoRecord;
 
 typedef struct {
     RandomKey key;
-    Turns per_channel;
-    unsigned first, end, lines;
-    unsigned diffuse;
+    unsigned first, end, lines, wave;
+    unsigned diffuse, unused;
 } PatchRecord;

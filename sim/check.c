@@ -1,6 +1,6 @@
 #include "sim/check.h"
 
-#include "pipeline/base/numeric.h"
+#include "pipeline/model/antenna_array.h"
 #include "sim/clutter.h"
 #include "sim/flight.h"
 #include "sim/random.h"
@@ -8,9 +8,10 @@
 
 enum { MAX_CPIS = 1000000000, MAX_TRIPS = 4096, MAX_POINTS = 100000, FASTEST_TURN_DEG_PER_S = 360 };
 
-static Status check_angle(const Scene *scene, double angle_deg, Error *error) {
-    if (scene->channels > 1 && fabs(angle_deg) > 0)
-        TRY_AT(RADAR_REQUIRE(&scene->radar, element_spacing_m, error), error, ".angle_deg: ");
+static Status check_direction(const Scene *scene, double angle_deg, double elevation_deg, Error *error) {
+    const char *key = fabs(angle_deg) > 0 ? "angle_deg" : fabs(elevation_deg) > 0 ? "elevation_deg" : NULL;
+    if (scene_channels(scene) > 1 && key && !radar_has_array(&scene->radar))
+        return FAIL(error, ".%s: needs radar.element_spacing_m or radar.element_positions_m", key);
     return OK;
 }
 
@@ -73,7 +74,7 @@ static Status complete_target(const Scene *scene, Target *target, Error *error) 
         return FAIL(error, ": give either \"snr_db\" or \"rcs_m2\"");
     if (by_rcs && !(scene->peak_power_w > 0))
         return FAIL(error, ".rcs_m2: needs peak_power_w, which is not given");
-    return check_angle(scene, target->angle_deg, error);
+    return check_direction(scene, target->angle_deg, target->elevation_deg, error);
 }
 
 static Status check_clutter(const Scene *scene, const Clutter *clutter, Error *error) {
@@ -92,7 +93,7 @@ static Status check_clutter(const Scene *scene, const Clutter *clutter, Error *e
     if (clutter_has_azimuth(scene, clutter))
         TRY_AT(check_beam(&scene->radar, error), error, ": differs with azimuth, so it ");
     TRY_AT(check_trips(scene, clutter->range_to_m, error), error, ".range_to_m: give a nearer edge: ");
-    return check_angle(scene, clutter->angle_deg, error);
+    return check_direction(scene, clutter->angle_deg, 0, error);
 }
 
 // Samples that went on past the next pulse would hold its echoes too.
@@ -101,6 +102,8 @@ static Status check_listening(const Scene *scene, Error *error) {
     double last_s =
         2 * radar->range_start_m / SPEED_OF_LIGHT_MPS + (double)(scene->samples - 1) / radar->sample_rate_hz;
     double prf_hz = scene_highest_prf_hz(scene);
+    if (scene->second_time_around && (scene->dechirped || scene->transmitters > 1))
+        return FAIL(error, "second_time_around: is only for the pulses of one transmitter");
     if (scene->second_time_around &&
         (last_s * prf_hz >= 1 || (double)(scene->samples - 1) * prf_hz >= radar->sample_rate_hz))
         return FAIL(error,
@@ -108,6 +111,23 @@ static Status check_listening(const Scene *scene, Error *error) {
                     "and at %g Hz that is sent at %.0f m",
                     scene->samples, last_s * SPEED_OF_LIGHT_MPS / 2, prf_hz, SPEED_OF_LIGHT_MPS / (2 * prf_hz));
     return OK;
+}
+
+// Real samples hold a mirror image of their band about every multiple of half their rate.
+static Status check_receiver(const Scene *scene, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Radar *radar = &scene->radar;
+    double room_hz = 2 * fabs(fold(scene->if_hz, radar->sample_rate_hz / 2));
+    if (scene->dechirped && scene->if_hz != 0)
+        return FAIL(error, "if_hz: dechirped samples have no IF");
+    if (scene->real && !scene->dechirped && room_hz < fmax(radar->bandwidth_hz, 1 / radar->pulse_width_s))
+        return FAIL(error,
+                    "if_hz: in real samples, a pulse at %g Hz would overlap its mirror image; a quarter of "
+                    "radar.sample_rate_hz leaves the most room, which is %g Hz of bandwidth",
+                    scene->if_hz, radar->sample_rate_hz / 2);
+    return radar_has_array(radar)
+               ? array_of_radar(radar, scene_transmitters(scene), scene->channels, &scratch, &(AntennaArray){0}, error)
+               : OK;
 }
 
 static Status check_scan(const Scene *scene, Error *error) {
@@ -132,7 +152,11 @@ static Status count_cpis(Scene *scene, Error *error) {
 Status scene_complete(Scene *scene, Target *targets, Pool *pool, Error *error) {
     TRY(RADAR_REQUIRE(&scene->radar, carrier_hz, error));
     TRY(RADAR_REQUIRE(&scene->radar, prf_hz, error));
+    if (!scene->dechirped && fabs(scene->radar.slope_hz_per_s) > 0)
+        return FAIL(error, "radar.slope_hz_per_s: is for a scene that has \"dechirped\": true");
+    radar_complete_sweep(&scene->radar, (double)scene->samples / scene->radar.sample_rate_hz);
     TRY(scene_check_timeline(scene, error));
+    TRY(check_receiver(scene, error));
     TRY(check_listening(scene, error));
     TRY(count_cpis(scene, error));
     if (scene->clutter_count > STREAMS - STREAM_SPECKLE)
@@ -140,6 +164,9 @@ Status scene_complete(Scene *scene, Target *targets, Pool *pool, Error *error) {
                     STREAMS - STREAM_SPECKLE);
     for (size_t t = 0; t < scene->target_count; t++)
         TRY_AT(complete_target(scene, &targets[t], error), error, "targets[%zu]", t);
+    for (size_t j = 0; j < scene->jammer_count; j++)
+        TRY_AT(check_direction(scene, scene->jammers[j].angle_deg, scene->jammers[j].elevation_deg, error), error,
+               "jammers[%zu]", j);
     TRY(check_scan(scene, error));
     size_t points = 0;
     for (size_t c = 0; c < scene->clutter_count; c++) {

@@ -1,5 +1,6 @@
 #include "sim/clutter.h"
 
+#include "sim/dechirp.h"
 #include "sim/flight.h"
 #include "sim/random.h"
 
@@ -10,19 +11,22 @@
 
 enum { MAX_TEXTURE_VALUES = 1 << 26 };
 
-static double cell_m(const Radar *radar) {
-    return SPEED_OF_LIGHT_MPS / (2 * radar->sample_rate_hz);
+static double cell_m(const Scene *scene) {
+    return scene->dechirped ? beat_step_m(scene) : SPEED_OF_LIGHT_MPS / (2 * scene->radar.sample_rate_hz);
 }
 
 // The middle of a scatterer's echo lies at the middle of the samples that hold it.
-static double first_cell_m(const Radar *radar) {
+static double first_cell_m(const Scene *scene) {
+    const Radar *radar = &scene->radar;
+    if (scene->dechirped)
+        return radar->range_start_m;
     double early_m = SPEED_OF_LIGHT_MPS * radar->pulse_width_s / 4;
-    return radar->range_start_m - (double)(pulse_samples(radar) - 1) / 2 * cell_m(radar) - early_m;
+    return radar->range_start_m - (double)(pulse_samples(radar) - 1) / 2 * cell_m(scene) - early_m;
 }
 
 // The first cell that is not nearer than this range.
-static size_t cell_from(const Radar *radar, double range_m, double most) {
-    return (size_t)fmin(fmax(ceil((range_m - first_cell_m(radar)) / cell_m(radar)), 0), most);
+static size_t cell_from(const Scene *scene, double range_m, double most) {
+    return (size_t)fmin(fmax(ceil((range_m - first_cell_m(scene)) / cell_m(scene)), 0), most);
 }
 
 static double sector_deg(const Clutter *clutter) {
@@ -35,26 +39,27 @@ bool clutter_has_azimuth(const Scene *scene, const Clutter *clutter) {
     return sector_deg(clutter) < 360 || clutter->texture_deg > 0 || (clutter->points && has_antenna);
 }
 
-// A sample holds the echoes of a pulse's length of cells, so each has that share of the power. The law of range does
-// not hold within a cell of the radar.
+// A sample holds the echoes of a pulse's length of cells, or the beats of all, so each has that share of the power. The
+// law of range does not hold within a cell of the radar.
 static double cell_power(const Scene *scene, const Clutter *clutter, double range_m) {
-    double power = power_over_noise(scene, clutter->cnr_db) / (double)pulse_samples(&scene->radar);
-    return power * pow(clutter->reference_m / fmax(range_m, cell_m(&scene->radar)), clutter->range_exponent);
+    double sharing = scene->dechirped ? beat_steps(scene) : (double)pulse_samples(&scene->radar);
+    double power = power_over_noise(scene, clutter->cnr_db) / sharing;
+    return power * pow(clutter->reference_m / fmax(range_m, cell_m(scene)), clutter->range_exponent);
 }
 
 // Evenly in range and in azimuth, over the part of the patch that can be received.
 static Target draw_point(const Scene *scene, size_t index, size_t number) {
     const Clutter *clutter = &scene->clutter[index];
     const Radar *radar = &scene->radar;
-    double last_m =
-        scene->second_time_around ? INFINITY : radar->range_start_m + (double)scene->samples * cell_m(radar);
+    double cells = scene->dechirped ? beat_steps(scene) : (double)scene->samples;
+    double last_m = scene->second_time_around ? INFINITY : radar->range_start_m + cells * cell_m(scene);
     double from_m = fmax(clutter->range_from_m, fmin(radar->range_start_m, clutter->range_to_m));
     double to_m = fmin(clutter->range_to_m, fmax(last_m, from_m));
     RandomBlock place = {{(uint32_t)number, (uint32_t)index, UINT32_MAX}}; // which no wedge of the texture has
     RandomBlock random = philox(place, stream_key(scene->seed, STREAM_TEXTURE));
     Target point = {.range_m = from_m + uniform(random.word[0]) * (to_m - from_m),
                     .azimuth_deg = clutter->azimuth_from_deg + uniform(random.word[1]) * sector_deg(clutter),
-                    .angle_deg = isnan(clutter->angle_deg) ? 0 : clutter->angle_deg};
+                    .patch = index};
     point.snr_db = decibels(cell_power(scene, clutter, point.range_m) / power_over_noise(scene, 0)) + clutter->point_db;
     if (clutter_has_azimuth(scene, clutter))
         target_place(&point);
@@ -77,24 +82,28 @@ Status clutter_place_points(Scene *scene, Pool *pool, Error *error) {
 // Lines make the speckle periodic. They lie so close that it has decorrelated before a CPI's end meets its start.
 static Status design_spectrum(const Scene *scene, const Clutter *clutter, Pool *pool, Patch *patch, Error *error) {
     double turns_per_mps = 2 * scene->radar.carrier_hz / SPEED_OF_LIGHT_MPS / scene->radar.prf_hz; // in each pulse
-    double mean = -clutter->range_rate_mps * turns_per_mps;
+    double mean = (scene->dechirped ? 1 : -1) * clutter->range_rate_mps * turns_per_mps;           // a mixer conjugates
     double scanning = patch->beam ? scan_modulation_hz(&scene->radar) / scene->radar.prf_hz : 0;
     double spread =
         fmin(hypot(clutter->spread_mps * turns_per_mps, scanning), 1);      // which is already white, once folded
     double step = 1 / (spread * (double)scene->pulses + TAIL / (2 * M_PI)); // in standard deviations
     size_t side = spread > 0 ? (size_t)ceil(TAIL / step) : 0;
     patch->lines = 2 * side + 1;
-    if (patch->lines * scene->pulses > MAX_BATCH_CELLS / 8)
+    size_t slots = scene_transmitters(scene) * scene->pulses;
+    if (patch->lines * slots > MAX_BATCH_CELLS / 8)
         return FAIL(error, ".spread_mps: %g takes %zu spectral lines, too many for %zu pulses", clutter->spread_mps,
                     patch->lines, scene->pulses);
-    TRY(NEW(patch->tones, scene->pulses * patch->lines, pool, error));
+    TRY(NEW(patch->tones, slots * patch->lines, pool, error));
     double total = 0;
     for (size_t k = 0; k < patch->lines; k++)
         total += exp(-pow(((double)k - (double)side) * step, 2) / 2);
     for (size_t k = 0; k < patch->lines; k++) {
         double offset = ((double)k - (double)side) * step, weight = sqrt(exp(-offset * offset / 2) / total);
-        for (size_t p = 0; p < scene->pulses; p++)
-            patch->tones[p * patch->lines + k] = (float complex)(weight * phasor((mean + offset * spread) * (double)p));
+        for (size_t slot = 0; slot < slots; slot++) {
+            double place =
+                (double)(slot % scene->pulses) + transmitter_turn(scene, scene->radar.prf_hz, slot / scene->pulses);
+            patch->tones[slot * patch->lines + k] = (float complex)(weight * phasor((mean + offset * spread) * place));
+        }
     }
     return OK;
 }
@@ -102,7 +111,7 @@ static Status design_spectrum(const Scene *scene, const Clutter *clutter, Pool *
 static Status design_texture(const Scene *scene, size_t index, Pool *pool, Patch *patch, Error *error) {
     const Clutter *clutter = &scene->clutter[index];
     size_t cells = patch->end - patch->first;
-    patch->run = (size_t)fmax(fmin(round(clutter->texture_m / cell_m(&scene->radar)), (double)cells), 1);
+    patch->run = (size_t)fmax(fmin(round(clutter->texture_m / cell_m(scene)), (double)cells), 1);
     patch->runs = divide_up(cells, patch->run);
     patch->wedges = clutter->texture_deg > 0 ? (size_t)fmax(round(sector_deg(clutter) / clutter->texture_deg), 1) : 1;
     if (patch->wedges > 1 && patch->wedges * patch->runs > MAX_TEXTURE_VALUES)
@@ -118,16 +127,14 @@ static Status design_texture(const Scene *scene, size_t index, Pool *pool, Patch
 }
 
 static Status design_patch(const Scene *scene, size_t index, const ClutterField *field, Pool *pool, Error *error) {
-    const Radar *radar = &scene->radar;
     const Clutter *clutter = &scene->clutter[index];
     Patch *patch = &field->patches[index];
     patch->diffuse = isnan(clutter->angle_deg);
-    patch->channel_turns = patch->diffuse ? 0 : channel_turns(radar, clutter->angle_deg);
-    patch->first = cell_from(radar, clutter->range_from_m, (double)field->ground_cells);
-    patch->end = cell_from(radar, clutter->range_to_m, (double)field->ground_cells);
+    patch->first = cell_from(scene, clutter->range_from_m, (double)field->ground_cells);
+    patch->end = cell_from(scene, clutter->range_to_m, (double)field->ground_cells);
     TRY(NEW(patch->powers, patch->end - patch->first, pool, error));
     for (size_t j = patch->first; j < patch->end; j++)
-        patch->powers[j - patch->first] = cell_power(scene, clutter, first_cell_m(radar) + (double)j * cell_m(radar));
+        patch->powers[j - patch->first] = cell_power(scene, clutter, first_cell_m(scene) + (double)j * cell_m(scene));
     if (clutter_has_azimuth(scene, clutter)) {
         TRY(NEW(patch->beam, 1, pool, error));
         beam_integrate(scene, patch->beam);
@@ -140,7 +147,7 @@ static Status count_trips(const Scene *scene, ClutterField *field, Error *error)
     field->ground_cells = field->cells;
     field->trips = 1;
     for (size_t c = 0; scene->second_time_around && c < scene->clutter_count; c++) {
-        size_t end = cell_from(&scene->radar, scene->clutter[c].range_to_m, (double)MAX_BATCH_CELLS);
+        size_t end = cell_from(scene, scene->clutter[c].range_to_m, (double)MAX_BATCH_CELLS);
         if (end == MAX_BATCH_CELLS)
             return FAIL(error, "clutter[%zu].range_to_m: %g is more than the limit of %zu range bins away", c,
                         scene->clutter[c].range_to_m, MAX_BATCH_CELLS);
@@ -153,8 +160,9 @@ static Status count_trips(const Scene *scene, ClutterField *field, Error *error)
 
 Status clutter_design(const Scene *scene, Pool *pool, ClutterField *field, Error *error) {
     const Radar *radar = &scene->radar;
-    size_t length = scene->clutter_count ? pulse_samples(radar) : 0;
-    *field = (ClutterField){length ? scene->samples + length - 1 : 0, length};
+    size_t length = scene->clutter_count && !scene->dechirped ? pulse_samples(radar) : 0;
+    size_t cells = scene->dechirped ? (size_t)ceil(beat_steps(scene)) : scene->samples + length - 1;
+    *field = (ClutterField){scene->clutter_count ? cells : 0, length};
     TRY(count_trips(scene, field, error));
     TRY(NEW(field->pulse, length, pool, error));
     TRY(NEW(field->patches, scene->clutter_count, pool, error));

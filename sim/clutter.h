@@ -15,14 +15,14 @@ typedef struct {
     double *seen;       // room for a value for each run
     BeamIntegral *beam; // NULL if it is the same at every azimuth
     size_t lines;
-    float complex *tones; // [pulse][line]: each line's phasor, times the root of its share of the power
+    float complex *tones; // [slot][line]: each line's phasor, times the root of its share of the power
     bool diffuse;         // each channel has its own speckle
-    double channel_turns;
 } Patch;
 
 // Cells start a pulse's length before the first sample, since echoes from there reach it: the leading edge of cell j is
 // at sample j - (pulse_length - 1). The ground has more cells than a row where its echoes come back after later pulses.
-// Trip t is the echo of the pulse t before the row's own.
+// Trip t is the echo of the pulse t before the row's own. Dechirped samples have no pulse: cell j is j steps of
+// sim/dechirp.h away, and its beat fills the row.
 typedef struct {
     size_t cells, pulse_length;
     size_t ground_cells, trips;

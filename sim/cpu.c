@@ -1,8 +1,10 @@
 // Echoes from first principles, in continuous time. Nothing here is shared with the stages, so that an error in one
 // cannot cancel the same error in the other.
 #include "sim/clutter.h"
+#include "sim/dechirp.h"
 #include "sim/random.h"
 #include "sim/receiver.h"
+#include "sim/wavefronts.h"
 
 #include <string.h>
 
@@ -16,19 +18,31 @@ typedef struct {
     float *amplitudes;           // of one patch, for each cell of the ground
     uint32_t *shifts;            // [pulse][trip]
     float complex *reflectivity; // [pulse][cell], of one channel
-    float complex *analogue;     // [pulse][sample], of one channel on its way to the ADC
+    float complex *received;     // [pulse][sample], of one channel
+    float *analogue;             // the same on its way to the ADC
+    double *wavefronts;
 } SceneSource;
 
-static void add_echo(const Radar *radar, Echo echo, size_t channel, float complex *row) {
-    double turns = echo.turns + (double)channel * echo.channel_turns, sweep = sweep_hz_per_s(radar);
+static double wave_turns(const SceneSource *self, size_t wave, size_t channel) {
+    return self->wavefronts[wave * scene_channels(self->scene) + channel];
+}
+
+static size_t first_slot(const Scene *scene, size_t channel) {
+    return channel / scene->channels * scene->pulses;
+}
+
+static void add_echo(const SceneSource *self, Echo echo, size_t channel, float complex *row) {
+    double turns = echo.turns + wave_turns(self, echo.wave, channel);
     for (size_t n = echo.first; n < echo.end; n++) {
-        double t_s = echo.first_s + (double)(n - echo.first) / radar->sample_rate_hz;
-        row[n] += (float complex)(echo.amplitude * phasor(turns + echo.doppler_hz * t_s + sweep * t_s * t_s / 2));
+        double t_s = echo.first_s + (double)(n - echo.first) / self->scene->radar.sample_rate_hz;
+        row[n] +=
+            (float complex)(echo.amplitude * phasor(turns + (echo.frequency_hz + echo.sweep_hz_per_s * t_s / 2) * t_s));
     }
 }
 
 // Adds one cell of the ground to each row that it reaches in this trip.
-static void add_cell(const SceneSource *self, size_t index, size_t trip, RandomBlock place, double complex amplitude) {
+static void add_cell(const SceneSource *self, size_t index, size_t trip, RandomBlock place, double complex amplitude,
+                     const float complex *tones) {
     const ClutterField *field = &self->field;
     const Patch *patch = &field->patches[index];
     uint64_t key = stream_key(self->scene->seed, STREAM_SPECKLE + index);
@@ -39,7 +53,7 @@ static void add_cell(const SceneSource *self, size_t index, size_t trip, RandomB
             size_t cell =
                 (size_t)place.word[1] - self->shifts[p * field->trips + trip]; // wraps if it is before the row
             if (cell < field->cells)
-                self->reflectivity[p * field->cells + cell] += line * patch->tones[p * patch->lines + k];
+                self->reflectivity[p * field->cells + cell] += line * tones[p * patch->lines + k];
         }
     }
 }
@@ -47,7 +61,8 @@ static void add_cell(const SceneSource *self, size_t index, size_t trip, RandomB
 static void add_reflectivity(const SceneSource *self, size_t index, const SceneCpi *cpi, size_t channel) {
     const ClutterField *field = &self->field;
     const Patch *patch = &field->patches[index];
-    double complex steering = phasor((double)channel * patch->channel_turns);
+    double complex steering = phasor(wave_turns(self, patch_wave(self->scene, index), channel));
+    const float complex *tones = patch->tones + first_slot(self->scene, channel) * patch->lines;
     clutter_amplitudes(self->scene, field, index, cpi, self->amplitudes);
     for (size_t trip = 0; trip < field->trips; trip++) {
         size_t first = field->ground_cells, end = 0;
@@ -62,12 +77,12 @@ static void add_reflectivity(const SceneSource *self, size_t index, const SceneC
         for (size_t j = first; j < end; j++) {
             RandomBlock place = {{0, (uint32_t)j, patch->diffuse ? (uint32_t)channel : 0, (uint32_t)cpi->number}};
             if (self->amplitudes[j] > 0)
-                add_cell(self, index, trip, place, self->amplitudes[j] * steering);
+                add_cell(self, index, trip, place, self->amplitudes[j] * steering, tones);
         }
     }
 }
 
-static void add_clutter(const SceneSource *self, size_t pulse, float complex *row) {
+static void add_clutter_pulses(const SceneSource *self, size_t pulse, float complex *row) {
     const ClutterField *field = &self->field;
     const float complex *reflectivity = self->reflectivity + pulse * field->cells;
     for (size_t m = 0; m < field->pulse_length; m++)
@@ -75,7 +90,41 @@ static void add_clutter(const SceneSource *self, size_t pulse, float complex *ro
             row[n] += field->pulse[m] * reflectivity[n + field->pulse_length - 1 - m];
 }
 
-static void simulate_channel(const SceneSource *self, size_t cpi, size_t channel, float complex *map) {
+static void add_clutter_beats(const SceneSource *self, const SentPulse *sent, float complex *row) {
+    const Scene *scene = self->scene;
+    StandingBeats beats = standing_beats(scene);
+    int direction = sweep_direction(scene, &sent->cpi, sent->pulse);
+    for (size_t cell = 0; cell < self->field.cells; cell++) {
+        double j = (double)cell;
+        double complex step = phasor(direction * j / (double)scene->samples);
+        double complex beat = self->reflectivity[sent->pulse * self->field.cells + cell] *
+                              phasor(direction * j * (beats.start + j * beats.curve));
+        for (size_t n = 0; n < scene->samples; n++, beat *= step)
+            row[n] += (float complex)beat;
+    }
+}
+
+static void receive_row(const SceneSource *self, const SentPulse *sent, size_t channel, float complex *row) {
+    const Scene *scene = self->scene;
+    fill_noise(scene, sent->cpi.number, channel, sent->pulse, row);
+    for (size_t s = 0; s < scene_scatterers(scene); s++) {
+        Echo echoes[MAX_ECHOES];
+        size_t count = scatterer_echoes(scene, s, *sent, echoes);
+        for (size_t e = 0; e < count; e++)
+            add_echo(self, echoes[e], channel, row);
+    }
+    if (scene->dechirped)
+        add_clutter_beats(self, sent, row);
+    else
+        add_clutter_pulses(self, sent->pulse, row);
+    for (size_t j = 0; j < scene->jammer_count; j++) {
+        double complex gain = sqrt(power_over_noise(scene, scene->jammers[j].jnr_db)) *
+                              phasor(wave_turns(self, jammer_wave(scene, j), channel));
+        add_jamming(scene, j, sent->cpi.number, first_slot(scene, channel) + sent->pulse, gain, row);
+    }
+}
+
+static void simulate_channel(const SceneSource *self, size_t cpi, size_t channel, float *parts) {
     const Scene *scene = self->scene;
     SceneCpi timed = scene_cpi(scene, cpi);
     memset(self->reflectivity, 0, scene->pulses * self->field.cells * sizeof *self->reflectivity);
@@ -84,15 +133,10 @@ static void simulate_channel(const SceneSource *self, size_t cpi, size_t channel
         add_reflectivity(self, c, &timed, channel);
 #pragma omp parallel for if (scene->pulses * scene->samples >= PARALLEL_SAMPLES)
     for (size_t pulse = 0; pulse < scene->pulses; pulse++) {
-        float complex *row = map + pulse * scene->samples;
-        fill_noise(scene, cpi, channel, pulse, row);
-        for (size_t s = 0; s < scene_scatterers(scene); s++) {
-            Echo echoes[MAX_ECHOES];
-            size_t count = scatterer_echoes(scene, s, &timed, pulse, echoes);
-            for (size_t e = 0; e < count; e++)
-                add_echo(&scene->radar, echoes[e], channel, row);
-        }
-        add_clutter(self, pulse, row);
+        SentPulse sent = scene_slot(scene, &timed, first_slot(scene, channel) + pulse);
+        float complex *row = self->received + pulse * scene->samples;
+        receive_row(self, &sent, channel, row);
+        sample_row(scene, &sent, row, parts + pulse * scene->samples * scene_parts(scene));
     }
 }
 
@@ -100,11 +144,11 @@ static Status simulate_cpi(Source *source, size_t index, void *data, Error *erro
     (void)error;
     const SceneSource *self = (SceneSource *)source;
     size_t cpi = (size_t)numbering_number(source->cpis, index);
-    size_t cells = cube_map_cells(&source->cube), bits = self->scene->adc_bits;
-    for (size_t channel = 0; channel < self->scene->channels; channel++) {
-        simulate_channel(self, cpi, channel, bits ? self->analogue : (float complex *)data + channel * cells);
+    size_t parts = cube_map_cells(&source->cube) * scene_parts(self->scene), bits = self->scene->adc_bits;
+    for (size_t channel = 0; channel < source->cube.channels; channel++) {
+        simulate_channel(self, cpi, channel, bits ? self->analogue : (float *)data + channel * parts);
         if (bits)
-            quantise((const float *)self->analogue, 2 * cells, bits, (int16_t *)data + 2 * channel * cells);
+            quantise(self->analogue, parts, bits, (int16_t *)data + channel * parts);
     }
     return OK;
 }
@@ -115,14 +159,16 @@ Status scene_source(const Scene *scene, Pool *pool, Source **source, Error *erro
     self->source = (Source){.path = "scene",
                             .cube = scene_cube(scene),
                             .cpis = scene_numbering(scene),
-                            .channels = {scene->channels},
+                            .channels = {scene_channels(scene)},
                             .read = simulate_cpi};
     self->scene = scene;
     TRY(clutter_design(scene, pool, &self->field, error));
     TRY(NEW(self->amplitudes, self->field.ground_cells, pool, error));
     TRY(NEW(self->shifts, scene->pulses * self->field.trips, pool, error));
     TRY(NEW(self->reflectivity, scene->pulses * self->field.cells, pool, error));
-    TRY(NEW(self->analogue, scene->adc_bits ? scene->pulses * scene->samples : 0, pool, error));
+    TRY(NEW(self->received, scene->pulses * scene->samples, pool, error));
+    TRY(NEW(self->analogue, scene->adc_bits ? scene->pulses * scene->samples * scene_parts(scene) : 0, pool, error));
+    TRY(wavefronts_create(scene, pool, &self->wavefronts, error));
     *source = &self->source;
     return OK;
 }

@@ -13,13 +13,22 @@ const Param scene_params[] = {
     {FIELD(Scene, scans, REAL), .min = 0, .max = 1e9, .exclusive = true,
      .help = "In place of `cpis`: as many as fill this many turns of the antenna."},
     {FIELD(Scene, channels, COUNT), .fallback = "1", .min = 1, .max = 65536,
-     .help = "Elements of a linear array, `radar.element_spacing_m` apart. Each has its own noise."},
+     .help = "Receivers, `radar.element_spacing_m` apart or at `radar.element_positions_m`. Each has its own noise."},
+    {FIELD(Scene, transmitters, COUNT), .fallback = "1", .min = 1, .max = 1024,
+     .help = "They take turns, `radar.transmitter_step_s` apart or else evenly, and every receiver hears each."},
+    {FIELD(Scene, dechirped, FLAG), .fallback = "false",
+     .help = "FMCW: a row holds the beats of one sweep with its echoes, and not the echoes of a pulse."},
+    {FIELD(Scene, real, FLAG), .fallback = "false",
+     .help = "The receiver has one real ADC for each channel, in place of I and Q. Pulses then need an `if_hz`."},
+    {FIELD(Scene, if_hz, REAL), .fallback = "0", .min = -1e15, .max = 1e15, .unit = "Hz",
+     .help = "The intermediate frequency at which pulses are sampled. Its oscillator runs on from pulse to pulse."},
     {FIELD(Scene, pulses, COUNT), .required = true, .min = 1, .max = 1e9, .cycle_offset = offsetof(Scene, pulse_cycle),
      .help = "Pulses in a CPI. A list is a cycle of bursts."},
     {FIELD(Scene, samples, COUNT), .required = true, .min = 1, .max = 1e9, .help = "Samples for each pulse."},
     {FIELD(Scene, seed, COUNT), .fallback = "0", .max = LARGEST_SEED, .help = "Seed of all that is random."},
     {FIELD(Scene, noise_power, REAL), .fallback = "1", .min = 0, .max = 1e18,
-     .help = "Mean of I^2 + Q^2. With 0 there is no noise, and `snr_db` is relative to 1."},
+     .help =
+         "Mean of I^2 + Q^2, or of a real sample's square. With 0 there is no noise, and `snr_db` is relative to 1."},
     {FIELD(Scene, adc_bits, COUNT), .fallback = "0", .max = 16,
      .help = "Rounds I and Q to whole numbers, saturates them at this many bits, and stores int16. 0 keeps floats."},
     {FIELD(Scene, restart, FLAG), .fallback = "false",
@@ -60,6 +69,7 @@ const Param target_params[] = {
              "pulse."},
     {FIELD(Target, angle_deg, REAL), .fallback = "0", ANGLE,
      .help = "From the array's broadside. At positive angles, later channels lead in phase."},
+    {FIELD(Target, elevation_deg, REAL), .fallback = "0", ANGLE, .help = "Above the array's horizon."},
     {0},
 };
 
@@ -92,7 +102,18 @@ const Param clutter_params[] = {
     {0},
 };
 
+const Param jammer_params[] = {
+    {FIELD(Jammer, jnr_db, REAL), .required = true, .min = -200, .max = 200, .unit = "dB",
+     .help = "Its power over the noise's, in one sample of one channel."},
+    {FIELD(Jammer, angle_deg, REAL), .fallback = "0", ANGLE, .help = "From the array's broadside, as a target's."},
+    {FIELD(Jammer, elevation_deg, REAL), .fallback = "0", ANGLE, .help = "Above the array's horizon."},
+    {0},
+};
+
 Cube scene_cube(const Scene *scene) {
-    return cube_recorded(&scene->radar, scene->adc_bits ? ELEMENT_INT16 : ELEMENT_COMPLEX64, scene->channels,
-                         scene->pulses, scene->samples);
+    Element element = element_with_parts(scene->adc_bits ? ELEMENT_INT16 : ELEMENT_COMPLEX64, scene_parts(scene));
+    Cube cube = cube_recorded(&scene->radar, element, scene_channels(scene), scene->pulses, scene->samples);
+    cube.array.transmitters = scene_transmitters(scene);
+    cube.array.receivers = scene->channels;
+    return cube;
 }

@@ -1,4 +1,4 @@
-// A scene: point targets and patches of clutter, in white Gaussian noise.
+// A scene: point targets, patches of clutter and jammers, in white Gaussian noise.
 #pragma once
 
 #include "pipeline/model/source.h"
@@ -15,6 +15,8 @@ typedef struct {
     bool has_azimuth; // without one it is always on the beam's axis, and the rest is not used
     double azimuth_deg, east_m, north_m, east_mps, north_mps; // at the first pulse
     List turns; // pairs of a time, and the degrees a second by which it turns from then on
+    double elevation_deg;
+    size_t patch; // of which it is a point, if it is clutter
 } Target;
 
 typedef struct {
@@ -28,6 +30,10 @@ typedef struct {
     size_t points;
     double point_db;
 } Clutter;
+
+typedef struct {
+    double jnr_db, angle_deg, elevation_deg;
+} Jammer;
 
 typedef enum { BEAM_GAUSSIAN, BEAM_SINC } BeamPattern;
 
@@ -49,9 +55,28 @@ typedef struct {
     bool second_time_around;
     const Target *points; // the clutter's point scatterers, which echo as targets do but are not in the truth
     size_t point_count;
+    const Jammer *jammers;
+    size_t jammer_count;
+    size_t transmitters; // that take turns, each of which all the `channels` hear
+    bool dechirped, real;
+    double if_hz;
 } Scene;
 
-extern const Param scene_params[], target_params[], clutter_params[];
+extern const Param scene_params[], target_params[], clutter_params[], jammer_params[];
+
+static inline size_t scene_transmitters(const Scene *scene) {
+    return scene->transmitters ? scene->transmitters : 1;
+}
+
+// Of the virtual array: channel t x `channels` + r is receiver r's echo of transmitter t.
+static inline size_t scene_channels(const Scene *scene) {
+    return scene_transmitters(scene) * scene->channels;
+}
+
+// The numbers in a sample.
+static inline size_t scene_parts(const Scene *scene) {
+    return scene->real ? 1 : 2;
+}
 
 Cube scene_cube(const Scene *scene);
 

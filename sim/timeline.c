@@ -23,12 +23,22 @@ SceneCpi scene_cpi(const Scene *scene, size_t number) {
     for (size_t place = 0; place < length; place++) {
         SceneCpi burst = burst_of(scene, place);
         size_t pulses = (number / length + (place < number % length)) * burst.pulses;
+        cpi.first_pulse += pulses;
         if (burst.prf_hz == cpi.prf_hz)
             cpi.earlier_pulses += (double)pulses;
         else
             cpi.earlier_s += (double)pulses / burst.prf_hz;
     }
     return cpi;
+}
+
+double transmitter_turn(const Scene *scene, double prf_hz, size_t transmitter) {
+    double step_s = scene->radar.transmitter_step_s;
+    return (double)transmitter * (isnan(step_s) ? 1 / (double)scene_transmitters(scene) : step_s * prf_hz);
+}
+
+SentPulse scene_slot(const Scene *scene, const SceneCpi *cpi, size_t slot) {
+    return (SentPulse){*cpi, slot % cpi->pulses, .turn = transmitter_turn(scene, cpi->prf_hz, slot / cpi->pulses)};
 }
 
 bool scene_earlier_pulse(const Scene *scene, SentPulse *sent) {
@@ -90,13 +100,41 @@ Status scene_modes(const Scene *scene, Pool *pool, SceneModes *modes, Error *err
     return OK;
 }
 
+// With a step of 0 the transmitters send at once, and their echoes are taken to have been told apart.
+static Status check_transmitters(const Scene *scene, const Radar *radar, Error *error) {
+    size_t count = scene_transmitters(scene);
+    double step_s = transmitter_turn(scene, radar->prf_hz, 1) / radar->prf_hz;
+    double lasts_s = radar->pulse_width_s * (1 - PERIOD_ROUNDING);
+    if (count > 1 && step_s > 0 && (step_s < lasts_s || (double)(count - 1) * step_s + lasts_s > 1 / radar->prf_hz))
+        return FAIL(error,
+                    "transmitters: %zu pulses of %g s, %g s apart, cannot take turns in the %g s between one "
+                    "transmitter's; see radar.transmitter_step_s and radar.prf_hz",
+                    count, radar->pulse_width_s, step_s, 1 / radar->prf_hz);
+    return OK;
+}
+
+static Status check_waveform(const Scene *scene, const Radar *radar, Error *error) {
+    if (!scene->dechirped) {
+        Status status = radar_check_pulse(radar, error);
+        if (status != OK && (radar->bandwidth_hz > radar->sample_rate_hz || radar->sweep == SWEEP_TRIANGLE))
+            error_append(error, "; an FMCW scene has \"dechirped\": true");
+        return status;
+    }
+    TRY(radar_check_beats(radar, error));
+    double sweep_samples = (radar->pulse_width_s - fmax(radar->adc_start_s, 0)) * radar->sample_rate_hz;
+    if ((double)scene->samples > sweep_samples + 1)
+        return FAIL(error, "samples: %zu are more than the %.6g that a sweep lasts", scene->samples, sweep_samples);
+    return OK;
+}
+
 static Status check_burst(const Scene *scene, SceneCpi burst, Error *error) {
     Radar radar = radar_in_mode(&scene->radar, burst.prf_hz);
     double lasts_s = (double)burst.pulses / burst.prf_hz;
     TRY(radar_check(&radar, error));
-    TRY(radar_check_pulse(&radar, error));
-    if ((double)scene->channels * (double)burst.pulses * (double)scene->samples > (double)MAX_BATCH_CELLS)
-        return FAIL(error, "a CPI of %zu x %zu x %zu samples is more than the limit of %zu", scene->channels,
+    TRY(check_waveform(scene, &radar, error));
+    TRY(check_transmitters(scene, &radar, error));
+    if ((double)scene_channels(scene) * (double)burst.pulses * (double)scene->samples > (double)MAX_BATCH_CELLS)
+        return FAIL(error, "a CPI of %zu x %zu x %zu samples is more than the limit of %zu", scene_channels(scene),
                     burst.pulses, scene->samples, MAX_BATCH_CELLS);
     if (radar.cpi_period_s > 0 && radar.cpi_period_s < lasts_s * (1 - PERIOD_ROUNDING))
         return FAIL(error, "radar.cpi_period_s (%g) is less than the %g s that %zu pulses take at %g Hz",

@@ -9,6 +9,7 @@ typedef struct {
     size_t number, pulses;
     double prf_hz;
     double earlier_s, earlier_pulses;
+    size_t first_pulse; // counts those of all earlier CPIs
 } SceneCpi;
 
 SceneCpi scene_cpi(const Scene *scene, size_t number);
@@ -27,12 +28,24 @@ static inline double flight_time_s(const Scene *scene, const SceneCpi *cpi, doub
     return scene->restart ? pulse / cpi->prf_hz : pulse_time_s(cpi, pulse);
 }
 
+// How long after the first transmitter's pulse this one's comes, as a share of the time between pulses.
+double transmitter_turn(const Scene *scene, double prf_hz, size_t transmitter);
+
 // A pulse whose echoes may be received after a later one, which was sent `since_s` after it.
 typedef struct {
     SceneCpi cpi;
     size_t pulse;
     double since_s;
+    double turn; // its transmitter's
 } SentPulse;
+
+// Where it is among the first transmitter's pulses.
+static inline double sent_place(const SentPulse *sent) {
+    return (double)sent->pulse + sent->turn;
+}
+
+// A CPI's slots are its pulses, for one transmitter after another.
+SentPulse scene_slot(const Scene *scene, const SceneCpi *cpi, size_t slot);
 
 // Steps to the pulse before, which may be the last of the CPI before. False if there is none, or if the scene has no
 // second-time-around echoes.

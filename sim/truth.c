@@ -23,6 +23,7 @@ static Truth truth_at(const Scene *scene, size_t cpi, size_t target, double time
         .range_rate_mps = state.range_rate_mps,
         .snr_db = target_snr_db(scene, t, state.range_m) + gain_db,
         .angle_deg = t->angle_deg,
+        .elevation_deg = t->elevation_deg,
         .azimuth_deg = wrap_degrees(state.azimuth_deg),
         .east_m = cimag(state.place_m),
         .north_m = creal(state.place_m),

@@ -3,14 +3,16 @@
 #include "io/capture/capture.h"
 #include "io/hdf5/hdf5.h"
 #include "io/hdf5/stations.h"
+#include "pipeline/base/numeric.h"
 #include "pipeline/model/truth.h"
 
+#include <hdf5_hl.h>
 #include <string.h>
 
 struct CaptureWriter {
     Hdf5Output *file;
     hid_t samples, type;
-    hsize_t channels, pulse_samples;
+    hsize_t transmitters, receivers, pulse_samples;
     Hdf5Table truth;
 };
 
@@ -24,17 +26,31 @@ static Status write_radar_value(hid_t file, const cJSON *item, Error *error) {
                                                                      : OK;
 }
 
+// Only a capture with several transmitters has an axis for them, and then its axes need their names.
+static Status create_samples(CaptureWriter *self, const Source *source, Pool *pool, Error *error) {
+    static const char *const names[] = {"cpi", "transmitter", "channel", "pulse", "sample"};
+    const Cube *cube = &source->cube;
+    hsize_t cpis = source->cpis.count;
+    self->transmitters = max_size(cube->array.transmitters, 1);
+    self->receivers = cube->channels / self->transmitters;
+    self->pulse_samples = cube->columns.length;
+    bool plain = self->transmitters == 1;
+    hsize_t shape[] = {cpis, plain ? cpis : self->transmitters, self->receivers, cube->rows.length,
+                       self->pulse_samples};
+    TRY(hdf5_element_type(cube->element, pool, &self->type, error));
+    TRY(hdf5_create_array(self->file->id, "iq", self->type, shape + plain, 5 - plain, pool, &self->samples, error));
+    for (unsigned d = 0; !plain && d < COUNT(names); d++)
+        TRY(hdf5_check(H5DSset_label(self->samples, d, names[d]), error));
+    return cube->real_samples ? hdf5_write_attribute(self->samples, REAL_ATTRIBUTE, H5T_NATIVE_INT, &(int){1}, 1, error)
+                              : OK;
+}
+
 static Status lay_out(CaptureWriter *self, const Source *source, const cJSON *attributes, const TableType *truth,
                       Pool *pool, Error *error) {
     hid_t file = self->file->id;
-    const Cube *cube = &source->cube;
-    hsize_t shape[] = {source->cpis.count, cube->channels, cube->rows.length, cube->columns.length};
-    self->channels = cube->channels;
-    self->pulse_samples = cube->columns.length;
     for (const cJSON *item = attributes->child; item; item = item->next)
         TRY(write_radar_value(file, item, error));
-    TRY(hdf5_element_type(cube->element, pool, &self->type, error));
-    TRY(hdf5_create_array(file, "iq", self->type, shape, 4, pool, &self->samples, error));
+    TRY(create_samples(self, source, pool, error));
     return hdf5_create_table(file, truth->name, truth, pool, &self->truth, error);
 }
 
@@ -57,8 +73,10 @@ Status capture_writer_create_passive(const char *path, const Source *source, con
 
 Status capture_writer_write(CaptureWriter *writer, size_t record, size_t first_pulse, size_t pulses,
                             const void *samples, Rows truth, Error *error) {
-    TRY_WRITING(hdf5_write_box(writer->samples, writer->type, (hsize_t[]){record, 0, first_pulse, 0},
-                               (hsize_t[]){1, writer->channels, pulses, writer->pulse_samples}, samples, error),
+    bool plain = writer->transmitters == 1;
+    hsize_t start[] = {record, plain ? record : 0, 0, first_pulse, 0};
+    hsize_t count[] = {1, writer->transmitters, writer->receivers, pulses, writer->pulse_samples};
+    TRY_WRITING(hdf5_write_box(writer->samples, writer->type, start + plain, count + plain, samples, error),
                 writer->file, error);
     TRY_WRITING(hdf5_append(&writer->truth, truth, error), writer->file, error);
     return OK;
@@ -87,7 +105,8 @@ static Status open_dataset(hid_t file, const char *name, H5D_layout_t layout, si
     TRY(hdf5_hold(H5Dget_create_plist(*dataset), pool, &properties, error));
     TRY(hdf5_shape(*dataset, &shape, error));
     bool plain = H5Pget_layout(properties) == layout && H5Pget_nfilters(properties) == 0;
-    return plain && shape.rank == rank ? OK : FAIL(error, "/%s is stored in another way", name);
+    bool has_transmitters = rank > 1 && shape.rank == rank + 1;
+    return plain && (shape.rank == rank || has_transmitters) ? OK : FAIL(error, "/%s is stored in another way", name);
 }
 
 // Users give their recordings an /iq and a /truth too, so the way in which they are stored counts.

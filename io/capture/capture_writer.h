@@ -1,4 +1,5 @@
 // Writes a capture: /iq as (cpi, channel, pulse, sample), /truth, root attributes, and any datasets of timing.
+// Where transmitters take turns, /iq is (cpi, transmitter, channel, pulse, sample).
 #pragma once
 
 #include "pipeline/base/json.h"

@@ -157,9 +157,9 @@ Status hdf5_write_array(hid_t parent, const char *path, hid_t type, const hsize_
 }
 
 Status hdf5_element_type(Element element, Pool *pool, hid_t *type, Error *error) {
-    if (element == ELEMENT_FLOAT32)
-        return hdf5_hold(H5Tcopy(H5T_NATIVE_FLOAT), pool, type, error);
-    hid_t part = element == ELEMENT_INT16 ? H5T_NATIVE_INT16 : H5T_NATIVE_FLOAT;
+    hid_t part = element_bits(element) == 16 ? H5T_NATIVE_INT16 : H5T_NATIVE_FLOAT;
+    if (element_parts(element) == 1)
+        return hdf5_hold(H5Tcopy(part), pool, type, error);
     TRY(hdf5_hold(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part)), pool, type, error));
     TRY(hdf5_check(H5Tinsert(*type, "r", 0, part), error));
     return hdf5_check(H5Tinsert(*type, "i", H5Tget_size(part), part), error);

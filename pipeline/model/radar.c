@@ -26,6 +26,9 @@ const Param radar_params[] = {
     {FIELD(Radar, slope_hz_per_s, REAL), .min = -1e21, .max = 1e21, .unit = "Hz/s",
      .help = "FMCW: rate of the sweep, in place of bandwidth and pulse width; 1 MHz/us is 1e12. It is negative if the "
              "sweep, or a triangle's first, falls."},
+    {FIELD(Radar, adc_start_s, REAL), .min = -1e15, .max = 1e15, .unit = "s",
+     .help =
+         "For a `triangle`: from a ramp's start to its row's first sample, less the receiver's delay. By default 0."},
     {FIELD(Radar, transmitter_step_s, REAL), .min = 0, .max = 1e15, .unit = "s",
      .help = "From one transmitter's pulse to the next one's, where they take turns. `prf_hz` is that of one of them."},
     {FIELD(Radar, element_positions_m, REAL), POSITIONS,
@@ -150,6 +153,18 @@ Status radar_check_sweep(const Radar *radar, Error *error) {
     if (radar->pulse_width_s * radar->prf_hz > 1)
         return FAIL(error, "radar.pulse_width_s (%g) is longer than the %g s between pulses", radar->pulse_width_s,
                     1 / radar->prf_hz);
+    return OK;
+}
+
+Status radar_check_beats(const Radar *radar, Error *error) {
+    TRY(RADAR_REQUIRE(radar, sample_rate_hz, error));
+    if (radar->slope_hz_per_s == 0 && !(radar->bandwidth_hz > 0))
+        return FAIL(error, "needs a sweep, but radar.slope_hz_per_s is 0");
+    if (isnan(radar->bandwidth_hz) && isnan(radar->pulse_width_s))
+        return FAIL(error, "needs radar.slope_hz_per_s, or else radar.bandwidth_hz and radar.pulse_width_s");
+    TRY(radar_check_sweep(radar, error));
+    if (!isnormal(radar_slope_hz_per_s(radar)))
+        return FAIL(error, "needs a sweep, but radar.bandwidth_hz is %g", radar->bandwidth_hz);
     return OK;
 }
 

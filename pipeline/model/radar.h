@@ -18,8 +18,8 @@ typedef struct {
     List stations_m, stations_deg;                                        // of a passive network, two items each
     List prf_cycle_hz; // of successive CPIs, if they differ. A plan's radar has none: `prf_hz` is then its mode's.
     double cpi_period_s, scan_s, start_azimuth_deg, beamwidth_deg;
-    double slope_hz_per_s, transmitter_step_s;         // of FMCW
-    List element_positions_m, transmitter_positions_m; // x and z of each: see antenna_array.h
+    double slope_hz_per_s, adc_start_s, transmitter_step_s; // of FMCW
+    List element_positions_m, transmitter_positions_m;      // x and z of each: see antenna_array.h
 } Radar;
 
 extern const Param radar_params[];
@@ -54,6 +54,9 @@ double radar_slope_hz_per_s(const Radar *radar);
 
 // Checks that the sweep is known, and that this radar could send it.
 Status radar_check_sweep(const Radar *radar, Error *error);
+
+// The same for FMCW, which needs a slope.
+Status radar_check_beats(const Radar *radar, Error *error);
 
 // The same for a pulse, whose whole band must also be sampled.
 Status radar_check_pulse(const Radar *radar, Error *error);

@@ -19,6 +19,7 @@ static const Column truth_columns[] = {
     {COLUMN(Truth, east_mps, FLOAT64), "m/s", "its velocity", .if_absent = &absent_nan},
     {COLUMN(Truth, north_mps, FLOAT64), "m/s", "its velocity", .if_absent = &absent_nan},
     {COLUMN(Truth, scan, INT32), NULL, "of a pass of the beam; -1 in a row for a CPI", .if_absent = &not_a_pass},
+    {COLUMN(Truth, elevation_deg, FLOAT64), "deg", "its angle above the array's horizon", .if_absent = &absent_zero},
     {0},
 };
 

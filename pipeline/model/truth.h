@@ -13,6 +13,7 @@ typedef struct {
     double time_s, range_m, doppler_hz, range_rate_mps, snr_db, angle_deg;
     double azimuth_deg, east_m, north_m, east_mps, north_mps; // NAN for a target that has only a range
     int scan;                                                 // of a pass, or NOT_A_PASS
+    double elevation_deg;
 } Truth;
 
 static inline bool truth_is_pass(const Truth *truth) {

@@ -4,6 +4,7 @@
 #include "io/capture/capture.h"
 #include "io/capture/capture_writer.h"
 #include "pipeline/model/truth.h"
+#include "sim/dechirp.h"
 #include "sim/receiver.h"
 #include "sim/timeline.h"
 #include "sim/truth.h"
@@ -80,7 +81,8 @@ static Status write_capture(const Simulation *self, const Scene *scene, Device *
         truth.count = 0;
         TRY(scene_append_truth(scene, cpi, &pool, &truth, error));
         TRY(source_read(sources[mode], made[mode]++, 1, samples, error));
-        *saturated += count_saturated((const int16_t *)samples, 2 * cube_cells(&sources[mode]->cube), scene->adc_bits);
+        *saturated += count_saturated((const int16_t *)samples, scene_parts(scene) * cube_cells(&sources[mode]->cube),
+                                      scene->adc_bits);
         TRY(capture_writer_write(writer, is_stacked(scene) ? 0 : cpi, stacked_pulses, pulses, samples,
                                  (Rows){truth.items, truth.count}, error));
         stacked_pulses += is_stacked(scene) ? pulses : 0;
@@ -95,15 +97,22 @@ static void summarise(const Scene *scene, const Device *device, Error *summary) 
         fewest = min_size(fewest, scene_cpi(scene, cpi).pulses);
         most = max_size(most, scene_cpi(scene, cpi).pulses);
     }
-    error_set(summary, "%zu CPI%s of %zu x ", scene->cpis, plural(scene->cpis), scene->channels);
+    error_set(summary, "%zu CPI%s of ", scene->cpis, plural(scene->cpis));
+    if (scene->transmitters > 1)
+        error_append(summary, "%zu x ", scene->transmitters);
+    error_append(summary, "%zu x ", scene->channels);
     error_append(summary, fewest < most ? "(%zu to %zu)" : "%zu", fewest, most);
-    error_append(summary, " x %zu samples, %zu targets, on %s", scene->samples, scene->target_count,
-                 backend_name(device));
+    error_append(summary, " x %zu %ssamples, %zu targets", scene->samples, scene->real ? "real " : "",
+                 scene->target_count);
+    if (scene->jammer_count)
+        error_append(summary, ", %zu jammer%s", scene->jammer_count, plural(scene->jammer_count));
+    error_append(summary, ", on %s", backend_name(device));
 }
 
 static void warn_of_unseen_targets(const Scene *scene, Warnings *warnings) {
     Cube cube = scene_cube(scene);
-    double last_m = axis_position(&cube.columns, (double)(scene->samples - 1));
+    double last_m = scene->dechirped ? cube.columns.origin + beat_steps(scene) * beat_step_m(scene)
+                                     : axis_position(&cube.columns, (double)(scene->samples - 1));
     for (size_t t = 0; t < scene->target_count; t++)
         if (scene->targets[t].range_m < cube.columns.origin ||
             (scene->targets[t].range_m > last_m && !scene->second_time_around))

@@ -31,7 +31,7 @@ static Scene busy_scene(void) {
 }
 
 static size_t parts_of(const Scene *scene) {
-    return 2 * scene->cpis * scene->channels * scene->pulses * scene->samples;
+    return scene_parts(scene) * scene->cpis * scene_channels(scene) * scene->pulses * scene->samples;
 }
 
 static const void *simulate(const Scene *scene, Device *on, size_t batch_cpis) {
@@ -109,6 +109,25 @@ static void tiny_scanning_scene_is_the_same_on_a_device(void **state) {
     check_twins_agree(&scene, device);
 }
 
+static void tiny_jammed_scenes_of_any_receiver_are_the_same_on_a_device(void **state) {
+    (void)state;
+    const Jammer jammers[] = {{15, 40}, {8, -12}};
+    Scene scene = busy_scene();
+    scene.jammers = jammers;
+    scene.jammer_count = COUNT(jammers);
+    scene.transmitters = 2;
+    scene.radar.transmitter_step_s = 3e-4;
+    scene.real = true;
+    scene.if_hz = 4.321e5;
+    check_twins_agree(&scene, device);
+    scene.dechirped = true;
+    scene.real = false;
+    scene.if_hz = 0;
+    scene.radar.sweep = SWEEP_TRIANGLE;
+    scene.radar.pulse_width_s = 12.3e-6;
+    check_twins_agree(&scene, device);
+}
+
 // In floats, this chirp's 2,500 turns and this range's 2e9 would leave nothing of the phase's last digits.
 static void a_device_keeps_the_phase_of_a_long_chirp_from_far_away(void **state) {
     (void)state;
@@ -123,4 +142,6 @@ static void a_device_keeps_the_phase_of_a_long_chirp_from_far_away(void **state)
 }
 
 TESTS(TEST(tiny_scene_is_the_same_on_a_device_in_any_batches), TEST(tiny_adc_rounds_and_saturates),
-      TEST(tiny_scanning_scene_is_the_same_on_a_device), TEST(a_device_keeps_the_phase_of_a_long_chirp_from_far_away))
+      TEST(tiny_scanning_scene_is_the_same_on_a_device),
+      TEST(tiny_jammed_scenes_of_any_receiver_are_the_same_on_a_device),
+      TEST(a_device_keeps_the_phase_of_a_long_chirp_from_far_away))

@@ -103,6 +103,14 @@ static Status read_axis_names(hid_t file, const char *path, Pool *pool, Dataset 
     return OK;
 }
 
+// Plain numbers might be pairs, or half of them, unless an attribute says otherwise.
+static bool is_marked_real(hid_t object) {
+    SCOPED Pool scratch = {0};
+    cJSON *mark;
+    return hdf5_read_attribute(object, REAL_ATTRIBUTE, &scratch, &mark, &(Error){""}) == OK &&
+           cJSON_GetNumberValue(mark) == 1;
+}
+
 static Status open_dataset(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
     SCOPED Pool scratch = {0};
     hid_t object;
@@ -114,6 +122,7 @@ static Status open_dataset(const Capture *capture, const char *name, Pool *pool,
     TRY(hdf5_hold(H5Oopen(capture->file, name, H5P_DEFAULT), &scratch, &object, error));
     if (H5Iget_type(object) != H5I_DATASET)
         return OK;
+    dataset->is_real = is_marked_real(object);
     pool_release(&scratch); // while it is open, so are any sources of a virtual dataset
     TRY(hdf5_store_open(capture->file, name, (StoreOptions){.finds_gaps = true}, pool, &dataset->store, error));
     TRY(read_axis_names(capture->file, name, pool, dataset, error));
