@@ -72,7 +72,7 @@ static Status pair_values(const Result *const results[VERSIONS], const Overlap *
     for (int v = 0; v < VERSIONS; v++) {
         const Plan *plan = results[v]->plan;
         for (const Value *value = plan->values; value < plan->values + plan->value_count; value++) {
-            if (!result_has(results[v], value) || (value->table == &plot_table && !plots_comparable(results)))
+            if (!result_has(results[v], value) || (table_is(value->table, &plot_table) && !plots_comparable(results)))
                 continue;
             const Value *other = namesake(results[v], value, results[1 - v]);
             Numbering channels = {0};

@@ -24,7 +24,7 @@ static Sighting sighting_of(const Stage *stage, const void *row, int number) {
     if (track_takes_plots(stage))
         return (Sighting){number, plot->time_s, location_of(plot->range_m, NAN)};
     return (Sighting){track_reads_a_file(stage) ? report->row : number, report->time_s,
-                      location_of(report->range_m, track_has_beams(stage) ? NAN : report->azimuth_deg)};
+                      location_of(report->range_m, track_has_angles(stage) ? NAN : report->azimuth_deg)};
 }
 
 static Status link_rows(TrackRecord *record, Error *error) {

@@ -102,8 +102,9 @@ void results_clear(Results *results) {
     }
 }
 
-static Status append_plots(Results *results, Rows rows, Error *error) {
-    for (const Plot *row = rows.rows; rows.count-- > 0; row++) {
+static Status append_plots(Results *results, const TableType *type, Rows rows, Error *error) {
+    for (size_t r = 0; r < rows.count; r++) {
+        const Plot *row = row_at(type, rows, r);
         rc_plot plot = {.cpi = row->cell.cpi,
                         .channel = row->cell.channel,
                         .range_bin = row->cell.range_bin,
@@ -141,7 +142,8 @@ static Status append_rows(Results *results, Output *output, Rows rows, Error *er
     update_views(output);
     if (output->value == &cpis)
         return append_cpis(results, rows, error);
-    return output->name == plot_table.name ? append_plots(results, rows, error) : OK;
+    return output->name == plot_table.name ? append_plots(results, table_exported(output->value->table), rows, error)
+                                           : OK;
 }
 
 static Status append_cube_cpi(Results *results, Output *output, int number, Error *error) {

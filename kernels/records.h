@@ -32,8 +32,17 @@ enum {
     PLOT_EDGE_WINDOW = 2,
     PLOT_PARTIAL_APERTURE = 4,
     PLOT_BIASED_DOPPLER = 8,
-    PLOT_FROM_MAP = 16
+    PLOT_FROM_MAP = 16,
+    PLOT_POOR_ANGLE_FIT = 32
 };
+
+// The plane wave that best explains a plot's cell in every channel.
+typedef struct {
+    float u, w;        // its direction: see pipeline/model/antenna_array.h
+    float fit;         // the share of the cell's power that it explains
+    float snr;         // its power in a beam that is steered to it, over the noise there
+    int doppler_folds; // PRFs that must be added to the plot's Doppler, for the transmitters' phases to line up
+} Arrival;
 
 typedef struct {
     Cell cell; // the peak
@@ -48,9 +57,11 @@ typedef struct {
         float power, clutter;
     } beside[2]; // the cells below and above the peak in Doppler, and the background around their range; likewise 0
     float marginality; // 1 over the share by which its amplitude passed as a target's.
+    Arrival arrival;   // only `angle` measures this
     // The host derives the rest.
     int flags;
-    HostDouble time_s, range_m, doppler_hz, range_rate_mps, angle_deg, azimuth_m, prf_hz, azimuth_deg;
+    float sigma_angle_deg;
+    HostDouble time_s, range_m, doppler_hz, range_rate_mps, angle_deg, azimuth_m, prf_hz, azimuth_deg, elevation_deg;
 } Plot;
 
 // The shape of each map in a batch.

@@ -15,6 +15,7 @@
     STAGE(integrate)                                                                                                   \
     STAGE(cfar)                                                                                                        \
     STAGE(plots)                                                                                                       \
+    STAGE(angle)                                                                                                       \
     STAGE(clutter_map)                                                                                                 \
     STAGE(binary_integration)                                                                                          \
     STAGE(reports)                                                                                                     \

@@ -1,5 +1,12 @@
 #include "pipeline/model/antenna_array.h"
 
+// Elements that are nearer than this to a point or a line, in wavelengths, are on it.
+#define LEAST_OFFSET 0.01
+// A lobe with this share of the main lobe's power cannot be told from it.
+#define GRATING_POWER 0.98
+
+enum { MOST_GRATING_TURNS = 64 };
+
 // Receivers are listed, or evenly spaced. So are transmitters, each of which then carries on the line of receivers.
 static Status check_positions(const Radar *radar, size_t transmitters, size_t receivers, Error *error) {
     size_t listed = radar->element_positions_m.count / 2,
@@ -59,4 +66,123 @@ Status array_of_cube(const Cube *cube, const Radar *radar, Pool *pool, AntennaAr
     TRY(array_of_radar(&seen, cube->array.transmitters, cube->array.receivers, pool, array, error));
     array->mirrored = cube->pulse_mirrored;
     return OK;
+}
+
+Status array_of_held_channels(const Cube *cube, const Radar *radar, Pool *pool, AntennaArray *array, Error *error) {
+    TRY(array_of_cube(cube, radar, pool, array, error));
+    array->count = cube->channels;
+    for (size_t c = 0; cube->channel_set.held && c < cube->channels; c++)
+        array->elements[c] = array->elements[cube->channel_set.held[c]];
+    return OK;
+}
+
+bool array_takes_turns(const AntennaArray *array) {
+    return array->elements[array->count - 1].delay_s != array->elements->delay_s;
+}
+
+void array_warn_of_turns(const AntennaArray *array, const Cube *cube, const Radar *radar, Error *warning) {
+    if (!array_takes_turns(array))
+        return;
+    if (cube->rows.kind != AXIS_DOPPLER)
+        WARN(warning,
+             "the phase that a mover gains between transmitters shifts its angle; only after mtd is that undone");
+    else if (isnan(radar->transmitter_step_s))
+        WARN(warning, "radar.transmitter_step_s is not given, so the transmitters are taken to send at even steps");
+}
+
+// Grating lobes
+
+static ArrayElement baseline(const AntennaArray *array, size_t channel) {
+    return (ArrayElement){array->elements[channel].x - array->elements->x,
+                          array->elements[channel].z - array->elements->z};
+}
+
+// The shortest from the first element that is not along `other`, a unit vector or zero. With none, it is zero.
+static ArrayElement shortest_baseline(const AntennaArray *array, ArrayElement other) {
+    ArrayElement shortest = {0};
+    double least = INFINITY;
+    for (size_t c = 1; c < array->count; c++) {
+        ArrayElement b = baseline(array, c);
+        double along = b.x * other.x + b.z * other.z, length = hypot(b.x, b.z);
+        if (length < least && hypot(b.x - along * other.x, b.z - along * other.z) > 10 * LEAST_OFFSET)
+            least = length, shortest = b;
+    }
+    return shortest;
+}
+
+static bool repeats_after(const AntennaArray *array, Direction shift) {
+    double complex sum = 0;
+    for (size_t c = 0; c < array->count; c++)
+        sum += phasor(array->elements[c].x * shift.u + array->elements[c].z * shift.w);
+    return squared_magnitude(sum / (double)array->count) >= GRATING_POWER;
+}
+
+// From a beam to its grating lobe, the phase across every baseline changes by whole turns. So only the shifts that do
+// that for two short baselines need be tried. A linear array's second is any across it, which does not turn.
+bool array_grating_lobe(const AntennaArray *array, Direction beam, Direction reach, double radius, Direction *lobe) {
+    ArrayElement a = shortest_baseline(array, (ArrayElement){0});
+    double length = hypot(a.x, a.z), nearest = INFINITY;
+    if (length == 0)
+        return false;
+    ArrayElement b = shortest_baseline(array, (ArrayElement){a.x / length, a.z / length});
+    int a_turns = (int)fmin(ceil(2 * length), MOST_GRATING_TURNS),
+        b_turns = (int)fmin(ceil(2 * hypot(b.x, b.z)), MOST_GRATING_TURNS);
+    b = b_turns ? b : (ArrayElement){-a.z, a.x};
+    double area = a.x * b.z - a.z * b.x;
+    for (int m = -a_turns; m <= a_turns; m++) {
+        for (int n = -b_turns; n <= b_turns; n++) {
+            Direction shift = {(m * b.z - n * a.z) / area, (n * a.x - m * b.x) / area};
+            Direction other = {beam.u + shift.u, beam.w + shift.w};
+            bool in_view =
+                fabs(other.u) <= reach.u && (!b_turns || fabs(other.w) <= reach.w) && hypot(other.u, other.w) <= radius;
+            if ((m || n) && in_view && hypot(shift.u, shift.w) < nearest && repeats_after(array, shift))
+                nearest = hypot(shift.u, shift.w), *lobe = other;
+        }
+    }
+    return isfinite(nearest);
+}
+
+void array_warn_of_beams(const AntennaArray *array, List angles_deg, Error *warning) {
+    double edge = 1 + GRATING_ROUNDING;
+    Direction lobe;
+    for (const double *angle_deg = angles_deg.items; angle_deg < angles_deg.items + angles_deg.count; angle_deg++) {
+        if (!array_grating_lobe(array, direction_of(*angle_deg, 0), (Direction){edge, edge}, edge, &lobe))
+            continue;
+        WARN(warning,
+             "the spacing of the elements makes angles ambiguous: the beam at %g degrees has a grating lobe at %.1f",
+             *angle_deg, direction_angle_deg(lobe));
+        if (fabs(lobe.w) > GRATING_ROUNDING)
+            error_append(warning, ", at an elevation of %.1f", direction_elevation_deg(lobe));
+        return;
+    }
+}
+
+// Accuracy
+
+Aperture array_aperture(const AntennaArray *array) {
+    Aperture self = {0};
+    double count = (double)array->count, least = pow(2 * M_PI * LEAST_OFFSET, 2);
+    for (const ArrayElement *element = array->elements; element < array->elements + array->count; element++)
+        self.centre_x += element->x / count, self.centre_z += element->z / count;
+    for (const ArrayElement *element = array->elements; element < array->elements + array->count; element++) {
+        double x = 2 * M_PI * (element->x - self.centre_x), z = 2 * M_PI * (element->z - self.centre_z);
+        self.xx += x * x / count, self.xz += x * z / count, self.zz += z * z / count;
+    }
+    if (self.xx > least && self.zz <= least)
+        self.shape = APERTURE_LINEAR, self.xz = self.zz = 0;
+    else
+        self.shape =
+            self.xx * self.zz - self.xz * self.xz > least * (self.xx + self.zz) ? APERTURE_PLANAR : APERTURE_OTHER;
+    return self;
+}
+
+// The covariance of u and w is the inverse of the aperture's, over 2 SNR.
+DirectionError aperture_bound(const Aperture *aperture, Direction direction, double snr) {
+    bool planar = aperture->shape == APERTURE_PLANAR;
+    double zz = planar ? aperture->zz : 1, scale = 1 / (2 * snr * (aperture->xx * zz - aperture->xz * aperture->xz));
+    double uu = scale * zz, uw = -scale * aperture->xz, ww = planar ? scale * aperture->xx : 0;
+    double cos_squared = 1 - direction.w * direction.w, y_squared = cos_squared - direction.u * direction.u;
+    double u_per_w = direction.u * direction.w / cos_squared;
+    double angle = sqrt((uu + 2 * u_per_w * uw + u_per_w * u_per_w * ww) / (y_squared < 0 ? 0 : y_squared));
+    return (DirectionError){angle / RADIANS_PER_DEGREE, planar ? sqrt(ww / cos_squared) / RADIANS_PER_DEGREE : NAN};
 }

@@ -85,7 +85,7 @@ static void compare_by_columns(const TablePair *pair, Difference *difference) {
 
 void difference_add_table(Difference *difference, const Value *value, const Rows rows[VERSIONS],
                           const Rows inputs[VERSIONS], TableTolerance tolerance) {
-    TablePair pair = {value_origin(value), .tolerance = tolerance};
+    TablePair pair = {value_origin(value), .tolerance = tolerance, .judged = value};
     for (int v = 0; v < VERSIONS; v++) {
         pair.rows[v] = rows[v];
         pair.inputs[v] = inputs ? inputs[v] : (Rows){0};

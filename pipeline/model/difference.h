@@ -41,6 +41,7 @@ struct TablePair {
     Rows rows[VERSIONS];
     Rows inputs[VERSIONS]; // the tables that this stage took, if it takes one
     TableTolerance tolerance;
+    const Value *judged; // that the rows are of, which may have gained columns since
 };
 
 // By the table type's own rules if it has any. Otherwise both versions must have the same keys, and each column must

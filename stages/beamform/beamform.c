@@ -1,9 +1,14 @@
 #include "stages/beamform/beamform.h"
 
+#include "pipeline/model/antenna_array.h"
 #include "pipeline/model/noise.h"
-#include "pipeline/model/source.h"
+
+#include <gsl/gsl_interp.h>
+#include <stdlib.h>
 
 enum { MAX_BEAMS = 1024 };
+
+#define SAME_COLUMN 0.05 // of the mean step in x, within which elements differ only by the rounding of their positions
 
 static const Param params[] = {
     {FIELD(Beamform, angles_deg, REAL), .list_max = MAX_BEAMS, .or_single = true, .min = -90, .max = 90, .unit = "deg",
@@ -14,29 +19,83 @@ static const Param params[] = {
     {0},
 };
 
-// w[c] exp(-j 2 pi c d sin(angle) / wavelength)
+static int ascending(const void *one, const void *other) {
+    double a = *(const double *)one, b = *(const double *)other;
+    return (a > b) - (a < b);
+}
+
+// The window runs along x, with a point for each column of elements. The taper has unit energy.
+static Status design_taper(Window *window, const AntennaArray *array, Pool *pool, double **taper, Error *error) {
+    double *columns_x, *points, energy = 0;
+    size_t columns = 1;
+    TRY(NEW(columns_x, array->count, pool, error));
+    TRY(NEW(*taper, array->count, pool, error));
+    for (size_t c = 0; c < array->count; c++)
+        columns_x[c] = array->elements[c].x;
+    qsort(columns_x, array->count, sizeof *columns_x, ascending);
+    double same_column = SAME_COLUMN * (columns_x[array->count - 1] - columns_x[0]) / (double)array->count;
+    for (size_t c = 1; c < array->count; c++)
+        if (columns_x[c] > columns_x[columns - 1] + same_column)
+            columns_x[columns++] = columns_x[c];
+    TRY(window_design(window, columns, pool, &points, error));
+    for (size_t c = 0; c < array->count; c++) {
+        (*taper)[c] = points[gsl_interp_bsearch(columns_x, array->elements[c].x, 0, columns)];
+        energy += (*taper)[c] * (*taper)[c];
+    }
+    if (!(energy > 0))
+        return FAIL(error, ".window: is zero at every element");
+    for (size_t c = 0; c < array->count; c++)
+        (*taper)[c] /= sqrt(energy);
+    return OK;
+}
+
+// Each row is taken to hold only targets at its own Doppler, unfolded.
+static Status undo_motion(Beamform *self, const Axis *rows, const AntennaArray *array, Pool *pool, Error *error) {
+    TRY(NEW(self->motion, rows->length * array->count, pool, error));
+    for (size_t row = 0; row < rows->length; row++)
+        for (size_t c = 0; c < array->count; c++)
+            self->motion[row * array->count + c] =
+                (float complex)conj(array_steering(array, c, (Direction){0}, axis_position(rows, (double)row)));
+    return OK;
+}
+
+static Status follow_turns(Stage *stage, const AntennaArray *array, Pool *pool, Error *error) {
+    const Cube *cube = &stage->in[0]->cube;
+    if (!array_takes_turns(array) || cube->rows.kind != AXIS_DOPPLER)
+        return OK;
+    TRY(RADAR_REQUIRE(stage->radar, prf_hz, error));
+    DESCRIBE_MORE(stage, "; motion between transmitters undone");
+    return undo_motion(stage->settings, &cube->rows, array, pool, error);
+}
+
+// The taper times the conjugate of the steering vector.
 static Status steer(Stage *stage, Pool *pool, Matrix *weights, Error *error) {
+    SCOPED Pool scratch = {0};
     Beamform *self = stage->settings;
-    const Radar *radar = stage->radar;
-    size_t channels = stage->in[0]->cube.channels;
-    double *taper, spacing_m = stage->in[0]->cube.array.spacing_m;
+    const Cube *cube = &stage->in[0]->cube;
+    AntennaArray array;
+    double *taper;
     if (!self->angles_deg.count)
         return FAIL(error, ".angles_deg: give the angles to steer to, or weights");
-    TRY(radar_require(spacing_m, "element_spacing_m", error));
-    TRY(RADAR_REQUIRE(radar, carrier_hz, error));
-    TRY(window_design(&self->window, channels, pool, &taper, error));
-    *weights = (Matrix){self->angles_deg.count, channels};
-    TRY(NEW(weights->items, weights->rows * channels, pool, error));
-    double spacing = spacing_m * radar->carrier_hz / SPEED_OF_LIGHT_MPS; // in wavelengths
-    for (size_t b = 0; b < weights->rows; b++) {
-        double turns = spacing * sin(self->angles_deg.items[b] * M_PI / 180);
-        for (size_t c = 0; c < channels; c++)
-            weights->items[b * channels + c] =
-                taper[c] * phasor(-turns * numbering_number(cube_channels(&stage->in[0]->cube), c));
-    }
-    DESCRIBE(stage, "%zu channels %.3g wavelengths apart to %zu beam%s, window %s", channels, spacing, weights->rows,
+    TRY(array_of_held_channels(cube, stage->radar, &scratch, &array, error));
+    array.mirrored = false; // `plan` allows for that, in any weights
+    TRY(design_taper(&self->window, &array, &scratch, &taper, error));
+    *weights = (Matrix){self->angles_deg.count, array.count};
+    TRY(NEW(weights->items, weights->rows * array.count, pool, error));
+    for (size_t b = 0; b < weights->rows; b++)
+        for (size_t c = 0; c < array.count; c++)
+            weights->items[b * array.count + c] =
+                taper[c] * conj(array_steering(&array, c, direction_of(self->angles_deg.items[b], 0), 0));
+    Error spacing = {""}, warning = {""};
+    if (!stage->radar->element_positions_m.count && !stage->radar->transmitter_positions_m.count)
+        error_set(&spacing, " %.3g wavelengths apart",
+                  cube->array.spacing_m * stage->radar->carrier_hz / SPEED_OF_LIGHT_MPS);
+    DESCRIBE(stage, "%zu channels%.40s to %zu beam%s, window %s", array.count, spacing.message, weights->rows,
              plural(weights->rows), window_names[self->window.window]);
-    return OK;
+    array_warn_of_beams(&array, self->angles_deg, &warning);
+    array_warn_of_turns(&array, cube, stage->radar, &warning);
+    snprintf(stage->warning, sizeof stage->warning, "%.*s", (int)sizeof stage->warning - 1, warning.message);
+    return follow_turns(stage, &array, pool, error);
 }
 
 static double beam_energy(const Matrix *weights, size_t beam) {
@@ -79,6 +138,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     Beamform *self = stage->settings;
     Cube *out = &stage->out[0]->cube;
     Matrix weights;
+    self->motion = NULL;
     TRY(stage_require_all_channels(stage, error));
     TRY(self->weights.rows ? take_weights(stage, &weights, error) : steer(stage, pool, &weights, error));
 
@@ -94,8 +154,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
 
 const StageType beamform_stage = {
     .name = "beamform",
-    .summary =
-        "Forms beams from the channels of a linear array, or by your own weights. The beams become the channels.",
+    .summary = "Forms beams from the channels of an array, or by your own weights. The beams become the channels.",
     .params = params,
     .settings_size = sizeof(Beamform),
     .inputs = {{"iq", QUANTITY_IQ}},

@@ -9,6 +9,8 @@ typedef struct {
     List angles_deg;
     Matrix weights;
     float complex *coefficients; // beams x channels, as they apply to the input: y[b] = sum over c of this[b][c] x[c]
+    float complex
+        *motion; // NULL, or rows x channels: first takes out the phase that a mover gains between transmitters
 } Beamform;
 
 extern const StageType beamform_stage;

@@ -48,6 +48,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
         self->gates.range_m = self->gate_range_m;
     if (!has_doppler || !isnan(self->gate_rate_mps))
         self->gates.rate_mps = has_doppler ? self->gate_rate_mps : 0;
+    stage->out[0]->table = plots->table;
     stage->out[0]->capacity = plots->capacity;
     DESCRIBE(stage, "%zu of %zu CPIs, within %.4g m", self->m, self->n, self->gates.range_m);
     if (has_doppler)

@@ -116,6 +116,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
         self->pfa = default_pfa(self->plotter->in[PLOTS_DETECTIONS]->producer);
     for (int axis = 0; axis < MAP_AXES; axis++)
         self->main_lobe[axis] = main_lobe(&self->response->along[axis]);
+    stage->out[0]->table = stage->in[MAP_PLOTS]->table;
     stage->out[0]->capacity = stage->in[MAP_PLOTS]->capacity + cube_cells(&stage->in[MAP_CELLS + MAP_GROUND]->cube);
     TRY(describe_arrays(stage, pool, error));
     size_t cells = learnt_size(&stage->learnt->arrays[MAP_GROUND]) + learnt_size(&stage->learnt->arrays[MAP_COARSE]);

@@ -4,6 +4,8 @@
 // A relative error in power moves a plot by at most about this many bins, and its SNR by this many decibels.
 enum { BINS_PER_ERROR = 10, DECIBELS_PER_ERROR = 50 };
 
+#define TIED_FIT 0.005 // the most by which `angle` favours a direction for being nearer broadside
+
 static bool same_extent(const Plot *a, const Plot *b) {
     return same_map(a->cell, b->cell) && a->cells == b->cells && a->range_bin_min == b->range_bin_min &&
            a->range_bin_max == b->range_bin_max && a->doppler_bin_start == b->doppler_bin_start &&
@@ -23,15 +25,35 @@ static bool measures_agree(const Stage *stage, const Plot *a, const Plot *b, dou
     double prf_hz = isnan(b->prf_hz) ? radar->prf_hz : b->prf_hz;
     double turn_hz = prf_hz * round((a->doppler_hz - b->doppler_hz) / prf_hz); // if astride the edge
     double turn_m = cube->coupling_m_per_hz * (has_doppler ? turn_hz : 0);
-    return a->flags == b->flags && within(a->range_m - turn_m, b->range_m, bins * cube->columns.step) &&
+    return ((a->flags ^ b->flags) & ~PLOT_POOR_ANGLE_FIT) == 0 &&
+           within(a->range_m - turn_m, b->range_m, bins * cube->columns.step) &&
            column_agrees(a->power, b->power, tolerance * b->power, !isnan(b->power)) &&
            within(a->snr_db, b->snr_db, DECIBELS_PER_ERROR * tolerance) &&
            column_agrees(a->doppler_hz - turn_hz, b->doppler_hz, allowed_hz, has_doppler) &&
            column_agrees(a->range_rate_mps - radar_range_rate_mps(radar, turn_hz), b->range_rate_mps,
                          fabs(radar_range_rate_mps(radar, allowed_hz)), has_doppler) &&
            column_agrees(a->time_s, b->time_s, 1e-3 / radar->prf_hz, !isnan(radar->prf_hz)) &&
-           column_agrees(a->azimuth_m, b->azimuth_m, bins * cube->rows.step, cube->rows.kind == AXIS_AZIMUTH) &&
-           column_agrees(a->angle_deg, b->angle_deg, 0, cube->channel_set.angles_deg);
+           column_agrees(a->azimuth_m, b->azimuth_m, bins * cube->rows.step, cube->rows.kind == AXIS_AZIMUTH);
+}
+
+static bool sines_agree(double a_deg, double b_deg, double allowed) {
+    return column_agrees(sin(a_deg * RADIANS_PER_DEGREE), sin(b_deg * RADIANS_PER_DEGREE), allowed, !isnan(b_deg));
+}
+
+// A beam's angle is exact. A measured one is as sure in its sine as a range is in bins.
+static bool directions_agree(const Value *plots, const Plot *a, const Plot *b, double tolerance) {
+    double allowed = BINS_PER_ERROR * tolerance;
+    if (!plots_have_angles(plots))
+        return column_agrees(a->angle_deg, b->angle_deg, 0, plots->cube.channel_set.angles_deg);
+    return sines_agree(a->angle_deg, b->angle_deg, allowed) &&
+           (!plots_have_elevations(plots) || sines_agree(a->elevation_deg, b->elevation_deg, allowed)) &&
+           column_agrees(a->arrival.fit, b->arrival.fit, allowed, !isnan(b->arrival.fit)) &&
+           (a->arrival.doppler_folds == b->arrival.doppler_folds || isinf(allowed));
+}
+
+// Where no one echo explains a cell, two directions may do so equally badly.
+static bool directions_tie(const Plot *a, const Plot *b) {
+    return b->arrival.fit < GOOD_ANGLE_FIT && within(a->arrival.fit, b->arrival.fit, TIED_FIT);
 }
 
 static bool touches(const Stage *stage, const Plot *plot, Cell cell) {
@@ -180,7 +202,14 @@ void plots_compare(const TablePair *pair, Difference *difference) {
         const Detection *peak = both ? peak_of(&evidence, plot[REFERENCE], REFERENCE) : NULL;
         Detection undetected = {plot[version]->cell, plot[version]->power};
         peak = both && plot[REFERENCE]->flags & PLOT_FROM_MAP ? &undetected : peak;
-        bool alike = peak && measures_agree(stage, plot[TESTED], plot[REFERENCE], tolerance_for(&in_map, peak));
+        double tolerance = peak ? tolerance_for(&in_map, peak) : 0;
+        bool alike = peak && measures_agree(stage, plot[TESTED], plot[REFERENCE], tolerance);
+        if (alike && !directions_agree(pair->judged, plot[TESTED], plot[REFERENCE], tolerance)) {
+            bool tie = plots_have_angles(pair->judged) && directions_tie(plot[TESTED], plot[REFERENCE]);
+            difference_record(difference, &plot_table, plot[version], NO_CHOICE, tie,
+                              tie ? "two directions fit equally well" : "its measurements differ in direction");
+            continue;
+        }
         if (alike && same_extent(plot[TESTED], plot[REFERENCE]))
             continue;
         const char *why = excuse(&evidence, plot, alike),

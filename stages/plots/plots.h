@@ -24,6 +24,9 @@ enum { PLOTS_DETECTIONS, PLOTS_POWER };
 extern const StageType plots_stage;
 extern const Implementation plots_cpu, plots_opencl;
 
+// Gives a plot that this stage found its units and flags.
+void plot_finish(const Stage *stage, Cpis cpis, Plot *plot);
+
 // One map of power on the host, with its detections and its noise floor.
 typedef struct {
     const Plots *settings;

@@ -179,7 +179,7 @@ Report estimate_report(const Rules *rules, const Target *target, const BeamFit *
                      .azimuth_deg = beam->azimuth_deg,
                      .snr_db = seed->snr_db,
                      .sigma_azimuth_deg = (float)beam->sigma_deg,
-                     .angle_deg = cube_angle_deg(mode->cube, seed->cell.channel)};
+                     .angle_deg = seed->angle_deg};
     place_in_time(rules, target, &report);
     double variance, doppler_hz = estimate_doppler(target, report.time_s, &variance);
     report.range_rate_mps = target->rate_known ? doppler_hz * mode->mps_per_hz + 0 : NAN; // which is never -0

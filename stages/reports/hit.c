@@ -48,7 +48,8 @@ Hit hit_from_plot(const Reports *mode, const Plot *plot) {
                                  4 * mode->doppler.curvature * doppler_loss * offset.variance,
                .threshold_level = log(plot->threshold / gain) + scalloping,
                .strength = plot->power / plot->threshold * (background > CLUTTER_RATIO * noise ? 0.5 : 1),
-               .snr_db = plot->snr_db};
+               .snr_db = plot->snr_db,
+               .angle_deg = plot->angle_deg};
     hit.blind_level = mode->has_notch ? INFINITY : hit.threshold_level + log(raised);
     if (mode->has_doppler) {
         hit.peak_m -= mode->coupling_m_per_hz * plot->doppler_hz;

@@ -26,7 +26,7 @@ static const Column columns[] = {
      .tolerance = {.relative = 0.05}},
     {COLUMN(Report, sigma_range_rate_mps, FLOAT32), "m/s", "the same in range rate", .if_absent = &absent_nan,
      .tolerance = {.relative = 0.05}},
-    {COLUMN(Report, angle_deg, FLOAT64), "deg", "the angle of its strongest plot's beam", .if_absent = &absent_nan},
+    {COLUMN(Report, angle_deg, FLOAT64), "deg", "the angle of its strongest plot", .if_absent = &absent_nan},
     {COLUMN(Report, flags, INT32), NULL, "what else to know of it", .bits = flags, .if_absent = &absent_zero},
     {0},
 };

@@ -19,7 +19,7 @@ typedef struct {
     double range_m, azimuth_deg, range_rate_mps;
     float snr_db; // of its strongest plot
     float sigma_range_m, sigma_azimuth_deg, sigma_range_rate_mps;
-    double angle_deg; // of its strongest plot's beam
+    double angle_deg; // of its strongest plot
     int row;          // in the file, of a report that was read from one
     int unused;       // in place of padding, so that equal reports are equal bytes
 } Report;

@@ -56,6 +56,7 @@ typedef struct {
     double blind_level;     // under which it could go unseen at another Doppler
     double strength;        // its power over its threshold, discounted in clutter
     float snr_db;
+    double angle_deg;
 
     HitFate fate;
     bool is_taken;    // by a target, so that no other can have it

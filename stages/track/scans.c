@@ -12,7 +12,7 @@ typedef struct {
     Tracker tracker;
     ScanClock clock;
     Vector waiting; // of Measurement, for scans that are not over
-    bool has_beams, has_begun;
+    bool has_angles, has_begun;
     double first_scan, next_scan; // as the clock counts them
     double latest_s;
     size_t input_rows, repeats;
@@ -41,7 +41,7 @@ static Status reset(void *state, const Stage *const *modes, size_t mode_count, P
             fmax(rules.agility.max_speed_mps, ((const TrackSettings *)modes[m]->settings)->max_speed_mps);
     self->clock = (ScanClock){settings->scan_s, track_reads_a_file(modes[0]) ? 0 : NAN};
     plan_dwells(&self->clock, modes, mode_count);
-    self->has_beams = track_has_beams(modes[0]);
+    self->has_angles = track_has_angles(modes[0]);
     self->latest_s = self->previous.time_s = -INFINITY;
     self->least_deg = self->most_deg = NAN;
     return tracker_create(&rules, pool, &self->tracker, error);
@@ -92,7 +92,7 @@ static Status track_scans_before(Scans *self, double end, Error *error) {
         while (used < self->waiting.count && scan_clock_count(clock, waiting[used].time_s) <= self->next_scan)
             used++;
         // Where a single beam stares, its azimuth is no measurement: the error is the same in every report.
-        for (size_t r = first; r < used && scan_clock_stares(clock) && !self->has_beams; r++)
+        for (size_t r = first; r < used && scan_clock_stares(clock) && !self->has_angles; r++)
             waiting[r].azimuth = NAN;
         double until_s = fmin(start_s + clock->scan_s, self->latest_s + 1e-6 * clock->scan_s);
         TRY(tracker_scan(&self->tracker, (Scan){(int)number, start_s, clock->scan_s, until_s},

@@ -4,6 +4,7 @@
 #include "stages/plots/plot_table.h"
 
 #define USUAL_SIGMA_ANGLE_DEG 2.0
+#define LEAST_SIGMA_ANGLE_DEG 0.1 // that an array's imperfections leave, however strong the echo
 
 static double or_else(double value, double fallback) {
     return isnan(value) ? fallback : value;
@@ -17,12 +18,22 @@ static double sigma_angle_deg(const ChannelSet *beams) {
     return spacing_deg > 0 ? spacing_deg / sqrt(12) : USUAL_SIGMA_ANGLE_DEG;
 }
 
+static bool has_measured_angles(const Stage *stage) {
+    const Value *in = stage->in[0];
+    return plots_have_angles(in) || (in->producer && plots_have_angles(in->producer->in[0]));
+}
+
+bool track_has_angles(const Stage *stage) {
+    const ChannelSet *beams = &stage->in[0]->cube.channel_set;
+    return has_measured_angles(stage) || (beams->angles_deg && beams->count > 1);
+}
+
 Measurement measure_report(const Stage *stage, const Report *report, int row) {
     const TrackSettings *settings = stage->settings;
     const ChannelSet *beams = &stage->in[0]->cube.channel_set;
-    bool in_beams = track_has_beams(stage);
-    double azimuth_deg = in_beams ? or_else(report->azimuth_deg, 0) + report->angle_deg : report->azimuth_deg;
-    double own_sigma_deg = fmin(in_beams ? sigma_angle_deg(beams) : NAN, report->sigma_azimuth_deg);
+    bool has_angle = track_has_angles(stage);
+    double azimuth_deg = has_angle ? or_else(report->azimuth_deg, 0) + report->angle_deg : report->azimuth_deg;
+    double own_sigma_deg = fmin(has_angle ? sigma_angle_deg(beams) : NAN, report->sigma_azimuth_deg);
     double sigma_azimuth_deg = or_else(settings->sigma_azimuth_deg, own_sigma_deg);
     double sigma_rate_mps = or_else(settings->sigma_rate_mps, report->sigma_range_rate_mps);
     return (Measurement){
@@ -100,8 +111,12 @@ static Measurement measure_plot(const Stage *stage, Rows plots, const Plot *plot
     const Cube *cube = &stage->in[0]->cube;
     Resolution resolution = resolution_of(cube, stage->radar);
     bool has_rate = !isnan(plot->range_rate_mps);
-    bool one_beam = cube->channel_set.angles_deg && cube->channel_set.count == 1;
-    double angle_deg = one_beam ? NAN : angle_between_beams(stage, plots, plot), fold_mps = fold_of(stage, plot);
+    double angle_deg = plot->angle_deg, sigma_deg = hypot(plot->sigma_angle_deg, LEAST_SIGMA_ANGLE_DEG);
+    if (!has_measured_angles(stage)) {
+        angle_deg = track_has_angles(stage) ? angle_between_beams(stage, plots, plot) : NAN;
+        sigma_deg = sigma_angle_deg(&cube->channel_set);
+    }
+    double fold_mps = fold_of(stage, plot);
     // A plot's range is corrected for coupling by its folded Doppler. The filter knows better, so that is undone.
     double lead_s = has_rate ? -cube->coupling_m_per_hz * radar_doppler_hz(stage->radar, 1) : 0;
     return (Measurement){
@@ -111,7 +126,7 @@ static Measurement measure_plot(const Stage *stage, Rows plots, const Plot *plot
         .azimuth = (or_else(plot->azimuth_deg, 0) + angle_deg) * RADIANS_PER_DEGREE,
         .rate_mps = plot->range_rate_mps,
         .sigma_range_m = or_else(settings->sigma_range_m, resolution.range_m * peak_error(plot)),
-        .sigma_azimuth = or_else(settings->sigma_azimuth_deg, sigma_angle_deg(&cube->channel_set)) * RADIANS_PER_DEGREE,
+        .sigma_azimuth = or_else(settings->sigma_azimuth_deg, sigma_deg) * RADIANS_PER_DEGREE,
         .sigma_rate_mps = or_else(settings->sigma_rate_mps, resolution.rate_mps * peak_error(plot)),
         .fold_mps = fold_mps < 2 * settings->max_speed_mps ? fold_mps : INFINITY,
         .lead_s = lead_s,

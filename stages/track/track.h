@@ -19,9 +19,7 @@ static inline bool track_reads_a_file(const Stage *stage) {
     return !stage->in[0]->producer;
 }
 
-static inline bool track_has_beams(const Stage *stage) {
-    return stage->in[0]->cube.channel_set.angles_deg && stage->in[0]->cube.channel_set.count > 1;
-}
+bool track_has_angles(const Stage *stage);
 
 bool track_takes_plots(const Stage *stage);
 

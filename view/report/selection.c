@@ -85,13 +85,15 @@ Status selection_stored_channels(const Result *result, Pool *pool, Numbering *ch
 
 static const Plot *strongest_stored_plot(const Selection *self, const Result *result, Numbering channels) {
     const Plot *best = NULL;
-    Rows plots = {0};
+    const Excerpt *plots = NULL;
     for (size_t t = 0; t < self->table_count; t++)
-        plots = self->tables[t].type == &plot_table ? self->tables[t].all : plots;
-    for (const Plot *plot = plots.rows; plots.count-- > 0; plot++)
+        plots = table_is(self->tables[t].type, &plot_table) ? &self->tables[t] : plots;
+    for (size_t p = 0; plots && p < plots->all.count; p++) {
+        const Plot *plot = row_at(table_exported(plots->type), plots->all, p);
         if ((!best || plot->snr_db > best->snr_db) && includes(result->tapped_cpis, plot->cell.cpi) &&
             includes(channels, plot->cell.channel))
             best = plot;
+    }
     return best;
 }
 
