@@ -74,6 +74,9 @@ $(BUILD)/unit-tests: $(call objects,$(TEST_SOURCES) $(API_SOURCES)) $(LIBRARY)
 $(BUILD)/pfa-matrix: $(call objects,tests/bench/pfa_matrix.c tests/unit/false_alarms.c tests/unit/support.c) $(LIBRARY)
 	$(LINK) -lcmocka
 
+$(BUILD)/resident-times: $(call objects,tests/bench/resident.c tests/unit/support.c) $(LIBRARY)
+	$(LINK) -lcmocka
+
 $(BUILD)/stage-times: $(call objects,tests/bench/stage_times.c tests/unit/support.c) $(LIBRARY)
 	$(LINK) -lcmocka
 
@@ -182,6 +185,8 @@ bench:
 # CuPy does not come from Debian, so these take the first interpreter on PATH.
 bench-%: $(BUILD)/radarchain $(BUILD)/stage-times
 	python3 tests/bench/$*.py $<
+
+bench-point_cloud: $(BUILD)/resident-times
 
 bench-pfa: $(BUILD)/pfa-matrix
 	$<

@@ -1,5 +1,6 @@
 #include "stages/registry.h"
 
+#include "stages/integrate/integrate.h"
 #include "stages/mtd/mtd.h"
 #include "stages/pulse_compression/pulse_compression.h"
 #include "stages/sar_focus/sar_focus.h"
@@ -40,6 +41,7 @@ static const FusionRule rules[] = {
     {{&mti_stage, &mtd_stage, &square_law_stage}, mtd_takes_neighbours, &mtd_opencl},
     {{&mti_stage, &mtd_stage}, mtd_takes_neighbours, &mtd_opencl},
     {{&mtd_stage, &square_law_stage}, mtd_takes_neighbours, &mtd_opencl},
+    {{&square_law_stage, &integrate_stage}, integrate_fused_fits, &integrate_fused},
     {{&sar_focus_stage}, sar_focus_fused_fits, &sar_focus_fused},
     {{NULL}, NULL, NULL},
 };

@@ -3,7 +3,8 @@
 extern const char integrate_cl[];
 
 static Status prepare(void *state, const Setup *setup, Error *error) {
-    return kernel_create(setup->device, (KernelSource){integrate_cl, NULL}, "integrate", setup->pool, state, error);
+    const char *name = setup->stage_count > 1 ? "square_and_integrate" : "integrate";
+    return kernel_create(setup->device, (KernelSource){integrate_cl, NULL}, name, setup->pool, state, error);
 }
 
 static Status run(void *state, const Job *job, Error *error) {
@@ -17,3 +18,11 @@ static Status run(void *state, const Job *job, Error *error) {
 
 const Implementation integrate_opencl = {
     .method = "direct", .state_size = sizeof(Kernel), .prepare = prepare, .run = run};
+
+Status integrate_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not) {
+    (void)stages, (void)count, (void)limits, (void)why_not;
+    return OK;
+}
+
+const Implementation integrate_fused = {
+    .method = "fused: one pass", .state_size = sizeof(Kernel), .prepare = prepare, .run = run};
