@@ -10,7 +10,7 @@ static void add_target(cJSON *object, const TargetScore *target) {
     errors_add_json(object, "range_rate_error_cells", target->range_rate_cells);
 }
 
-static void add_plots(cJSON *json, const Score *score, const ModeShapes *shapes) {
+static void add_plots(cJSON *json, const Score *score, const Result *result) {
     cJSON_AddNumberToObject(json, "maps", (double)score->maps);
     cJSON_AddNumberToObject(json, "false_plots", (double)score->false_plots);
     cJSON_AddNumberToObject(json, "extra_plots", (double)score->extra_plots);
@@ -18,10 +18,10 @@ static void add_plots(cJSON *json, const Score *score, const ModeShapes *shapes)
     cJSON *targets = cJSON_AddArrayToObject(json, "targets"), *modes = cJSON_AddArrayToObject(json, "modes");
     for (size_t t = 0; t < score->target_count; t++)
         add_target(json_append_object(targets), &score->targets[t]);
-    for (size_t m = 0; m < shapes->count; m++) {
+    for (size_t m = 0; m < result->shapes.count; m++) {
         cJSON *mode = json_append_object(modes);
-        cJSON_AddNumberToObject(mode, "prf_hz", shapes->items[m].prf_hz);
-        cJSON_AddNumberToObject(mode, "pulses", shapes->items[m].pulses);
+        cJSON_AddNumberToObject(mode, "prf_hz", result->modes[m].plan->radar.prf_hz);
+        cJSON_AddNumberToObject(mode, "pulses", result->shapes.items[m].pulses);
         add_target(mode, &score->modes[m]);
     }
 }
@@ -84,7 +84,7 @@ static void add_tracks(cJSON *json, const TrackScore *score) {
 Status score_json(const ResultScore *score, Pool *pool, cJSON **json, Error *error) {
     TRY(json_hold(cJSON_CreateObject(), pool, json, error));
     if (score->plots)
-        add_plots(*json, score->plots, &score->result->shapes);
+        add_plots(*json, score->plots, score->result);
     if (score->reports)
         add_reports(*json, score->reports);
     if (score->tracks)

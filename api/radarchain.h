@@ -294,6 +294,58 @@ const char *rc_stage_text(rc_stage *stage, const char *key, const char *fallback
 /* Gives the reason why `plan` or `run` fails, as printf would print it, and returns -1. */
 int rc_stage_fail(const char *format, ...);
 
+/* The program's other commands. Each takes its options as JSON or NULL, under the command's names with _ for -, and
+ * "set" as a list of KEY=VALUE. Each answers with a JSON object, which has its "warnings" and which you free with
+ * rc_free, or with NULL on failure. One runs at a time, and no chain is created meanwhile. */
+
+void rc_free(char *text);
+
+/* Either the files of one recording, or samples in memory as for rc_chain_open_array. Leave the rest zero. */
+typedef struct rc_input {
+    const char *const *paths;
+    size_t count;
+    rc_type type;
+    size_t rank;
+    const size_t *shape;
+    const void *data;
+} rc_input;
+
+/* If `progress` returns other than 0, the call fails. It must not call the library. A NULL watcher is allowed. */
+typedef struct rc_watcher {
+    int (*progress)(void *context, size_t done, size_t total);
+    void *context;
+} rc_watcher;
+
+/* A copy of a table's whole rows, or of one mode's CPIs of a cube, with the numbers that rc_cube gives. */
+typedef struct rc_kept {
+    const char *name;
+    const void *data;
+    size_t bytes;
+    size_t mode, cpis, channels; /* 0 for a table */
+    const int32_t *cpi_numbers, *channel_numbers;
+} rc_kept;
+
+/* Either a `file` from rc_chain_open_result, or what you have kept of a chain that may be gone: its description from
+ * rc_chain_describe, and `count` of its tables and cubes, with "cpis", "overflows" and "truth" if it has those. */
+typedef struct rc_result {
+    const rc_chain *file;
+    const char *description;
+    const rc_kept *kept;
+    size_t count;
+} rc_result;
+
+char *rc_chain_describe(const rc_chain *chain);
+
+char *rc_simulate(const char *scene, const char *path, const char *options, const rc_watcher *watcher);
+char *rc_init(const rc_input *input, const char *options);
+char *rc_score(const rc_result *result, const char *options);
+/* Pd at each of the option "snr_db", which is a list. */
+char *rc_sweep(const char *config, const char *scene, const char *options, const rc_watcher *watcher);
+char *rc_probe(const char *config, const rc_input *input, const char *options, const rc_watcher *watcher);
+/* A device against the CPU twins, or one result against another. */
+char *rc_compare(const char *config, const rc_input *input, const char *options, const rc_watcher *watcher);
+char *rc_compare_results(const rc_result *tested, const rc_result *reference, const char *options);
+
 #ifdef __cplusplus
 }
 #endif

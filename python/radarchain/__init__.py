@@ -4,9 +4,31 @@
 >>> result.plots["range_m"], result["mtd"].sel(cpi=0, channel=0)
 """
 
+from ._capture import Capture, simulate
+from ._findings import Comparison, Probe, Score, compare, probe, score
 from ._library import Error, RadarWarning, version
+from ._proposal import Proposal, init
 from ._result import Result, open
 from ._run import run
+from ._sweep import Curves, sweep
 
 __version__ = version()
-__all__ = ["Error", "RadarWarning", "Result", "open", "run"]
+__all__ = [
+    "Capture",
+    "Comparison",
+    "Curves",
+    "Error",
+    "Probe",
+    "Proposal",
+    "RadarWarning",
+    "Result",
+    "Score",
+    "compare",
+    "init",
+    "open",
+    "probe",
+    "run",
+    "score",
+    "simulate",
+    "sweep",
+]

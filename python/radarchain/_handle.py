@@ -25,6 +25,15 @@ rc_chain_column = declare("rc_chain_column", POINTER(Column), c_void_p, c_char_p
 rc_chain_cube_name = declare("rc_chain_cube_name", c_char_p, c_void_p, c_size_t)
 rc_chain_mode_cube = declare("rc_chain_mode_cube", POINTER(Cube), c_void_p, c_char_p, c_size_t)
 rc_chain_read_map = declare("rc_chain_read_map", c_int, c_void_p, c_char_p, c_int32, c_int32, c_void_p)
+rc_chain_describe = declare("rc_chain_describe", c_void_p, c_void_p)
+rc_free = declare("rc_free", None, c_void_p)
+
+
+def take_text(pointer: int | None) -> bytes:
+    """Copies and frees what a call has returned."""
+    text = ctypes.string_at(check(pointer) or 0)
+    rc_free(pointer)
+    return text
 
 
 class TableLayout:
@@ -85,6 +94,7 @@ class Layout:
     modes: int
     config: str
     device: str
+    description: bytes  # with which the library can score or compare a result
 
 
 class Handle:
@@ -113,6 +123,7 @@ class Handle:
             modes,
             decode(rc_chain_config(pointer)),
             decode(rc_chain_device(pointer)),
+            take_text(rc_chain_describe(pointer)),
         )
 
     def warnings(self) -> list[str]:

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._config import FilePath
+from ._display import Grid, Part, grid, page
 from ._handle import Handle, Layout, Maps
 from ._library import declare
 
 if TYPE_CHECKING:
     import xarray
+    from matplotlib.axes import Axes
 
 Table: TypeAlias = NDArray[np.void]
 rc_chain_open_result = declare("rc_chain_open_result", c_void_p, c_char_p)
@@ -105,6 +107,36 @@ class Result:
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *filter(str.isidentifier, self._layout.tables)]
+
+    def plot(
+        self,
+        name: str | None = None,
+        ax: "Axes | None" = None,
+        *,
+        cpi: int | None = None,
+        channel: int | None = None,
+        marks: bool = True,
+        **style: Any,
+    ) -> "Axes":
+        """Draws a table, or one map of a cube, on Matplotlib's axes or on new ones, and returns them.
+
+        Without a `name`, it draws what comes last in the chain. `marks` adds the truth, and the plots of a map. `style`
+        goes to imshow for a cube, to plot for tracks, and to scatter for other tables.
+        """
+        from ._drawing import draw_result
+
+        return draw_result(self, name, ax, cpi, channel, marks, style)
+
+    def _repr_html_(self) -> str:
+        parts: list[Part] = [repr(self)[1:-1], *(f"Warning: {line}" for line in self.warnings)]
+        shapes = [
+            [name, str(mode), str((len(maps.cpis), *maps.layout.shape)), str(maps.layout.dtype)]
+            for (name, mode), maps in self._maps.items()
+        ]
+        if shapes:
+            parts.append(Grid("cubes", ["name", "mode", "shape", "type"], shapes, [True, False, True, True]))
+        made = [name for name in self._layout.tables if name not in ("cpis", "overflows", "truth")]
+        return page([*parts, *(grid(name, self.table(name), most=10) for name in made[-1:])])
 
     def __repr__(self) -> str:
         tables = ", ".join(f"{len(rows)} {name}" for name, rows in self.tables.items())

@@ -211,7 +211,7 @@ def test_a_sweep_measures_each_mode_against_theory(tmp_path):
     for row in rows:
         assert row["sample_snr_db"] == pytest.approx(13 - 10 * np.log10(row["pulses"]), abs=0.05)
         assert row["pd"] == pytest.approx((1 + (1e-4 ** (-1 / 16) - 1) / (1 + 10**1.3)) ** -16, abs=0.04)
-    assert "radar.prf_hz is not the scene's" in refusal(*sweep, "--set", "radar.prf_hz=1000")
+    assert "radar.prf_hz is not the scene's" in refusal(*sweep, "--set", "chain.radar.prf_hz=1000")
 
 
 # init and info
