@@ -12,6 +12,7 @@
     STAGE(range_fft)                                                                                                   \
     STAGE(mti)                                                                                                         \
     STAGE(mtd)                                                                                                         \
+    STAGE(stap)                                                                                                        \
     STAGE(square_law)                                                                                                  \
     STAGE(integrate)                                                                                                   \
     STAGE(cfar)                                                                                                        \

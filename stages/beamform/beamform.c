@@ -2,13 +2,9 @@
 
 #include "pipeline/model/antenna_array.h"
 #include "pipeline/model/noise.h"
-
-#include <gsl/gsl_interp.h>
-#include <stdlib.h>
+#include "stages/taper.h"
 
 enum { MAX_BEAMS = 1024 };
-
-#define SAME_COLUMN 0.05 // of the mean step in x, within which elements differ only by the rounding of their positions
 
 static const Param params[] = {
     {FIELD(Beamform, angles_deg, REAL), .list_max = MAX_BEAMS, .or_single = true, .min = -90, .max = 90, .unit = "deg",
@@ -18,36 +14,6 @@ static const Param params[] = {
      .help = "Your own weights, beams x channels. They are applied as they are, not conjugated."},
     {0},
 };
-
-static int ascending(const void *one, const void *other) {
-    double a = *(const double *)one, b = *(const double *)other;
-    return (a > b) - (a < b);
-}
-
-// The window runs along x, with a point for each column of elements. The taper has unit energy.
-static Status design_taper(Window *window, const AntennaArray *array, Pool *pool, double **taper, Error *error) {
-    double *columns_x, *points, energy = 0;
-    size_t columns = 1;
-    TRY(NEW(columns_x, array->count, pool, error));
-    TRY(NEW(*taper, array->count, pool, error));
-    for (size_t c = 0; c < array->count; c++)
-        columns_x[c] = array->elements[c].x;
-    qsort(columns_x, array->count, sizeof *columns_x, ascending);
-    double same_column = SAME_COLUMN * (columns_x[array->count - 1] - columns_x[0]) / (double)array->count;
-    for (size_t c = 1; c < array->count; c++)
-        if (columns_x[c] > columns_x[columns - 1] + same_column)
-            columns_x[columns++] = columns_x[c];
-    TRY(window_design(window, columns, pool, &points, error));
-    for (size_t c = 0; c < array->count; c++) {
-        (*taper)[c] = points[gsl_interp_bsearch(columns_x, array->elements[c].x, 0, columns)];
-        energy += (*taper)[c] * (*taper)[c];
-    }
-    if (!(energy > 0))
-        return FAIL(error, ".window: is zero at every element");
-    for (size_t c = 0; c < array->count; c++)
-        (*taper)[c] /= sqrt(energy);
-    return OK;
-}
 
 // Each row is taken to hold only targets at its own Doppler, unfolded.
 static Status undo_motion(Beamform *self, const Axis *rows, const AntennaArray *array, Pool *pool, Error *error) {
@@ -79,7 +45,7 @@ static Status steer(Stage *stage, Pool *pool, Matrix *weights, Error *error) {
         return FAIL(error, ".angles_deg: give the angles to steer to, or weights");
     TRY(array_of_held_channels(cube, stage->radar, &scratch, &array, error));
     array.mirrored = false; // `plan` allows for that, in any weights
-    TRY(design_taper(&self->window, &array, &scratch, &taper, error));
+    TRY(taper_design(&self->window, &array, &scratch, &taper, error));
     *weights = (Matrix){self->angles_deg.count, array.count};
     TRY(NEW(weights->items, weights->rows * array.count, pool, error));
     for (size_t b = 0; b < weights->rows; b++)
