@@ -166,8 +166,10 @@ static void judge_table(Difference *difference, const Value *value, const Batch 
     const Value *source = maker ? maker->in[0] : NULL;
     Rows rows[] = {table_rows(tested->data[value->index]), table_rows(reference->data[value->index])};
     Rows inputs[VERSIONS] = {0};
+    // The twin of a stage that only adds to rows has run on the tested rows, and so shares what they were made from.
     for (int v = 0; v < VERSIONS && source && source->table; v++)
-        inputs[v] = table_rows((v == TESTED ? tested : reference)->data[source->index]);
+        inputs[v] =
+            table_rows((v == REFERENCE && reference->data[source->index] ? reference : tested)->data[source->index]);
     difference_add_table(difference, value, rows, inputs, tolerance);
 }
 

@@ -127,19 +127,28 @@ void probe_take_plot(Probe *probe, const Plot *plot) {
         error_append(&probe->explanation, "azimuth %.1f m", plot->azimuth_m);
     else
         error_append(&probe->explanation, "%.2f m/s", plot->range_rate_mps);
+    if (isfinite(plot->arrival.fit))
+        error_append(&probe->explanation, ", angle %.2f deg", plot->angle_deg);
+    if (isfinite(plot->elevation_deg))
+        error_append(&probe->explanation, ", elevation %.2f deg", plot->elevation_deg);
     error_append(&probe->explanation, ", with %.1f dB SNR and %d cells", plot->snr_db, plot->cells);
+    if (plot->flags & PLOT_POOR_ANGLE_FIT)
+        error_append(&probe->explanation,
+                     "; that direction explains only %.0f%% of the cell, so it has several targets or the channels "
+                     "need calibration",
+                     100 * plot->arrival.fit);
 }
 
 Status explain_detection(Diagnosis *diagnosis, Error *error) {
     Probe *probe = diagnosis->probe;
-    const Value *plots = plan_batch_table(probe->plan, &plot_table);
+    const Value *last = plan_batch_table(probe->plan, &plot_table);
     Group group;
     size_t cells = 0;
-    if (!plots) {
+    if (!last) {
         CONCLUDE(probe, FATE_REPORTED, NULL, "the cell is detected");
         return OK;
     }
-    plots = value_origin(plots);
+    const Value *plots = value_origin(last);
     TRY(find_group(diagnosis, plots->producer, &group, error));
     const Detection *summit = summit_in(&group, group.members[0]), *peak = peak_for(&group, group.members[0]);
     const Plot *plot = rows_between(rows_in_map(diagnosis, plots), &plot_table, peak->cell, peak->cell).rows;
@@ -165,6 +174,7 @@ Status explain_detection(Diagnosis *diagnosis, Error *error) {
         CONCLUDE(probe, FATE_REPORTED, NULL, "its plot is");
     else
         CONCLUDE(probe, FATE_MERGED, plots->producer, "the cell is detected, but joins a stronger target's plot,");
-    probe_take_plot(probe, plot);
+    const Plot *measured = rows_between(rows_in_map(diagnosis, last), &plot_table, peak->cell, peak->cell).rows;
+    probe_take_plot(probe, measured ? measured : plot);
     return OK;
 }

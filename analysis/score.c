@@ -1,7 +1,7 @@
 #include "analysis/score.h"
 
 #include "pipeline/base/numeric.h"
-#include "stages/plots/plot_table.h"
+#include "stages/angle/angle.h"
 #include "stages/plots/truth.h"
 
 enum { MOST_TARGETS = 1 << 20 };
@@ -40,6 +40,16 @@ void errors_add_json(cJSON *object, const char *key, Errors errors) {
     cJSON_AddNumberToObject(json, "rms", errors_rms(errors));
 }
 
+static void add_direction(TargetScore *target, const Value *plots, const Plot *plot, const Truth *truth) {
+    Direction direction = truth_direction(truth, plots_have_elevations(plots));
+    errors_add(&target->angle_deg, plot->angle_deg - direction_angle_deg(direction));
+    errors_add(&target->angle_bound_deg, plot->sigma_angle_deg);
+    if (!plots_have_elevations(plots))
+        return;
+    errors_add(&target->elevation_deg, plot->elevation_deg - truth->elevation_deg);
+    errors_add(&target->elevation_bound_deg, plot_sigma_elevation_deg(plots, plot));
+}
+
 static void add_trial(TargetScore *target, const Value *plots, const Plot *plot, const Truth *truth) {
     target->trials++;
     if (!plot)
@@ -51,6 +61,8 @@ static void add_trial(TargetScore *target, const Value *plots, const Plot *plot,
     double rate_mps = radar_range_rate_mps(plots->producer->radar, error.doppler_hz);
     errors_add(&target->range_rate_mps, rate_mps);
     errors_add(&target->range_rate_cells, rate_mps / rate_resolution_mps(plots));
+    if (plots_have_angles(plots))
+        add_direction(target, plots, plot, truth);
 }
 
 // A plot counts for its nearest target alone, so that two targets that are not resolved are one detection.

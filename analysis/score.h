@@ -22,8 +22,10 @@ void errors_add_json(cJSON *object, const char *key, Errors errors);
 
 typedef struct {
     size_t trials, detected;
-    Errors range_m, range_rate_mps;       // of the nearest plot, in each trial that has one
-    Errors range_cells, range_rate_cells; // the same, in resolution cells of that trial's mode
+    Errors range_m, range_rate_mps;              // of the nearest plot, in each trial that has one
+    Errors range_cells, range_rate_cells;        // the same, in resolution cells of that trial's mode
+    Errors angle_deg, elevation_deg;             // where the plots have measured ones
+    Errors angle_bound_deg, elevation_bound_deg; // the Cramer-Rao bounds on those, at each plot's SNR
 } TargetScore;
 
 typedef struct {

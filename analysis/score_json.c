@@ -1,5 +1,12 @@
 #include "analysis/score_json.h"
 
+static void add_direction(cJSON *object, const char *key, Errors errors, Errors bounds) {
+    if (!errors.count)
+        return;
+    errors_add_json(object, key, errors);
+    cJSON_AddNumberToObject(json_get(object, key), "bound", errors_rms(bounds));
+}
+
 static void add_target(cJSON *object, const TargetScore *target) {
     cJSON_AddNumberToObject(object, "trials", (double)target->trials);
     cJSON_AddNumberToObject(object, "detected", (double)target->detected);
@@ -8,6 +15,8 @@ static void add_target(cJSON *object, const TargetScore *target) {
     errors_add_json(object, "range_error_cells", target->range_cells);
     errors_add_json(object, "range_rate_error_mps", target->range_rate_mps);
     errors_add_json(object, "range_rate_error_cells", target->range_rate_cells);
+    add_direction(object, "angle_error_deg", target->angle_deg, target->angle_bound_deg);
+    add_direction(object, "elevation_error_deg", target->elevation_deg, target->elevation_bound_deg);
 }
 
 static void add_plots(cJSON *json, const Score *score, const Result *result) {

@@ -24,8 +24,9 @@ static const Option options[] = {
     {"output", OPTION_TEXT, &output, "FILE", "The PNG file to write.", 'o'},
     FORCE_OPTION,
     {"stage", OPTION_TEXT, &request.stage, "NAME",
-     "A stage, input, or a CFAR's NAME/noise or NAME/threshold (reports and tracks, or else the last stored cube)."},
-    {"cpi", OPTION_COUNT, &request.cpi, "N", "Which CPI (the first stored)."},
+     "A stage, input, or a CFAR's NAME/noise or NAME/threshold (reports and tracks, a point cloud, or else the last "
+     "stored cube)."},
+    {"cpi", OPTION_COUNT, &request.cpi, "N", "Which CPI (the first stored; all of a point cloud)."},
     {"channel", OPTION_COUNT, &request.channel, "N", "Which channel or beam (the first stored)."},
     {"cut", OPTION_FLAG, &request.cut, NULL,
      "Draw one row and its CFAR threshold (through the strongest plot or cell)."},
@@ -78,7 +79,7 @@ static Status plot(Call *call, Error *error) {
 const Command plot_command = {
     "plot",
     "RESULT.h5 -o OUT.png",
-    "Draw a stage's map, a cut along range, a difference, reports and tracks, or passive location.",
+    "Draw a stage's map, a cut along range, a difference, a point cloud, reports and tracks, or passive location.",
     1,
     1,
     options,

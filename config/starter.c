@@ -3,6 +3,7 @@
 #include "config/overrides.h"
 #include "config/params.h"
 #include "config/timing_survey.h"
+#include "pipeline/model/antenna_array.h"
 #include "stages/registry.h"
 
 enum { LONGEST_UNCUT_PULSES = 256, USUAL_CPI_PULSES = 64 };
@@ -192,7 +193,7 @@ static void choose_scanning_ending(Starter *self, AntennaPath path) {
         return;
     }
     // Even before it has learnt anything, the map keeps out the spikes of the ground, which pass a canceller.
-    self->ending = (StarterEnding){.map = true, .reports = true};
+    self->ending.map = self->ending.reports = true;
     if (scans < LEAST_TRACKED_SCANS) {
         error_append(&self->notes,
                      "Its antenna turns, so the chain gives one report for each pass of the beam. It has only %.2g of "
@@ -210,6 +211,33 @@ static void choose_scanning_ending(Starter *self, AntennaPath path) {
         scans, path.elapsed_s / scans, self->ending.track ? ", and tracks" : "");
 }
 
+// Channels that cannot be counted yet are taken to be the elements that the radar describes.
+static void choose_array_ending(Starter *self) {
+    SCOPED Pool scratch = {0};
+    Chain chain;
+    bool is_framed = starter_open_pulses(self, false, 0, &scratch, &chain, &(Error){""}) == OK;
+    const Cube *cube = is_framed ? &chain.modes->source->cube : NULL;
+    self->ending.angle = radar_has_array(&self->radar) && (!cube || cube->channels > 1);
+    if (self->ending.angle)
+        error_append(
+            &self->notes,
+            "It has an array, so the chain detects in all channels together and measures each plot's angle.\n");
+    else if (cube && cube->array.transmitters > 1)
+        error_append(&self->notes, "It has several transmitters. Give radar.element_spacing_m or the elements' "
+                                   "positions, and the chain gives a point cloud.\n");
+}
+
+// Each stage goes round to the list's end, and the new one follows its own. Debian's cJSON cannot insert in the middle.
+static void insert_stage(Starter *self, const char *type, const char *after) {
+    cJSON *stages = json_get(self->config, "stages"), *earlier = starter_stage(self, after);
+    for (int left = cJSON_GetArraySize(stages); left > 0; left--) {
+        cJSON *stage = cJSON_DetachItemFromArray(stages, 0);
+        cJSON_AddItemToArray(stages, stage);
+        if (stage == earlier)
+            cJSON_AddStringToObject(json_append_object(stages), "type", type);
+    }
+}
+
 // A user who adds to the list of stages has chosen how it ends.
 static void choose_ending(Starter *self, const Inputs *framed, const char *const *settings, size_t count) {
     AntennaPath path = antenna_path(framed);
@@ -217,6 +245,7 @@ static void choose_ending(Starter *self, const Inputs *framed, const char *const
         if (strncmp(settings[s], "stages=", strlen("stages=")) == 0 ||
             strncmp(settings[s], "stages+=", strlen("stages+=")) == 0)
             return;
+    choose_array_ending(self);
     if (path.span_deg > (isnan(self->radar.beamwidth_deg) ? LEAST_TURN_DEG : self->radar.beamwidth_deg)) {
         choose_scanning_ending(self, path);
     } else if (has_several_prfs(&framed->modes) && isnan(self->radar.scan_s)) {
@@ -230,6 +259,10 @@ static void choose_ending(Starter *self, const Inputs *framed, const char *const
 static Status draft(Starter *self, const char *const *settings, size_t count, bool is_final, Pool *pool, Error *error) {
     TRY(json_parse(self->ending.map ? chains[self->kind].mapped : chains[self->kind].plain, pool, &self->config,
                    error));
+    if (self->ending.angle) {
+        insert_stage(self, "integrate", "square_law");
+        insert_stage(self, "angle", "plots");
+    }
     if (self->ending.reports)
         cJSON_AddStringToObject(json_append_object(json_get(self->config, "stages")), "type", "reports");
     if (self->ending.track)

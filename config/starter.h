@@ -7,6 +7,7 @@ typedef enum { STARTER_PULSED, STARTER_DECHIRPED, STARTER_SAR, STARTER_PASSIVE }
 
 // The stages that follow plots.
 typedef struct {
+    bool angle; // which comes with `integrate` before the detector
     bool map, reports, track;
     double scan_s; // for the tracker, or 0 if it can find that itself
 } StarterEnding;

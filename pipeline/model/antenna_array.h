@@ -30,10 +30,18 @@ static inline Direction direction_of(double angle_deg, double elevation_deg) {
     return (Direction){cos(elevation) * sin(angle), sin(elevation)};
 }
 
+typedef struct {
+    double x_m, y_m, z_m;
+} ArrayPlace;
+
 // Beyond the unit circle, as by rounding, a direction is in the array's plane.
-static inline double direction_angle_deg(Direction direction) {
+static inline ArrayPlace direction_place(Direction direction, double range_m) {
     double y_squared = 1 - direction.u * direction.u - direction.w * direction.w;
-    return atan2(direction.u, sqrt(fmax(y_squared, 0))) / RADIANS_PER_DEGREE;
+    return (ArrayPlace){range_m * direction.u, range_m * sqrt(y_squared < 0 ? 0 : y_squared), range_m * direction.w};
+}
+
+static inline double direction_angle_deg(Direction direction) {
+    return atan2(direction.u, direction_place(direction, 1).y_m) / RADIANS_PER_DEGREE;
 }
 
 static inline double direction_elevation_deg(Direction direction) {

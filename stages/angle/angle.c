@@ -230,6 +230,15 @@ static void finish(const Stage *stage, Cpis cpis, Rows input, void *rows, size_t
     }
 }
 
+double plot_sigma_elevation_deg(const Value *plots, const Plot *plot) {
+    const Value *measured = plots;
+    while (measured->producer->type != &angle_stage)
+        measured = measured->producer->in[0];
+    const Angle *settings = measured->producer->settings;
+    DirectionError shape = aperture_bound(&settings->aperture, plot_direction(plots, plot), 1);
+    return plot->sigma_angle_deg * shape.elevation_deg / shape.angle_deg;
+}
+
 const StageType angle_stage = {
     .name = "angle",
     .summary = "Measures each plot's angle, and its elevation with a planar array, from its cell in every channel.",

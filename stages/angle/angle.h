@@ -25,3 +25,6 @@ enum { ANGLE_PLOTS, ANGLE_IQ };
 
 extern const StageType angle_stage;
 extern const Implementation angle_cpu, angle_opencl;
+
+// The bound on a plot's error in elevation, which is in proportion to that in angle. `plots` must have elevations.
+double plot_sigma_elevation_deg(const Value *plots, const Plot *plot);

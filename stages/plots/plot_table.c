@@ -9,7 +9,7 @@ static const char *const flags[] = {
 
 typedef struct {
     Plot plot;
-    double x_m, y_m, z_m;
+    ArrayPlace place;
 } Point;
 
 // clang-format off
@@ -46,8 +46,8 @@ typedef struct {
 #define ELEVATION_COLUMN                                                                                               \
     {COLUMN(Plot, elevation_deg, FLOAT64), "deg", "above the plane of x and y", .shown = {13, 2}}
 #define XY_COLUMNS                                                                                                     \
-    {COLUMN(Point, x_m, FLOAT64), "m", "along the array, towards positive angles"},                                    \
-    {COLUMN(Point, y_m, FLOAT64), "m", "along broadside"}
+    {"x_m", offsetof(Point, place.x_m), COLUMN_FLOAT64, "m", "along the array, towards positive angles"},           \
+    {"y_m", offsetof(Point, place.y_m), COLUMN_FLOAT64, "m", "along broadside"}
 // clang-format on
 
 static const Column columns[] = {PLOT_COLUMNS, {0}};
@@ -55,7 +55,7 @@ static const Column angle_columns[] = {ANGLE_COLUMNS, {0}};
 static const Column elevation_columns[] = {ANGLE_COLUMNS, ELEVATION_COLUMN, {0}};
 static const Column xy_columns[] = {ANGLE_COLUMNS, XY_COLUMNS, {0}};
 static const Column xyz_columns[] = {
-    ANGLE_COLUMNS, ELEVATION_COLUMN, XY_COLUMNS, {COLUMN(Point, z_m, FLOAT64), "m", "up"}, {0}};
+    ANGLE_COLUMNS, ELEVATION_COLUMN, XY_COLUMNS, {"z_m", offsetof(Point, place.z_m), COLUMN_FLOAT64, "m", "up"}, {0}};
 
 static const TableType xy_table = {"plots", sizeof(Point), xy_columns},
                        xyz_table = {"plots", sizeof(Point), xyz_columns};
@@ -63,12 +63,7 @@ static const TableType xy_table = {"plots", sizeof(Point), xy_columns},
 static void place(const Value *value, Cpis cpis, void *row) {
     (void)cpis;
     Point *point = row;
-    const Plot *plot = &point->plot;
-    double angle = plot->angle_deg * RADIANS_PER_DEGREE;
-    double elevation = plots_have_elevations(value) ? plot->elevation_deg * RADIANS_PER_DEGREE : 0;
-    point->x_m = plot->range_m * cos(elevation) * sin(angle);
-    point->y_m = plot->range_m * cos(elevation) * cos(angle);
-    point->z_m = plot->range_m * sin(elevation);
+    point->place = direction_place(plot_direction(value, &point->plot), point->plot.range_m);
 }
 
 static const void *target_of(const Value *plots, const void *plot, Rows truth) {

@@ -1,6 +1,7 @@
 // The table of plots.
 #pragma once
 
+#include "pipeline/model/antenna_array.h"
 #include "pipeline/model/stage.h"
 
 extern const TableType plot_table;
@@ -15,6 +16,10 @@ static inline bool plots_have_elevations(const Value *plots) {
 
 static inline bool plots_have_angles(const Value *plots) {
     return plots->table == &plot_table_with_angles || plots_have_elevations(plots);
+}
+
+static inline Direction plot_direction(const Value *plots, const Plot *plot) {
+    return direction_of(plot->angle_deg, plots_have_elevations(plots) ? plot->elevation_deg : 0);
 }
 
 // A plot whose `arrival` explains less of its cell than this, where noise cannot be why, is flagged.

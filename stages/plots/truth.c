@@ -57,3 +57,8 @@ bool truth_in_channel(const Cube *cube, int channel, const Truth *truth) {
             return false;
     return true;
 }
+
+Direction truth_direction(const Truth *truth, bool planar) {
+    Direction direction = direction_of(truth->angle_deg, truth->elevation_deg);
+    return (Direction){direction.u, planar ? direction.w : 0};
+}

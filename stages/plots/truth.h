@@ -1,6 +1,7 @@
 // Matching plots with a simulation's truth. `plots` is the value that the plots come from, in the plan of their mode.
 #pragma once
 
+#include "pipeline/model/antenna_array.h"
 #include "pipeline/model/stage.h"
 #include "pipeline/model/truth.h"
 
@@ -27,3 +28,6 @@ const Truth *truth_for_plot(const Value *plots, const Plot *plot, Rows truth);
 
 // Whether a target should show in this channel: it should, unless another beam points nearer to it.
 bool truth_in_channel(const Cube *cube, int channel, const Truth *truth);
+
+// A target's direction. An array that is not planar sees a raised one at the angle of its cone.
+Direction truth_direction(const Truth *truth, bool planar);

@@ -13,11 +13,10 @@ function pairText(cell) {
 }
 
 async function paintPicture(cpi) {
-  const image = await createImageBitmap(new Blob([blockBytes(pictures.get(cpi))], {type: "image/png"}));
+  const image = await decodePicture(pictures.get(cpi));
   if (cpi !== state.cpi) return;
-  const canvas = Object.assign(byId("picture"), {width: image.width, height: image.height});
-  canvas.getContext("2d").drawImage(image, 0, 0);
-  canvas.dataset.cpi = cpi;
+  showImage(byId("picture"), image);
+  byId("picture").dataset.cpi = cpi;
 }
 
 function drawPassive() {

@@ -3,13 +3,14 @@
 #include "view/picture/figure.h"
 #include "view/picture/lookup.h"
 #include "view/picture/passive.h"
+#include "view/picture/point_cloud.h"
 #include "view/picture/ppi.h"
 
 enum { LEAST_WIDTH = 480, LEAST_HEIGHT = 280, MOST_PIXELS = 8192, MOST_DYNAMIC_RANGE_DB = 1000 };
 
 // The first that suits the request, or else a cube's map.
 static const PictureKind *choose_kind(const PictureRequest *request, const Value *named) {
-    static const PictureKind *const kinds[] = {&passive_picture, &ppi_picture, NULL};
+    static const PictureKind *const kinds[] = {&passive_picture, &ppi_picture, &point_cloud_picture, NULL};
     for (const PictureKind *const *kind = kinds; *kind; kind++)
         if ((*kind)->suits(request, named))
             return *kind;

@@ -118,9 +118,9 @@ static cairo_status_t put_bytes(void *text, const unsigned char *bytes, unsigned
     return CAIRO_STATUS_SUCCESS;
 }
 
-Status write_picture_block(FILE *stream, int cpi, const Canvas *canvas, size_t *bytes, Error *error) {
+Status write_picture_block(FILE *stream, const char *attributes, const Canvas *canvas, size_t *bytes, Error *error) {
     Base64 text = {stream};
-    fprintf(stream, "<script type=\"text/plain\" data-picture=\"%d\">", cpi);
+    fprintf(stream, "<script type=\"text/plain\" %s>", attributes);
     TRY(canvas_encode(canvas, put_bytes, &text, error));
     base64_close(&text);
     *bytes += base64_block_bytes(text.bytes);

@@ -29,5 +29,5 @@ void write_table_block(FILE *stream, const TableType *type, Rows rows);
 // Row after row, each level a uint16 that counts hundredths of a decibel down from the element's `data-top`.
 void write_levels_block(FILE *stream, const char *id, const Levels *levels, Merge merge);
 
-// A PNG. Adds what it took to `bytes`.
-Status write_picture_block(FILE *stream, int cpi, const Canvas *canvas, size_t *bytes, Error *error);
+// A PNG, in an element with these attributes. Adds what it took to `bytes`.
+Status write_picture_block(FILE *stream, const char *attributes, const Canvas *canvas, size_t *bytes, Error *error);

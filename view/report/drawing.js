@@ -154,3 +154,9 @@ function drawPin(context, x, y) {
   }
   strokeWithEdge(context, "#ff7ad9");
 }
+
+const decodePicture = (block) => createImageBitmap(new Blob([blockBytes(block)], {type: "image/png"}));
+
+function showImage(canvas, image) {
+  Object.assign(canvas, {width: image.width, height: image.height}).getContext("2d").drawImage(image, 0, 0);
+}

@@ -190,6 +190,8 @@ setUpSelector("channel", contents.channels, (channel) => (state.channel = channe
 byId("explorer").hidden = run.values[0].table;
 if (passive) setUpPassive();
 if (ppi) setUpPpi();
+byId("point-cloud").hidden = !byId("point-cloud-png");
+if (byId("point-cloud-png")) decodePicture(byId("point-cloud-png")).then((image) => showImage(byId("points"), image));
 setUpPointer(byId("map"));
 byId("reset-zoom").onclick = resetZoom;
 byId("dynamic-range").oninput = byId("show-marks").onchange = window.onresize = drawViewer;

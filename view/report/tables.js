@@ -6,12 +6,13 @@ let listed = tableNames.at(-1) ?? "truth";
 const listing = {column: null, direction: 1, page: 0};
 
 const DECIMALS = {time_s: 4, range_m: 1, azimuth_m: 1, doppler_hz: 2, range_rate_mps: 2, snr_db: 1, angle_deg: 2,
-  azimuth_deg: 2};
-const ifKnown = (column) => (tables.plots?.some((plot) => !Number.isNaN(plot[column])) ? [column] : []);
+  azimuth_deg: 2, elevation_deg: 2, x_m: 2, y_m: 2, z_m: 2};
+const ifKnown = (column) => (tables.plots?.some((plot) => Number.isFinite(plot[column])) ? [column] : []);
 const PRF_COLUMN = run.modes.length > 1 ? ["prf_hz"] : [];
 const ROW_COLUMNS = detector?.rows.name === "azimuth" ? ["azimuth_m"] : ["range_rate_mps", "doppler_hz"];
-const PLOT_COLUMNS = ["cpi", "channel", ...ifKnown("angle_deg"), "time_s", ...PRF_COLUMN, ...ifKnown("azimuth_deg"),
-  "range_m", ...ROW_COLUMNS, "snr_db", "cells", "range_bin", "doppler_bin", "flags"];
+const PLOT_COLUMNS = ["cpi", "channel", ...["angle_deg", "elevation_deg"].flatMap(ifKnown), "time_s", ...PRF_COLUMN,
+  ...ifKnown("azimuth_deg"), "range_m", ...ROW_COLUMNS, ...["x_m", "y_m", "z_m"].flatMap(ifKnown), "snr_db",
+  "cells", "range_bin", "doppler_bin", "flags"];
 const listedColumns = () => (listed === "plots" ? PLOT_COLUMNS : contents.tables[listed].columns);
 const capitalised = (name) => name[0].toUpperCase() + name.slice(1);
 
