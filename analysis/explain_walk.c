@@ -30,8 +30,8 @@ static double band_centre(const Value *value) {
     for (; value->producer; value = value->producer->in[0]) {
         const RangeFft *fft = value->producer->settings;
         if (value->producer->type == &range_fft_stage)
-            return (fft->negative_beats ? -0.5 : 0.5) * (double)(value->producer->in[0]->cube.columns.length - 1) /
-                   (double)fft->fft_size;
+            return (range_fft_negates_beats(fft) ? -0.5 : 0.5) *
+                   (double)(value->producer->in[0]->cube.columns.length - 1) / (double)fft->fft_size;
     }
     return 0;
 }

@@ -3,7 +3,9 @@
 #include "stages/integrate/integrate.h"
 #include "stages/mtd/mtd.h"
 #include "stages/pulse_compression/pulse_compression.h"
+#include "stages/range_fft/range_fft.h"
 #include "stages/sar_focus/sar_focus.h"
+#include "stages/unpack/unpack.h"
 
 // A line for each stage, in the order of the config reference. It names the descriptor NAME_stage.
 #define EACH_STAGE(STAGE)                                                                                              \
@@ -35,6 +37,8 @@ static const StageType *const types[] = {EACH_STAGE(LIST) NULL};
 
 static const FusionRule rules[] = {
     {{&pulse_compression_stage}, pulse_compression_fused_fits, &pulse_compression_fused},
+    {{&unpack_stage, &range_fft_stage}, range_fft_fused_fits, &range_fft_fused},
+    {{&range_fft_stage}, range_fft_fused_fits, &range_fft_fused},
     {{&mti_stage, &mtd_stage, &square_law_stage}, mtd_fused_fits, &mtd_fused},
     {{&mti_stage, &mtd_stage}, mtd_fused_fits, &mtd_fused},
     {{&mtd_stage, &square_law_stage}, mtd_fused_fits, &mtd_fused},

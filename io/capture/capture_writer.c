@@ -26,7 +26,8 @@ static Status write_radar_value(hid_t file, const cJSON *item, Error *error) {
                                                                      : OK;
 }
 
-// Only a capture with several transmitters has an axis for them, and then its axes need their names.
+// Only a capture with several transmitters has an axis for them. Its axes then need their names, as do those of real
+// samples.
 static Status create_samples(CaptureWriter *self, const Source *source, Pool *pool, Error *error) {
     static const char *const names[] = {"cpi", "transmitter", "channel", "pulse", "sample"};
     const Cube *cube = &source->cube;
@@ -39,8 +40,8 @@ static Status create_samples(CaptureWriter *self, const Source *source, Pool *po
                        self->pulse_samples};
     TRY(hdf5_element_type(cube->element, pool, &self->type, error));
     TRY(hdf5_create_array(self->file->id, "iq", self->type, shape + plain, 5 - plain, pool, &self->samples, error));
-    for (unsigned d = 0; !plain && d < COUNT(names); d++)
-        TRY(hdf5_check(H5DSset_label(self->samples, d, names[d]), error));
+    for (unsigned d = 0; (!plain || cube->real_samples) && d < COUNT(names) - plain; d++)
+        TRY(hdf5_check(H5DSset_label(self->samples, d, names[d ? d + plain : 0]), error));
     return cube->real_samples ? hdf5_write_attribute(self->samples, REAL_ATTRIBUTE, H5T_NATIVE_INT, &(int){1}, 1, error)
                               : OK;
 }

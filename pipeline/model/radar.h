@@ -4,6 +4,8 @@
 #include "pipeline/base/error.h"
 #include "pipeline/base/param.h"
 
+#include <math.h>
+
 // The rows of a triangle sweep up and down in turn.
 typedef enum { SWEEP_UP, SWEEP_DOWN, SWEEP_TRIANGLE } Sweep;
 
@@ -51,6 +53,11 @@ void radar_complete_sweep(Radar *radar, double sampled_s);
 
 // How fast the frequency rises in the first row. It is negative for a sweep that falls, and NAN if not known.
 double radar_slope_hz_per_s(const Radar *radar);
+
+// From a row's first sample to the middle of its ramp, where a triangle's rising and falling sweeps cross.
+static inline double radar_crossing_s(const Radar *radar) {
+    return radar->pulse_width_s / 2 - (isnan(radar->adc_start_s) ? 0 : radar->adc_start_s);
+}
 
 // Checks that the sweep is known, and that this radar could send it.
 Status radar_check_sweep(const Radar *radar, Error *error);

@@ -4,6 +4,7 @@
 
 // However far the noise fades, the FFTs' rounding error is left. This allows for an echo 70 dB up in the same block.
 #define ROUNDING_FLOOR 1e-6
+#define UNFADED_WITHIN 0.01
 
 static Status start_from_recording(const Cube *cube, Pool *pool, Noise *noise, Error *error) {
     Matrix recorded = noise_recorded(cube)->range_correlation;
@@ -23,6 +24,8 @@ static Status follow_stage(const Stage *stage, Pool *pool, RangeNoise *noise, Er
     if (stage->type != &pulse_compression_stage) {
         if (out->noise.range_correlation != in->noise.range_correlation)
             *noise = (RangeNoise){noise->columns, out->noise};
+        if (stage->type == &range_fft_stage && ((const RangeFft *)stage->settings)->leakage)
+            noise->sweeps = stage->settings;
         return OK;
     }
     noise->filter = stage->settings;
@@ -54,7 +57,31 @@ int range_noise_end(const RangeNoise *noise) {
     return (int)(noise->filter ? min_size(noise->columns, noise->samples + noise->filter->lead) : noise->columns);
 }
 
+// Each bin is x[k] - leakage[k] x[0].
+static double complex covariance_less_mean(const RangeNoise *noise, int a, int b) {
+    double complex of_a = noise->sweeps->leakage[a], of_b = noise->sweeps->leakage[b];
+    if (!range_fft_negates_beats(noise->sweeps)) {
+        of_a = conj(of_a);
+        of_b = conj(of_b);
+    }
+    const Noise *whole = &noise->whole;
+    return noise_range_correlation(whole, a - b) - of_a * noise_range_correlation(whole, -b) -
+           conj(of_b) * noise_range_correlation(whole, a) + of_a * conj(of_b) + (a == b ? ROUNDING_FLOOR : 0);
+}
+
+// Complex beats wrap, so their farthest bins are beside the mean too.
+static ColumnSpan unfaded_bins(const RangeNoise *noise) {
+    ColumnSpan span = {0, (int)noise->columns};
+    for (int column = 0; column < span.end; column++)
+        if (fabs(range_noise_gain(noise, column) - 1) > UNFADED_WITHIN)
+            span = 2 * (size_t)column < noise->sweeps->fft_size ? (ColumnSpan){column + 1, span.end}
+                                                                : (ColumnSpan){span.first, column};
+    return span;
+}
+
 ColumnSpan range_noise_whole_columns(const RangeNoise *noise) {
+    if (noise->sweeps)
+        return unfaded_bins(noise);
     if (!noise->filter)
         return (ColumnSpan){0, (int)noise->columns};
     long lead = (long)noise->filter->lead, end = (long)noise->samples - (long)noise->filter->length + lead + 1;
@@ -72,6 +99,8 @@ static Support support_of(const RangeNoise *noise, int column) {
 }
 
 double range_noise_gain(const RangeNoise *noise, int column) {
+    if (noise->sweeps)
+        return creal(covariance_less_mean(noise, column, column));
     if (!noise->filter)
         return 1;
     Support own = support_of(noise, column);
@@ -95,7 +124,9 @@ Status range_noise_covariance(const RangeNoise *noise, const int *columns, size_
     double complex *with_input;
     if (!noise->filter) {
         for (size_t i = 0; i < count * count; i++)
-            covariance[i] = noise_range_correlation(&noise->whole, columns[i / count] - columns[i % count]);
+            covariance[i] = noise->sweeps
+                                ? covariance_less_mean(noise, columns[i / count], columns[i % count])
+                                : noise_range_correlation(&noise->whole, columns[i / count] - columns[i % count]);
         return OK;
     }
     TRY(NEW(with_input, noise->samples, &scratch, error));
@@ -121,6 +152,8 @@ static CacheKey add_coefficients(CacheKey key, const double complex *items, size
 
 CacheKey range_noise_key(const RangeNoise *noise, CacheKey key) {
     key = cache_key(key, &noise->columns, sizeof noise->columns);
+    if (noise->sweeps)
+        key = cache_key(key, noise->sweeps->leakage, noise->sweeps->bins * sizeof *noise->sweeps->leakage);
     if (!noise->filter)
         return add_coefficients(key, noise->whole.range_correlation, noise->whole.range_lags);
     size_t sizes[] = {noise->samples, noise->filter->lead};

@@ -4,6 +4,7 @@
 
 #include "pipeline/base/cache.h"
 #include "stages/pulse_compression/pulse_compression.h"
+#include "stages/range_fft/range_fft.h"
 
 typedef struct {
     size_t columns;
@@ -12,7 +13,8 @@ typedef struct {
     const PulseCompression *filter; // NULL if nothing fades
     size_t samples;                 // in a row of its input, that hold noise
     Noise unfiltered;
-    double *energies; // of its first 0, 1, 2... taps
+    double *energies;       // of its first 0, 1, 2... taps
+    const RangeFft *sweeps; // NULL unless it takes each sweep's mean, and so some noise, from the nearest bins
 } RangeNoise;
 
 Status range_noise_trace(const Value *power, Pool *pool, RangeNoise *noise, Error *error);

@@ -50,7 +50,7 @@ Status window_noise(const Cfar *cfar, Background background, int column, Pool *p
             place_of(window, columns, cfar->offsets[slot].rows, column_of_slot(cfar, &noise, column, slot));
     window->tested = place_of(window, columns, 0, column);
     if (column == INTERIOR_COLUMN)
-        noise.filter = NULL;
+        noise = (RangeNoise){noise.columns, noise.whole};
     TRY(range_noise_covariance(&noise, columns, width, window->columns.items, error));
     double power = creal(window->columns.items[window->tested % width * (width + 1)]);
     for (size_t i = 0; i < width * width; i++)

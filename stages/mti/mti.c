@@ -48,6 +48,9 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     TRY(stage_require_pulses(stage, error));
     if (self->remove_mean)
         return plan_mean_removal(stage, error);
+    if (stage->radar->sweep == SWEEP_TRIANGLE)
+        return FAIL(error, "a filter would raise what differs between a triangle's sweeps above the slow targets that "
+                           "it comes from; use remove_mean");
     TRY(design_weights(self, pool, error));
     if (self->weight_count > pulses->length)
         return FAIL(error, ".%s: the filter spans %zu pulses, but \"%s\" gives %zu",

@@ -1,7 +1,6 @@
 #include "stages/range_fft/range_fft.h"
 
 #include "pipeline/base/host_fft.h"
-#include "pipeline/model/response.h"
 
 enum { MAX_FFT_SIZE = 1 << 22 };
 
@@ -10,7 +9,10 @@ static const Param params[] = {
     {FIELD(RangeFft, fft_size, COUNT), .min = 1, .max = MAX_FFT_SIZE,
      .help = "Any number from the sample count up, which is the default."},
     {FIELD(RangeFft, bins, COUNT), .min = 1, .max = MAX_FFT_SIZE,
-     .help = "Keeps only this many of the nearest range bins. By default all, which reach a beat of the sample rate."},
+     .help = "Keeps only this many of the nearest range bins. By default all, which reach a beat of the sample rate, "
+             "or half of it if the samples are real."},
+    {FIELD(RangeFft, mean, CHOICE), CHOICES("keep", "remove"),
+     .help = "What becomes of each sweep's mean, which is the ADC's offset. By default only real samples lose it."},
     {0},
 };
 
@@ -23,19 +25,29 @@ static Status check_input(const Stage *stage, Error *error) {
     if (in->cube.channel_set.angles_deg)
         return FAIL(error, "would mirror the angles of \"%s\"; put that stage after this one",
                     in->cube.channel_set.maker);
+    for (; in->producer && stage->radar->sweep == SWEEP_TRIANGLE; in = in->producer->in[0])
+        if (in->producer->type->trace_rows)
+            return FAIL(error, "must come before \"%s\", which would mix a triangle's rising and falling sweeps",
+                        in->name);
     return OK;
 }
 
-static Status choose_sizes(RangeFft *self, size_t samples, Error *error) {
+// Real samples have a mirror image of each beat above half their rate.
+static Status choose_sizes(RangeFft *self, const Cube *in, Error *error) {
+    size_t samples = in->columns.length;
     if (samples > MAX_FFT_SIZE)
         return FAIL(error, "a sweep of %zu samples is more than the limit of %d", samples, MAX_FFT_SIZE);
     if (self->fft_size == UNSET)
         self->fft_size = samples;
+    size_t most_bins = in->real_samples ? divide_up(self->fft_size, 2) : self->fft_size;
     if (self->bins == UNSET)
-        self->bins = self->fft_size;
+        self->bins = most_bins;
     if (self->fft_size < samples)
         return FAIL(error, ".fft_size: %zu is less than the %zu samples of a sweep", self->fft_size, samples);
-    if (self->bins > self->fft_size)
+    if (self->bins > most_bins && in->real_samples)
+        return FAIL(error, ".bins: %zu is more than the %zu that real samples have with an fft_size of %zu", self->bins,
+                    most_bins, self->fft_size);
+    if (self->bins > most_bins)
         return FAIL(error, ".bins: %zu is more than the fft_size of %zu", self->bins, self->fft_size);
     return OK;
 }
@@ -45,16 +57,18 @@ static Status plan_ranges(Stage *stage, Error *error) {
     const Radar *radar = stage->radar;
     const Cube *in = &stage->in[0]->cube;
     Cube *out = &stage->out[0]->cube;
-    TRY(radar_check_sweep(radar, error));
-    double slope_hz_per_s = fabs(radar_slope_hz_per_s(radar));
-    double step_m = SPEED_OF_LIGHT_MPS * radar->sample_rate_hz / (2 * slope_hz_per_s * (double)self->fft_size);
-    if (!isnormal(step_m))
-        return FAIL(error, "needs a sweep, but radar.bandwidth_hz is %g", radar->bandwidth_hz);
-    self->negative_beats = (radar_slope_hz_per_s(radar) < 0) != in->pulse_mirrored;
-    self->rate_hz_per_s = self->negative_beats ? -slope_hz_per_s : slope_hz_per_s;
+    TRY(radar_check_beats(radar, error));
+    double slope_hz_per_s = radar_slope_hz_per_s(radar) * (in->pulse_mirrored ? -1 : 1);
+    double step_m = SPEED_OF_LIGHT_MPS * radar->sample_rate_hz / (2 * fabs(slope_hz_per_s) * (double)self->fft_size);
+    self->starts_falling = slope_hz_per_s < 0;
+    self->alternates = radar->sweep == SWEEP_TRIANGLE;
     out->columns = (Axis){AXIS_RANGE, self->bins, 0, radar->range_start_m, step_m, "m"};
     out->whole_columns = self->bins;
-    out->coupling_m_per_hz = SPEED_OF_LIGHT_MPS / (2 * self->rate_hz_per_s);
+    out->real_samples = false;
+    out->coupling_m_per_hz = self->alternates ? 0 : SPEED_OF_LIGHT_MPS / (2 * slope_hz_per_s);
+    DESCRIBE(stage, "%zu %ssamples to %zu bins of %.4g m, sweeping %+.4g MHz/us%s, window %s", in->columns.length,
+             in->real_samples ? "real " : "", self->bins, step_m, slope_hz_per_s / 1e12,
+             self->alternates ? " and back" : "", window_names[self->window.window]);
     double sweep_samples = radar->pulse_width_s * radar->sample_rate_hz;
     if ((double)in->columns.length > sweep_samples + 1)
         snprintf(stage->warning, sizeof stage->warning,
@@ -63,40 +77,77 @@ static Status plan_ranges(Stage *stage, Error *error) {
     return OK;
 }
 
+static Status design_weights(Stage *stage, Pool *pool, Error *error) {
+    SCOPED Pool scratch = {0};
+    RangeFft *self = stage->settings;
+    SweepSpan span = {0, stage->in[0]->cube.columns.length};
+    double *window;
+    TRY(NEW(self->weights, span.count, pool, error));
+    if (self->alternates)
+        TRY(triangle_shared_samples(stage, &span, error));
+    TRY(window_design(&self->window, span.count, &scratch, &window, error));
+    for (size_t n = 0; n < span.count; n++)
+        self->weights[span.first + n] = (float)window[n];
+    return OK;
+}
+
+// The transform of the weights to this power, over its bin 0.
+static Status transform_weights(const Stage *stage, int power, FftDirection direction, Pool *pool,
+                                double complex **bins, Error *error) {
+    const RangeFft *self = stage->settings;
+    TRY(NEW(*bins, self->fft_size, pool, error));
+    for (size_t n = 0; n < stage->in[0]->cube.columns.length; n++)
+        (*bins)[n] = pow(self->weights[n], power);
+    TRY(host_fft_double(*bins, self->fft_size, direction, error));
+    for (size_t k = self->bins; k-- > 0;)
+        (*bins)[k] /= creal((*bins)[0]);
+    return OK;
+}
+
+static Status plan_mean_removal(Stage *stage, Pool *pool, Error *error) {
+    SCOPED Pool scratch = {0};
+    RangeFft *self = stage->settings;
+    double complex *leakage;
+    TRY(transform_weights(stage, 1, FFT_FORWARD, &scratch, &leakage, error));
+    TRY(NEW(self->leakage, self->bins, pool, error));
+    self->leakage[0] = 1;
+    for (size_t k = 1; k < self->bins; k++)
+        self->leakage[k] = (float complex)leakage[k];
+    DESCRIBE_MORE(stage, ", less each sweep's mean");
+    return OK;
+}
+
 // Bins of white noise are correlated as the transform of the squared window.
-static Status describe_noise(const RangeFft *self, size_t samples, Pool *pool, Noise *noise, Error *error) {
+static Status describe_noise(Stage *stage, Pool *pool, Error *error) {
+    const RangeFft *self = stage->settings;
+    Noise *noise = &stage->out[0]->cube.noise;
     double complex *correlation;
-    TRY(NEW(correlation, self->fft_size, pool, error));
-    for (size_t n = 0; n < samples; n++)
-        correlation[n] = (double)self->weights[n] * self->weights[n];
-    TRY(host_fft_double(correlation, self->fft_size, self->negative_beats ? FFT_FORWARD : FFT_INVERSE, error));
-    for (size_t lag = self->bins; lag-- > 0;)
-        correlation[lag] /= creal(correlation[0]);
+    TRY(transform_weights(stage, 2, range_fft_negates_beats(self) ? FFT_FORWARD : FFT_INVERSE, pool, &correlation,
+                          error));
     noise->range_correlation = correlation;
     noise->range_lags = self->bins;
     return OK;
 }
 
 static Status plan(Stage *stage, Pool *pool, Error *error) {
-    SCOPED Pool scratch = {0};
     RangeFft *self = stage->settings;
-    size_t samples = stage->in[0]->cube.columns.length;
-    double *window;
+    const Cube *in = &stage->in[0]->cube;
     TRY(check_input(stage, error));
-    TRY(choose_sizes(self, samples, error));
+    TRY(choose_sizes(self, in, error));
     TRY(plan_ranges(stage, error));
-    TRY(window_design(&self->window, samples, &scratch, &window, error));
-    TRY(NEW(self->weights, samples, pool, error));
-    for (size_t n = 0; n < samples; n++)
-        self->weights[n] = (float)window[n];
-    DESCRIBE(stage, "%zu samples to %zu bins of %.4g m, sweeping %+.4g MHz/us, window %s", samples, self->bins,
-             stage->out[0]->cube.columns.step, self->rate_hz_per_s / 1e12, window_names[self->window.window]);
-    return describe_noise(self, samples, pool, &stage->out[0]->cube.noise, error);
+    TRY(design_weights(stage, pool, error));
+    if (self->mean == NO_CHOICE ? in->real_samples : self->mean == MEAN_REMOVE)
+        TRY(plan_mean_removal(stage, pool, error));
+    if (self->alternates)
+        TRY(triangle_align(stage, pool, error));
+    return describe_noise(stage, pool, error);
 }
 
-// Beats wrap at the sample rate, so the nearest ranges spread into the farthest.
+// Beats wrap at the sample rate, so the nearest ranges spread into the farthest. Later stages have responded already.
 static Status respond(const Stage *stage, PointResponse *response, Pool *pool, Error *error) {
     const RangeFft *self = stage->settings;
+    if (self->alternates && response->along[ALONG_ROWS].bounds)
+        triangle_add_image(&response->along[ALONG_ROWS]);
     return envelope_of_window(self->weights, stage->in[0]->cube.columns.length, self->fft_size, self->bins, pool,
                               &response->along[ALONG_RANGE], error);
 }

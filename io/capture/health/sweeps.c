@@ -50,6 +50,9 @@ static size_t find_lone_beat(const double *own, const double *other, size_t size
 Status check_sweeps(Map map, size_t pulses, size_t samples, Error *error) {
     SCOPED Pool scratch = {0};
     size_t sweeps = min_size(pulses, MOST_SWEEPS) / 2 * 2;
+    const Radar *radar = map.block->examiner->radar;
+    if (radar && radar->sweep == SWEEP_TRIANGLE)
+        return OK;
     if (sweeps < LEAST_SWEEPS || samples < LEAST_SAMPLES || block_follows_fault(map.block, FAULT_ALTERNATE_SWEEPS))
         return OK;
     samples = min_size(samples, MOST_SAMPLES);
