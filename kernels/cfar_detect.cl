@@ -1,6 +1,6 @@
-// The kernels that decide which cells are detections, one for each kind of window. Two of them read the batch as one
-// long row, which keeps their loads aligned and free of edge rules. They leave cells whose windows reach the ends of
-// real rows to test_ends.
+// The kernels that decide which cells are detections. A work-group loads a tile of the map and screens it in blocks. It
+// then shares out the cells of the few blocks that pass, and tests each as the definition says. Cells whose windows
+// reach the ends of their rows are left to test_ends.
 //
 // A cell exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power, so OS
 // decides by counting, and never sorts.
@@ -33,151 +33,175 @@ INLINE bool near_an_end(CfarRule rule, uint columns, uint column) {
     return column < reach || column >= columns - reach;
 }
 
-INLINE void test_cell(DETECTOR_OF(), uint offset, bool ordered, MARKS) {
-    Window w = WINDOW_AT(offset);
-    float cell = power[offset];
-    if (!ignored(&w) && (ordered ? exceeds_order_statistic(&w, cell) : cell > threshold_from(&w, mean_estimate(&w))))
-        mark(&w, shape, offset, bits, tile_counts);
+INLINE void test_cell(const Window *w, MapShape shape, uint offset, MARKS) {
+    float cell = w->map[w->row * w->column_count + w->column];
+    if (!ignored(w) &
+        (w->rule.method == CFAR_OS ? exceeds_order_statistic(w, cell) : cell > threshold_from(w, mean_estimate(w))))
+        mark(w, shape, offset, bits, tile_counts);
 }
 
 // These cells are slow, so the first work-groups take them all, and no other group waits for a few of its items.
-INLINE void test_ends(DETECTOR_OF(), uint cells, bool ordered, MARKS) {
+INLINE void test_ends(DETECTOR_OF(), uint cells, MARKS) {
     uint reach = rule.guard + rule.train, ends = 2 * reach;
     STRIDE(i, cells / shape.columns * ends) {
-        uint column = i % ends < reach ? i % ends : shape.columns - ends + i % ends;
-        test_cell(DETECTOR, i / ends * shape.columns + column, ordered, bits, tile_counts);
+        uint offset = i / ends * shape.columns + (i % ends < reach ? i % ends : shape.columns - ends + i % ends);
+        Window w = WINDOW_AT(offset);
+        test_cell(&w, shape, offset, bits, tile_counts);
     }
 }
 
-// OS over range and Doppler.
+INLINE void test_in_tile(DETECTOR_OF(), uint offset, local const float *centre, int pitch, MARKS) {
+    Window w = WINDOW_AT(offset);
+    w.in_tile = true;
+    w.centre = centre;
+    w.pitch = pitch;
+    if (!near_an_end(rule, shape.columns, w.column))
+        test_cell(&w, shape, offset, bits, tile_counts);
+}
+
+// For a window too large for a tile.
 KERNEL cfar_direct(DETECTOR_ARGUMENTS, uint cells, MARKS) {
-    if (get_global_id(0) < cells)
-        test_cell(DETECTOR, get_global_id(0), true, bits, tile_counts);
-}
-
-#define RUN_QUADS (CFAR_COUNTING_RUN / 4)
-
-// Tests a run's strongest cell against all cells within reach of the run. If too few lie below its bound, no cell of
-// the run has enough in its own window.
-INLINE bool may_hold_detection(local const float4 *near, int halo, int rank, float inverse_scale) {
-    float4 strongest = 0;
-    UNROLL for (int q = 0; q < RUN_QUADS; q++) {
-        strongest = fmax(strongest, near[halo + q]);
+    if (get_global_id(0) < cells) {
+        Window w = WINDOW_AT(get_global_id(0));
+        test_cell(&w, shape, get_global_id(0), bits, tile_counts);
     }
-    float peak = fmax(fmax(strongest.x, strongest.y), fmax(strongest.z, strongest.w));
-    float bound = peak * inverse_scale; // the host rounds that factor up
-    int4 below = 0;
-    for (int q = 0; q < RUN_QUADS + 2 * halo; q++)
-        below -= near[q] <= bound; // true is -1
-    return peak > 0 && below.x + below.y + below.z + below.w >= rank;
 }
 
-INLINE bool exceeds_in_tile(local const float *centre, CfarRule rule, float scale) {
-    int below = 0;
+// Summing a window in another order, or weighting a cell, changes it by less than this share.
+#define ROUNDING 1e-3f
+
+#define EACH_BLOCK(b) UNROLL for (int b = 0; b < CFAR_ITEM_BLOCKS; b++)
+
+// `samples` lists cells that are in the window of every cell of a block, from the block's first. A block holds no
+// detection if these alone put the noise estimate above its strongest cell, divided by the scale. The others are listed
+// in `suspects`. The item's blocks start at `first`, `apart` from each other, and are numbered as the items are.
+INLINE void screen(CfarRule rule, CfarTile tile, global const int *samples, local const float *first, uint apart,
+                   const float *inverse_scales, local ushort *suspects, local uint *suspect_count) {
+    float bounds[CFAR_ITEM_BLOCKS] = {0}, halves[2][CFAR_ITEM_BLOCKS] = {{0}};
+    int above[CFAR_ITEM_BLOCKS] = {0};
+    EACH_BLOCK(b) {
+        UNROLL for (int c = 0; c < CFAR_BLOCK; c++) {
+            bounds[b] = fmax(bounds[b], first[b * apart + c]);
+        }
+        bounds[b] = bounds[b] > 0 ? bounds[b] * inverse_scales[b] * (1 + ROUNDING) + FLT_MIN : -1;
+    }
+    UNROLL for (int side = 0; side < 2; side++) {
+        if (rule.method == CFAR_OS) {
+#pragma unroll 3
+            for (int s = 0; s < tile.samples[side]; s++)
+                EACH_BLOCK(b) above[b] += first[(int)(b * apart) + samples[s]] > bounds[b];
+        } else {
 #pragma unroll 4
-    for (int distance = rule.guard + 1; distance <= rule.guard + rule.train; distance++)
-        below += (scale * centre[-distance] < *centre) + (scale * centre[distance] < *centre);
-    return below >= rule.rank;
+            for (int s = 0; s < tile.samples[side]; s++)
+                EACH_BLOCK(b) halves[side][b] += first[(int)(b * apart) + samples[s]];
+        }
+        samples += tile.samples[side];
+    }
+    EACH_BLOCK(b) {
+        bool clear = rule.method == CFAR_OS ? above[b] > rule.cells - rule.rank
+                                            : mean_of_halves(rule, halves[0][b], halves[1][b]) > bounds[b];
+        if (!clear && bounds[b] > 0)
+            suspects[atomic_inc(suspect_count)] = b * GROUP + get_local_id(0);
+    }
 }
 
-// OS along range. Each work-item screens a run of cells, and the group shares out the cells of the few runs that pass.
-// `scale` is the least of any row.
-KERNEL cfar_counting(DETECTOR_ARGUMENTS, uint cells, MARKS, local float4 *tile, float scale,
-                     global const float *restrict inverse_scales) {
-    local uint suspects[GROUP], suspect_count;
-    global const float4 *quads = (global const float4 *)power;
+#define TILE_ARGUMENTS                                                                                                 \
+    DETECTOR_ARGUMENTS, uint cells, MARKS, CfarTile tile, local float4 *quads, global const int *restrict samples,     \
+        global const float *restrict inverse_factors
+
+// A window along range. The batch is read as one long row, which keeps loads aligned. `scale` is the least of any row.
+KERNEL cfar_line(TILE_ARGUMENTS, float scale) {
+    local ushort suspects[CFAR_ITEM_BLOCKS * GROUP];
+    local uint suspect_count;
+    const int item_quads = CFAR_ITEM_BLOCKS * CFAR_BLOCK / 4, apart = CFAR_BLOCK * GROUP;
+    global const float4 *in = (global const float4 *)power;
     int halo = divide_up(rule.guard + rule.train, 4), item = get_local_id(0);
-    int first_quad = get_group_id(0) * GROUP * RUN_QUADS, last_quad = (cells - 1) / 4;
-    uint first = 4 * first_quad, run = item * CFAR_COUNTING_RUN;
-    float inverse_scale = inverse_scales[(first + run) % shape.columns / CFAR_STRETCH];
-    UNROLL for (int q = 0; q < RUN_QUADS; q++) {
-        tile[halo + q * GROUP + item] = quads[min(first_quad + q * GROUP + item, last_quad)];
+    int first_quad = get_group_id(0) * GROUP * item_quads, last_quad = (cells - 1) / 4;
+    uint first = 4 * (uint)first_quad;
+    UNROLL for (int q = 0; q < item_quads; q++) {
+        quads[halo + q * GROUP + item] = in[min(first_quad + q * GROUP + item, last_quad)];
     }
     for (int h = item; h < 2 * halo; h += GROUP) {
-        int q = h < halo ? h : h + GROUP * RUN_QUADS;
-        tile[q] = quads[clamp(first_quad + q - halo, 0, last_quad)];
+        int q = h < halo ? h : h + GROUP * item_quads;
+        quads[q] = in[clamp(first_quad + q - halo, 0, last_quad)];
+    }
+    float inverse_scales[CFAR_ITEM_BLOCKS];
+    EACH_BLOCK(b) {
+        uint column = (first + b * apart + item * CFAR_BLOCK) % shape.columns;
+        inverse_scales[b] = inverse_factors[column / CFAR_STRETCH] * (1 / scale);
     }
     if (item == 0)
         suspect_count = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (may_hold_detection(tile + item * RUN_QUADS, halo, rule.rank, inverse_scale))
-        suspects[atomic_inc(&suspect_count)] = run;
+    local const float *own = (local const float *)(quads + halo);
+    screen(rule, tile, samples, own + item * CFAR_BLOCK, apart, inverse_scales, suspects, &suspect_count);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (uint i = item; i < suspect_count * CFAR_COUNTING_RUN; i += GROUP) {
-        uint cell = suspects[i / CFAR_COUNTING_RUN] + i % CFAR_COUNTING_RUN, offset = first + cell;
-        local const float *centre = (local const float *)(tile + halo) + cell;
-        uint column = offset % shape.columns;
-        if (offset >= cells || near_an_end(rule, shape.columns, column) ||
-            !exceeds_in_tile(centre, rule, scale * factors[column]))
-            continue;
-        Window w = WINDOW_AT(offset);
-        if (!ignored(&w) && (scale_of(&w) == scale * factors[column] || exceeds_in_tile(centre, rule, scale_of(&w))))
-            mark(&w, shape, offset, bits, tile_counts);
+    for (uint i = item; i < suspect_count * CFAR_BLOCK; i += GROUP) {
+        uint cell = suspects[i / CFAR_BLOCK] * CFAR_BLOCK + i % CFAR_BLOCK;
+        if (first + cell < cells)
+            test_in_tile(DETECTOR, first + cell, own + cell, 0, bits, tile_counts);
     }
-    test_ends(DETECTOR, cells, true, bits, tile_counts);
+    test_ends(DETECTOR, cells, bits, tile_counts);
 }
 
-// Summing a window in another order changes it by less than this share.
-#define REORDERING 1e-3f
+// The items that load a row of a tile together, and the loads that each has under way.
+#define ROW_ITEMS (GROUP < 32 ? GROUP : 32)
+#define LOADS_AT_ONCE 6
 
-// A column of a cell's window: all of it, and the part outside the guard rows.
-INLINE float2 column_sums(const Window *w) {
-    int guard = w->rule.doppler_guard, reach = guard + w->rule.doppler_train;
-    float2 sums = 0;
-#pragma unroll 4
-    for (int down = -reach; down <= reach; down++) {
-        float value = weighted_power(w, down, w->column);
-        sums += (float2)(value, (int)abs(down) > guard ? value : 0);
-    }
-    return sums;
-}
-
-// CA, GO and SO. A rectangle's sum is cheap when taken down each column and then across. That bounds the threshold,
-// and only cells over the bound are summed again in the order that defines it.
-KERNEL cfar_summing(DETECTOR_ARGUMENTS, uint cells, MARKS, local float *whole, float scale) {
-    int reach = rule.guard + rule.train, span = CFAR_SUMMING_RUN * GROUP + 2 * reach, item = get_local_id(0);
-    uint first = get_group_id(0) * CFAR_SUMMING_RUN * GROUP;
-    bool flat = rule.doppler_guard + rule.doppler_train == 0;
-    local float *outer = whole + span;
-    for (int i = item; i < span; i += GROUP) {
-        uint offset = min(sub_sat(first + i, (uint)reach), cells - 1);
-        if (flat) {
-            whole[i] = power[offset];
-        } else {
-            Window w = WINDOW_AT(offset);
-            float2 sums = column_sums(&w);
-            whole[i] = sums.x;
-            outer[i] = sums.y;
+// Weights the cells around `corner`, a window at the tile's first cell. What lies beyond the map is never used.
+INLINE void load_plane(const Window *corner, CfarTile tile, local float *cells) {
+    int reach = corner->rule.guard + corner->rule.train, rise = corner->rule.doppler_guard + corner->rule.doppler_train;
+    for (int row = get_local_id(0) / ROW_ITEMS; row < (int)tile.rows + 2 * rise; row += GROUP / ROW_ITEMS) {
+        int down = min(row - rise, corner->row_count - 1 - corner->row + rise);
+        for (int first = get_local_id(0) % ROW_ITEMS; first < (int)tile.pitch; first += LOADS_AT_ONCE * ROW_ITEMS) {
+            float values[LOADS_AT_ONCE];
+            UNROLL for (int k = 0; k < LOADS_AT_ONCE; k++) {
+                int column = corner->column - reach + first + k * ROW_ITEMS;
+                values[k] = weighted_power(corner, down, clamp(column, 0, corner->column_count - 1));
+            }
+            UNROLL for (int k = 0; k < LOADS_AT_ONCE; k++) {
+                if (first + k * ROW_ITEMS < (int)tile.pitch)
+                    cells[row * tile.pitch + first + k * ROW_ITEMS] = values[k];
+            }
         }
     }
+}
+
+// A window over range and Doppler.
+KERNEL cfar_plane(TILE_ARGUMENTS) {
+    local ushort suspects[CFAR_ITEM_BLOCKS * GROUP];
+    local uint suspect_count;
+    uint item = get_local_id(0), width = tile.row_blocks * CFAR_BLOCK, shift = 31 - clz(tile.row_blocks);
+    uint across = divide_up(shape.columns, width), down = divide_up(shape.rows, tile.rows), group = get_group_id(0);
+    uint left = group % across * width, top = group / across % down * tile.rows;
+    uint first = offset_at(shape, group / across / down, top, left);
+    Window corner = WINDOW_AT(first);
+    load_plane(&corner, tile, (local float *)quads);
+    uint row = item >> shift, column = (item & (tile.row_blocks - 1)) * CFAR_BLOCK, rows_apart = GROUP >> shift;
+    float inverse_scales[CFAR_ITEM_BLOCKS];
+    EACH_BLOCK(b) {
+        inverse_scales[b] = inverse_factors[min(left + column, shape.columns - 1) / CFAR_STRETCH] /
+                            rows[min(top + row + b * rows_apart, shape.rows - 1)].scale;
+    }
+    if (item == 0)
+        suspect_count = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    float2 halves[CFAR_SUMMING_RUN] = {0};
-    for (int distance = flat ? rule.guard + 1 : 1; distance <= reach; distance++) {
-        local const float *centre = (distance > rule.guard ? whole : outer) + reach + item;
-        UNROLL for (int k = 0; k < CFAR_SUMMING_RUN; k++) {
-            halves[k] += (float2)(centre[k * GROUP - distance], centre[k * GROUP + distance]);
-        }
+    local const float *own =
+        (local const float *)quads + (rule.doppler_guard + rule.doppler_train) * tile.pitch + rule.guard + rule.train;
+    screen(rule, tile, samples, own + row * tile.pitch + column, rows_apart * tile.pitch, inverse_scales, suspects,
+           &suspect_count);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (uint i = item; i < suspect_count * CFAR_BLOCK; i += GROUP) {
+        uint block = suspects[i / CFAR_BLOCK];
+        row = block >> shift;
+        column = (block & (tile.row_blocks - 1)) * CFAR_BLOCK + i % CFAR_BLOCK;
+        if (top + row < shape.rows && left + column < shape.columns)
+            test_in_tile(DETECTOR, first + row * shape.columns + column, own + row * tile.pitch + column, tile.pitch,
+                         bits, tile_counts);
     }
-    uint suspects = 0;
-    UNROLL for (int k = 0; k < CFAR_SUMMING_RUN; k++) {
-        uint offset = min(first + k * GROUP + item, cells - 1);
-        // The cell's own column is split between the halves, so only their sum may count it.
-        halves[k].x += !flat && rule.method == CFAR_CA ? outer[reach + k * GROUP + item] : 0;
-        float least = (1 - REORDERING) * mean_of_halves(rule, halves[k].x, halves[k].y);
-        if (flat) {
-            suspects |= !(whole[reach + k * GROUP + item] <= scale * factors[offset % shape.columns] * least) << k;
-        } else {
-            Window w = WINDOW_AT(offset);
-            suspects |= !(power[offset] <= threshold_from(&w, least)) << k;
-        }
-    }
-    for (; suspects; suspects &= suspects - 1) {
-        uint offset = first + popcount(~suspects & (suspects - 1)) * GROUP + item;
-        if (offset < cells && !near_an_end(rule, shape.columns, offset % shape.columns))
-            test_cell(DETECTOR, offset, false, bits, tile_counts);
-    }
-    test_ends(DETECTOR, cells, false, bits, tile_counts);
+    test_ends(DETECTOR, cells, bits, tile_counts);
 }

@@ -4,11 +4,11 @@
 enum { CFAR_OS, CFAR_CA, CFAR_GO, CFAR_SO };
 enum { EDGE_SHIFT, EDGE_MIRROR, EDGE_COPY, EDGE_WRAP };
 
-// What a work-item takes. The counting run is an odd number of vectors, so that neighbouring items read different banks
-// of local memory.
-enum { CFAR_COUNTING_RUN = 12, CFAR_SUMMING_RUN = 4, CFAR_ITEM_MARKS = 128 };
+// A work-item screens a few blocks of neighbouring cells. A block's length is odd, so that neighbouring items read
+// different banks of local memory.
+enum { CFAR_BLOCK = 5, CFAR_ITEM_BLOCKS = 4, CFAR_ITEM_MARKS = 128 };
 
-// Runs that start in the same stretch of a row are screened at the same scale.
+// Blocks that start in the same stretch of a row are screened at the same scale.
 enum { CFAR_STRETCH = 16 };
 
 typedef struct {
@@ -33,3 +33,10 @@ typedef struct {
     float weight, gain;
     float scale; // infinite in a row that is ignored; each column has a factor on it, which is 1 but near the ends
 } CfarRow;
+
+// The cells that a work-group searches, and the halo that it loads with them.
+typedef struct {
+    unsigned rows, row_blocks; // a power of two each
+    unsigned pitch;            // floats in a row, with the halo
+    int samples[2];            // training cells that screen a block, of the nearer half and of the farther
+} CfarTile;

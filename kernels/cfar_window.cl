@@ -4,11 +4,6 @@
 #include "kernels/cfar_rule.h"
 #include "kernels/map.cl"
 
-// Partial unrolling is a hint for GPUs. PoCL cannot follow it in these loops, and would say so on standard error.
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed"
-#endif
-
 #pragma OPENCL FP_CONTRACT OFF
 
 // The arguments that every kernel with a window starts with. Helpers take them plain, since Oclgrind cannot run what
@@ -26,6 +21,9 @@ typedef struct {
     global const float *factors;
     CfarRule rule;
     int row_count, column_count, row, column;
+    bool in_tile; // its weighted cells are read from local memory, around `centre`
+    local const float *centre;
+    int pitch;
 } Window;
 
 #define WINDOW_AT(offset) window_at(DETECTOR, offset)
@@ -69,6 +67,8 @@ INLINE float weighted_power(const Window *w, int down, int column) {
 
 INLINE float training_value(const Window *w, int slot) {
     CfarOffset offset = w->offsets[slot];
+    if (w->in_tile)
+        return fmin(w->centre[offset.rows * w->pitch + offset.columns], INFINITY);
     return weighted_power(w, offset.rows, training_column(w->rule, w->column_count, w->column, offset));
 }
 

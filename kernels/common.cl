@@ -6,6 +6,11 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
+// Unrolling is a hint for GPUs. PoCL cannot follow it in every loop, and would say so on standard error.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 // Shares a list out among all work-items of a launch.
 #define STRIDE(i, count) for (uint i = get_global_id(0); i < (count); i += get_global_size(0))
 

@@ -105,7 +105,8 @@ Status kernel_create(Device *device, KernelSource source, const char *name, Pool
         clGetKernelWorkGroupInfo(handle, device->info.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group, group, NULL);
     TRY(opencl_check(code, name, error));
     *kernel = (Kernel){handle, name, group[0], GROUPS_PER_COMPUTE_UNIT * device->info.limits.compute_units};
-    return OK;
+    return opencl_check(clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof kernel->arguments, &kernel->arguments, NULL),
+                        name, error);
 }
 
 size_t kernel_groups(const Kernel *kernel, size_t items) {

@@ -8,6 +8,7 @@ typedef struct {
     const char *name;
     size_t group_items;
     size_t resident_groups; // enough to fill the device
+    cl_uint arguments;
 } Kernel;
 
 // The build turns kernels/NAME.cl, with all that it includes, into `const char NAME_cl[]`.

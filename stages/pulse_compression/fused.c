@@ -54,8 +54,7 @@ static Status run(void *state, const Job *job, Error *error) {
                             UINT(self->blocks.step),    UINT(settings->lead),
                             BUFFER(self->spectrum),     BUFFER(self->twiddles),
                             BUFFER(self->twiddles),     UINT(self->blocks.parts)};
-    return queue_launch(job->queue, &self->kernel, blocks, arguments, COUNT(arguments) - (self->blocks.parts == 1),
-                        error);
+    return queue_launch(job->queue, &self->kernel, blocks, arguments, self->kernel.arguments, error);
 }
 
 const Implementation pulse_compression_fused = {.method = "fused: overlap-save in one kernel",

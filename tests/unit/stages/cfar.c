@@ -114,6 +114,7 @@ static const Case tiny[] = {
     {UNEVEN(7) "," PLANE("os", "shift"), 1, 1, {1, 5, 12}},
     {UNEVEN(7) "," PLANE("so", "wrap"), 1, 1, {1, 5, 12}},
     {POWER(3) "," CFAR("'guard': 1, 'train': 3, 'scale': 2"), 1, 1, {1, 1, 70}, .fill = FILL_SPIKES},
+    {POWER(13) "," CFAR("'guard': [63, 6], 'train': [1, 0], 'scale': 9"), 1, 1, {1, 1, 129}}, // too large for a tile
 };
 
 static const Case all[] = {
@@ -134,6 +135,11 @@ static const Case all[] = {
     {UNEVEN(9) "," PLANE("go", "shift"), 1, 2, {1, 8, 50}},
     {UNEVEN(9) "," PLANE("so", "wrap"), 1, 2, {1, 8, 50}},
     {POWER(12) "," CFAR("'guard': [0, 1], 'train': [0, 4], 'scale': 1"), 1, 1, {1, 1, 1}}, // along Doppler alone
+    {UNEVEN(70) "," CFAR("'guard': [2, 1], 'train': [6, 2], 'scale': 5"), 1, 1, {1, 40, 333}}, // several tiles each way
+    {UNEVEN(70) "," CFAR("'method': 'go', 'guard': [0, 1], 'train': [9, 1], 'scale': 4"), 1, 1, {1, 40, 333}},
+    {UNEVEN(9) "," CFAR("'method': 'so', 'guard': [1, 1], 'train': [5, 1], 'scale': 6"), 1, 2, {1, 8, 700}},
+    {UNEVEN(9) "," CFAR("'method': 'ca', 'guard': [1, 1], 'train': [5, 1], 'scale': 5"), 1, 2, {1, 8, 700}},
+    {POWER(40) "," CFAR("'guard': [55, 6], 'train': [9, 1], 'scale': 3"), 1, 1, {1, 1, 200}}, // too large for a tile
     {POWER(5) "," CFAR("'scale': 5"), 1, 2, {2, 1, 1001}},
     {POWER(3) "," CFAR("'scale': 14.4"), 1, 1, {1, 1, 9000}, .fill = FILL_SPIKES},
     {POWER(4) "," CFAR("'scale': 1.2, 'edge': 'shift'"), 1, 2, {1, 1, 37}}, // the shortest row
