@@ -1,10 +1,15 @@
-// Forward FFTs of FFT_SIZE points, a power of two, inside one work-group: FFT_LANES of them side by side.
+// Forward FFTs of FFT_SIZE points inside one work-group: FFT_LANES of them side by side. This file has the powers of
+// two.
 //
 // FFT_ITEMS work-items share a transform. Before and after it, item t holds points t + k * FFT_ITEMS in registers, so
 // neighbouring items touch neighbouring addresses. The passes are Stockham's: a first one of radix 2 to 16, which needs
 // no twiddles, and then radix 16, with an exchange through local memory between them.
 #pragma once
 #include "kernels/common.cl"
+
+#ifdef FFT_RADIX_1
+#include "kernels/mixed_radix_fft.cl"
+#else
 
 #define FFT_POINTS (FFT_SIZE < 16 ? FFT_SIZE : 16)
 #define FFT_ITEMS (FFT_SIZE / FFT_POINTS)
@@ -49,23 +54,34 @@ INLINE void butterfly8(cfloat *v, int stride) {
     }
 }
 
-// Four by four: columns, twiddles, rows, and a transposition that costs nothing in registers.
+// Times exp(-j 2 pi count / 16), for a count below 8.
+INLINE cfloat sixteenth_turns(cfloat a, int count) {
+    const cfloat one = (cfloat)(0.92387953251f, -0.38268343237f), three = (cfloat)(0.38268343237f, -0.92387953251f);
+    a = count % 4 == 0 ? a : count % 4 == 2 ? eighth_turn(a) : multiply(a, count % 4 == 1 ? one : three);
+    return count < 4 ? a : quarter_turn(a);
+}
+
+// a + w b and a - w b, in six multiply-adds.
+INLINE void twiddled_butterfly2(cfloat a, cfloat b, cfloat w, cfloat *sum, cfloat *difference) {
+    *sum = (cfloat)(a.x + w.x * b.x - w.y * b.y, a.y + w.x * b.y + w.y * b.x);
+    *difference = 2 * a - *sum;
+}
+
 INLINE void butterfly16(cfloat *v) {
-    const cfloat w1 = (cfloat)(0.92387953251f, -0.38268343237f), w3 = (cfloat)(0.38268343237f, -0.92387953251f);
-    UNROLL for (int column = 0; column < 4; column++) {
-        butterfly4(v + column, 4);
-    }
-    // clang-format off
-    cfloat m[16] = {v[0],  v[1],                v[2],                             v[3],
-                    v[4],  multiply(v[5], w1),  eighth_turn(v[6]),                multiply(v[7], w3),
-                    v[8],  eighth_turn(v[9]),   quarter_turn(v[10]),              quarter_turn(eighth_turn(v[11])),
-                    v[12], multiply(v[13], w3), quarter_turn(eighth_turn(v[14])), multiply(v[15], -w1)};
-    // clang-format on
-    UNROLL for (int row = 0; row < 4; row++) {
-        butterfly4(m + 4 * row, 1);
+    cfloat m[16];
+    butterfly8(v, 2);
+    butterfly8(v + 1, 2);
+    UNROLL for (int k = 0; k < 8; k++) {
+        cfloat even = v[2 * k], odd = v[2 * k + 1];
+        if (k % 4) {
+            twiddled_butterfly2(even, odd, sixteenth_turns((cfloat)(1, 0), k), m + k, m + k + 8);
+        } else {
+            m[k] = even + sixteenth_turns(odd, k);
+            m[k + 8] = even - sixteenth_turns(odd, k);
+        }
     }
     UNROLL for (int k = 0; k < 16; k++) {
-        v[k] = m[k % 4 * 4 + k / 4];
+        v[k] = m[k];
     }
 }
 
@@ -84,20 +100,21 @@ INLINE void first_pass(cfloat *v) {
     }
 }
 
-// Joins 16 transforms of `span` points. Four twiddles are loaded, and the rest are their products: arithmetic is
-// cheaper than loads, and none is more than three roundings from exact.
+// Joins 16 transforms of `span` points, in four rounds of radix 2. Each round loads one power of the twiddle, and folds
+// it into its butterflies, which takes a quarter less arithmetic than multiplying the points first.
 INLINE void twiddled_pass(cfloat *v, uint item, uint span, global const cfloat *twiddles) {
-    cfloat w[16];
-    UNROLL for (int bit = 0; bit < 4; bit++) {
-        w[1 << bit] = twiddles[(4 + bit) * span + item % span];
+    UNROLL for (int bit = 3; bit >= 0; bit--) {
+        const int apart = 1 << bit;
+        cfloat w = twiddles[(4 + bit) * span + item % span], m[16];
+        UNROLL for (int k = 0; k < 8; k++) {
+            int rest = k % apart, turns = k - rest;
+            twiddled_butterfly2(v[2 * turns + rest], v[2 * turns + rest + apart], sixteenth_turns(w, turns), m + k,
+                                m + k + 8);
+        }
+        UNROLL for (int k = 0; k < 16; k++) {
+            v[k] = m[k];
+        }
     }
-    UNROLL for (int k = 1; k < 16; k++) {
-        int lowest_bit = k & -k;
-        if (k != lowest_bit)
-            w[k] = multiply(w[lowest_bit], w[k - lowest_bit]);
-        v[k] = multiply(v[k], w[k]);
-    }
-    butterfly16(v);
 }
 
 // Where a point waits between passes. Short spans would send neighbouring items to one memory bank. Padding spreads
@@ -134,3 +151,5 @@ INLINE void group_fft(cfloat *v, uint item, uint lane, global const cfloat *twid
     twiddled_pass(v, item, 16 * FFT_FIRST_RADIX, twiddles);
 #endif
 }
+
+#endif

@@ -3,9 +3,9 @@
 #include "kernels/group_fft.cl"
 
 // Of an item's points, those that may hold a pulse. The host sets HALF_EMPTY where half the FFT or more is padding.
-#define FILLED_POINTS (FFT_POINTS >> HALF_EMPTY)
+#define FILLED_POINTS ((FFT_POINTS + HALF_EMPTY) >> HALF_EMPTY)
 // Pulses that the MTI filter can share through the FFT's local memory.
-#define SHARED_PULSES (FFT_SIZE > 16 ? FILLED_POINTS * FFT_ITEMS : 0)
+#define SHARED_PULSES (FFT_ITEMS > 1 ? FILLED_POINTS * FFT_ITEMS : 0)
 
 // Filters v, which holds the item's own pulses; `in` points at the first of those.
 INLINE void apply_mti(cfloat *v, uint item, uint lane, global const cfloat *in, uint columns, uint outputs,
@@ -62,7 +62,9 @@ doppler_fused(global const cfloat *restrict in, global float *restrict out, uint
     // Zero Doppler goes to the middle row.
     uint first = (map * FFT_SIZE + item) * columns + column;
     UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
-        uint cell = first + (k + FFT_POINTS / 2) % FFT_POINTS * FFT_ITEMS * columns;
+        uint rows = k * FFT_ITEMS + FFT_SIZE / 2; // from the item's first, before they wrap
+        bool wraps = rows >= FFT_SIZE || (rows + FFT_ITEMS > FFT_SIZE && rows + item >= FFT_SIZE);
+        uint cell = first + (rows - (wraps ? FFT_SIZE : 0)) * columns;
         if (square)
             out[cell] = power_of(v[k]);
         else

@@ -15,10 +15,10 @@ typedef struct {
 Status mtd_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not) {
     size_t size = ((const Mtd *)mtd_among(stages)->settings)->fft_size;
     TRY(mtd_takes_neighbours(stages, count, limits, why_not));
-    if (size != power_of_two(size) || size < SMALLEST_SIZE || size > LARGEST_SIZE)
-        return FAIL(why_not, "fft_size %zu is not a power of two from %d to %d", size, SMALLEST_SIZE, LARGEST_SIZE);
+    if (size < SMALLEST_SIZE || size > LARGEST_SIZE)
+        return FAIL(why_not, "fft_size %zu is not from %d to %d", size, SMALLEST_SIZE, LARGEST_SIZE);
     if (group_fft_lanes(size, limits) == 0)
-        return FAIL(why_not, "an FFT of %zu points does not fit a work-group", size);
+        return FAIL(why_not, "an FFT of %zu points has a prime factor above 31, or does not fit a work-group", size);
     return OK;
 }
 

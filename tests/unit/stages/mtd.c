@@ -69,6 +69,7 @@ static const Case tiny[] = {
     {MTI("'pulses': 3") "," MTD(8) "," SQUARE, 3, 1, {2, 7, 19}, .skip_general = true},
     {MTI("'pulses': 3") "," MTD(64), 2, 1, {1, 66, 18}},
     {MTI("'pulses': 2") "," MTD(7) "," SQUARE, 3, 1, {1, 5, 17}},
+    {MTD(35), 1, 1, {1, 33, 3}, .skip_general = true},
     {MTD(256) "," SQUARE, 2, 1, {1, 3, 17}, .skip_general = true},
     {MTD(512), 1, 1, {1, 9, 3}, .skip_general = true},
     {BANK("'notch_hz': 0.2, 'fft_size': 9"), 1, 1, {1, 17, 35}},
@@ -79,6 +80,9 @@ static const Case all[] = {
     {MTD(7), 1, 2, {2, 7, 33}},
     {MTD(31), 1, 1, {1, 17, 100}},
     {MTD(60), 1, 2, {3, 59, 15}},
+    {MTD(126), 1, 1, {1, 63, 21}, .skip_general = true}, // unequal radices, and half empty
+    {MTD(105), 1, 1, {2, 105, 9}, .skip_general = true}, // odd
+    {MTI("'pulses': 3") "," MTD(1000) "," SQUARE, 3, 1, {1, 1002, 5}, .skip_general = true},
     {MTD(509), 1, 1, {1, 500, 18}},
     {MTD(8), 1, 3, {2, 8, 259}, .skip_general = true},
     {MTD(16), 1, 1, {2, 1, 1}},
