@@ -9,11 +9,14 @@
 // larger staging buffer if need be.
 #define FIRST_STAGING_BYTES MIB
 #define LEAST_GUESS_BYTES ((size_t)16 << 10)
-#define SHORT_DOWNLOAD_BYTES ((size_t)128 << 10)
 
 enum { SPANS_PER_STEP = 24 };
 
+// What one batch in flight has to itself. Slots share nothing on the device, so their queues never wait for each other,
+// and one batch's transfers and short kernels run beside another's long ones.
 typedef struct {
+    Queue queue;
+    void *states[MAX_STEPS];
     Buffer blocks[SIDES * MAX_VALUES];
     void *staging[MAX_VALUES];
     size_t staging_bytes[MAX_VALUES], staged_bytes[MAX_VALUES];
@@ -29,8 +32,6 @@ struct Executor {
     const Schedule *schedule;
     Device *device;
     Pool staging_memory;
-    Queue upload, compute, download;
-    void *states[MAX_STEPS];
     Slot slots[MAX_SLOTS];
     size_t guessed_bytes[MAX_VALUES];
     size_t submitted, collected;
@@ -72,7 +73,7 @@ static Status allocate_slot(Executor *executor, Slot *slot, Device *device, Pool
             TRY(make_staging(executor, slot, value, FIRST_STAGING_BYTES, error));
     }
     for (size_t b = 0; b < schedule->block_count; b++) {
-        if (slot == executor->slots || schedule->blocks[b].per_slot)
+        if (slot == executor->slots || block_per_slot(&schedule->blocks[b]))
             TRY(allocate_block(schedule, &schedule->blocks[b], pinned[b], device, pool, &slot->blocks[b], error));
         else
             slot->blocks[b] = executor->slots[0].blocks[b];
@@ -85,10 +86,22 @@ static Status allocate_slot(Executor *executor, Slot *slot, Device *device, Pool
     return OK;
 }
 
-static Status prepare_step(const Step *step, const Setup *setup, void **state, Error *error) {
-    if (!(*state = pool_alloc(setup->pool, 1, step->implementation->state_size, error)))
-        return FAILED;
-    return step->implementation->prepare ? step->implementation->prepare(*state, setup, error) : OK;
+// Steps on the host run one at a time, so the first slot's states serve all.
+static Status prepare_steps(Executor *executor, Slot *slot, Pool *pool, Error *error) {
+    const Schedule *schedule = executor->schedule;
+    for (size_t s = 0; s < schedule->step_count; s++) {
+        const Step *step = &schedule->steps[s];
+        const Implementation *implementation = step->implementation;
+        Setup setup = {step->stages, step->stage_count, schedule->batch_cpis, executor->device, pool};
+        slot->states[s] = executor->slots[0].states[s];
+        if (step->kind != STEP_RUN || (step->side == SIDE_HOST && slot != executor->slots))
+            continue;
+        if (!(slot->states[s] = pool_alloc(pool, 1, implementation->state_size, error)))
+            return FAILED;
+        if (implementation->prepare)
+            TRY_AT(implementation->prepare(slot->states[s], &setup, error), error, "%s: ", step->stages->name);
+    }
+    return OK;
 }
 
 // Runs after the queues have finished.
@@ -110,21 +123,13 @@ Status executor_create(const Schedule *schedule, Device *device, bool timed, Poo
     TRY(pool_hold(pool, self, release_slots, error));
     self->schedule = schedule;
     self->device = device;
-    for (size_t s = 0; s < schedule->slots; s++) {
-        TRY(allocate_slot(self, &self->slots[s], device, pool, error));
+    for (Slot *slot = self->slots; slot < self->slots + schedule->slots; slot++) {
+        TRY(allocate_slot(self, slot, device, pool, error));
+        TRY(prepare_steps(self, slot, pool, error));
         if (timed)
-            TRY(timeline_create(SPANS_PER_STEP * (schedule->step_count + 1), pool, &self->slots[s].timeline, error));
-    }
-    for (size_t s = 0; s < schedule->step_count; s++) {
-        const Step *step = &schedule->steps[s];
-        Setup setup = {step->stages, step->stage_count, schedule->batch_cpis, device, pool};
-        if (step->kind == STEP_RUN)
-            TRY_AT(prepare_step(step, &setup, &self->states[s], error), error, "%s: ", step->stages->name);
-    }
-    if (schedule->transferred) {
-        TRY(queue_create(device, timed, pool, &self->upload, error));
-        TRY(queue_create(device, timed, pool, &self->compute, error));
-        TRY(queue_create(device, timed, pool, &self->download, error));
+            TRY(timeline_create(SPANS_PER_STEP * (schedule->step_count + 1), pool, &slot->timeline, error));
+        if (schedule->transferred)
+            TRY(queue_create(device, timed, pool, &slot->queue, error));
     }
     *executor = self;
     return OK;
@@ -132,61 +137,34 @@ Status executor_create(const Schedule *schedule, Device *device, bool timed, Poo
 
 // Transfers
 
-// Makes what `later` is given from now on wait for all that `earlier` has been given.
-static Status order_queues(const Queue *earlier, const Queue *later, Error *error) {
-    cl_event done;
-    if (earlier == later)
-        return OK;
-    TRY(opencl_check(clEnqueueMarkerWithWaitList(earlier->handle, 0, NULL, &done), "ordering queues", error));
-    cl_int code = clFlush(earlier->handle);
-    if (code == CL_SUCCESS)
-        code = clEnqueueBarrierWithWaitList(later->handle, 1, &done, NULL);
-    clReleaseEvent(done);
-    return opencl_check(code, "ordering queues", error);
-}
-
-static Status upload(Executor *executor, Slot *slot, const Value *value, Error *error) {
+static Status upload(const Executor *executor, Slot *slot, const Value *value, Error *error) {
     void *host = slot->host[value->index];
     size_t bytes = value_used_bytes(value, host, slot->cpis);
     cl_event *event = timeline_event(slot->timeline, value->name, LANE_UPLOAD);
-    TRY(opencl_check(clEnqueueWriteBuffer(executor->upload.handle, buffer_of(executor, slot, value, SIDE_DEVICE).device,
-                                          CL_FALSE, 0, bytes, host, 0, NULL, event),
-                     "uploading", error));
-    return order_queues(&executor->upload, &executor->compute, error);
+    return opencl_check(clEnqueueWriteBuffer(slot->queue.handle, buffer_of(executor, slot, value, SIDE_DEVICE).device,
+                                             CL_FALSE, 0, bytes, host, 0, NULL, event),
+                        "uploading", error);
 }
 
-static Status read_back(const Executor *executor, const Queue *queue, Slot *slot, const Value *value, void *host,
-                        size_t bytes, Error *error) {
+static Status read_back(const Executor *executor, Slot *slot, const Value *value, void *host, size_t bytes,
+                        Error *error) {
     size_t v = value->index;
     slot->host[v] = host;
     slot->staged_bytes[v] = bytes;
     cl_event *timed = timeline_event(slot->timeline, value->name, LANE_DOWNLOAD);
-    TRY(opencl_check(clEnqueueReadBuffer(queue->handle, buffer_of(executor, slot, value, SIDE_DEVICE).device, CL_FALSE,
-                                         0, bytes, host, 0, NULL, &slot->arrival[v]),
+    TRY(opencl_check(clEnqueueReadBuffer(slot->queue.handle, buffer_of(executor, slot, value, SIDE_DEVICE).device,
+                                         CL_FALSE, 0, bytes, host, 0, NULL, &slot->arrival[v]),
                      "downloading", error));
     if (timed)
         clRetainEvent(*timed = slot->arrival[v]);
     return OK;
 }
 
-// A queue of its own lets a download overlap later kernels. Ordering two queues takes longer than a short download,
-// though, and is wasted where no kernels follow.
-static const Queue *download_queue(const Executor *executor, const Step *step, size_t bytes) {
-    const Schedule *schedule = executor->schedule;
-    bool overlaps = schedule->slots > 1;
-    for (; step < schedule->steps + schedule->step_count; step++)
-        overlaps |= step_lane(step) == LANE_DEVICE;
-    return overlaps && bytes > SHORT_DOWNLOAD_BYTES ? &executor->download : &executor->compute;
-}
-
-static Status download(Executor *executor, Slot *slot, const Step *step, Error *error) {
-    const Value *value = step->value;
+static Status download(const Executor *executor, Slot *slot, const Value *value, Error *error) {
     size_t v = value->index, bytes = value_bytes(value, slot->cpis);
     if (value->table)
         bytes = min_size(min_size(bytes, slot->staging_bytes[v]), executor->guessed_bytes[v] + LEAST_GUESS_BYTES);
-    const Queue *queue = download_queue(executor, step, bytes);
-    TRY(order_queues(&executor->compute, queue, error));
-    return read_back(executor, queue, slot, value, value->table ? slot->staging[v] : slot->host[v], bytes, error);
+    return read_back(executor, slot, value, value->table ? slot->staging[v] : slot->host[v], bytes, error);
 }
 
 static Status await_arrival(Slot *slot, const Value *value, Error *error) {
@@ -211,14 +189,14 @@ static Status receive(Executor *executor, Slot *slot, const Value *value, Error 
         return OK;
     if (bytes > slot->staging_bytes[v])
         TRY(make_staging(executor, slot, value, 2 * bytes, error));
-    TRY(read_back(executor, &executor->download, slot, value, slot->staging[v], bytes, error));
+    TRY(read_back(executor, slot, value, slot->staging[v], bytes, error));
     return await_arrival(slot, value, error);
 }
 
 // Running
 
 static Status run_step(Executor *executor, Slot *slot, const Step *step, void *state, Error *error) {
-    Job job = {.stage = step->stages, .cpis = slot->cpis, .cpi = slot->cpi, .queue = &executor->compute};
+    Job job = {.stage = step->stages, .cpis = slot->cpis, .cpi = slot->cpi, .queue = &slot->queue};
     for (size_t i = 0; i < MAX_INPUTS && step->stages->in[i]; i++) {
         const Value *value = step->stages->in[i];
         job.in[i] = buffer_of(executor, slot, value, step->side);
@@ -242,25 +220,21 @@ static Slot *next_slot(Executor *executor) {
 
 static Status run_steps(Executor *executor, Slot *slot, ValueSet resident, Error *error) {
     const Schedule *schedule = executor->schedule;
-    executor->compute.timeline = slot->timeline;
+    slot->queue.timeline = slot->timeline;
     for (size_t s = 0; s < schedule->step_count; s++) {
         const Step *step = &schedule->steps[s];
         if (slot->timeline)
             slot->timeline->step = s;
         if (step->kind == STEP_RUN)
-            TRY(run_step(executor, slot, step, executor->states[s], error));
+            TRY(run_step(executor, slot, step, slot->states[s], error));
         else if (step->kind == STEP_DOWNLOAD)
-            TRY(download(executor, slot, step, error));
+            TRY(download(executor, slot, step->value, error));
         else if (step->kind == STEP_UPLOAD && !(resident & value_bit(step->value)))
             TRY(upload(executor, slot, step->value, error));
     }
     if (slot->timeline)
         slot->timeline->step = NO_STEP;
-    if (schedule->transferred) {
-        TRY(opencl_check(clFlush(executor->compute.handle), "running the chain", error));
-        TRY(opencl_check(clFlush(executor->download.handle), "downloading", error));
-    }
-    return OK;
+    return schedule->transferred ? opencl_check(clFlush(slot->queue.handle), "running the chain", error) : OK;
 }
 
 static Status submit(Executor *executor, ValueSet resident, Error *error) {
@@ -392,7 +366,7 @@ Status executor_poison(Executor *executor, Error *error) {
                 memset(host, poison, bytes);
             if (device)
                 TRY(opencl_check(
-                    clEnqueueFillBuffer(executor->compute.handle, device, &poison, 1, 0, bytes, 0, NULL, NULL),
+                    clEnqueueFillBuffer(executor->slots[s].queue.handle, device, &poison, 1, 0, bytes, 0, NULL, NULL),
                     "filling a buffer", error));
         }
     }

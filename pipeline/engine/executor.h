@@ -28,7 +28,7 @@ Status executor_read(Executor *executor, const Value *input, Source *source, siz
 
 Status executor_submit(Executor *executor, size_t cpis, Error *error);
 
-// Runs the last batch again on the inputs that are still on the device. Needs a schedule without overlap.
+// Runs the next slot's last batch again, on the inputs that are still on the device.
 Status executor_resubmit(Executor *executor, Error *error);
 
 // A CPI that overflows is no failure: the batch lists it, and has the other CPIs' rows whole.

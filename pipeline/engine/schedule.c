@@ -126,15 +126,14 @@ static void bring_all(Schedule *schedule, Residency *where, ValueSet values, Sid
             bring(schedule, where, &schedule->plan->values[v], side);
 }
 
+// Outputs are downloaded last, since a queue pauses each time that it changes between kernels and transfers.
 static void order_steps(Schedule *schedule, const Request *request) {
     Residency where = {0};
     for (size_t s = request->first; s < request->end;) {
         Step step = choose_step(schedule->plan, s, request);
-        ValueSet writes = step_writes(schedule, &step);
         bring_all(schedule, &where, step_reads(&step), step.side);
         schedule->steps[schedule->step_count++] = step;
-        where.present[step.side] |= writes;
-        bring_all(schedule, &where, writes & schedule->outputs, SIDE_HOST);
+        where.present[step.side] |= step_writes(schedule, &step);
         s += step.stage_count;
     }
     bring_all(schedule, &where, schedule->outputs, SIDE_HOST);
@@ -156,16 +155,16 @@ static Request without_ordered(const Plan *plan, const Request *request) {
 
 static void give_block(Schedule *schedule, const Value *value, Side side, ValueSet alive) {
     ValueSet outward = schedule->transferred | schedule->inputs | schedule->outputs;
-    bool per_slot = outward & value_bit(value), taken[SIDES * MAX_VALUES] = {0};
+    bool is_outward = outward & value_bit(value), taken[SIDES * MAX_VALUES] = {0};
     for (size_t v = 0; v < MAX_VALUES; v++)
         if (alive >> v & 1 && schedule->block_of[side][v] != NO_BLOCK)
             taken[schedule->block_of[side][v]] = true;
     size_t b = 0;
     while (b < schedule->block_count &&
-           (per_slot || taken[b] || schedule->blocks[b].per_slot || schedule->blocks[b].side != side))
+           (is_outward || taken[b] || schedule->blocks[b].is_outward || schedule->blocks[b].side != side))
         b++;
     schedule->block_count = max_size(schedule->block_count, b + 1);
-    schedule->blocks[b] = (Block){side, max_size(schedule->blocks[b].bytes, value_bytes(value, 1)), per_slot};
+    schedule->blocks[b] = (Block){side, max_size(schedule->blocks[b].bytes, value_bytes(value, 1)), is_outward};
     schedule->block_of[side][value->index] = (int)b;
 }
 
@@ -206,12 +205,13 @@ static void add_piece(Footprint *footprint, Side side, size_t bytes, size_t copi
 
 static void add_footprint(Footprint *footprint, const Schedule *schedule, const DeviceLimits *limits) {
     for (const Block *block = schedule->blocks; block < schedule->blocks + schedule->block_count; block++)
-        add_piece(footprint, block->side, block->bytes, block->per_slot ? schedule->slots : 1);
+        add_piece(footprint, block->side, block->bytes, block_per_slot(block) ? schedule->slots : 1);
     for (const Step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++) {
         if (step->kind == STEP_RUN && step->implementation->scratch_bytes)
-            add_piece(footprint, SIDE_DEVICE, step->implementation->scratch_bytes(step->stages), 1);
+            add_piece(footprint, SIDE_DEVICE, step->implementation->scratch_bytes(step->stages), schedule->slots);
         if (step->kind == STEP_RUN && step->implementation->coefficient_bytes)
-            footprint->coefficient_bytes += step->implementation->coefficient_bytes(step->stages, limits);
+            footprint->coefficient_bytes +=
+                schedule->slots * step->implementation->coefficient_bytes(step->stages, limits);
     }
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     const DeviceLimits *limits; // needed if any stage runs on the device
     size_t cpis;                // that there are to process
     size_t batch_cpis;          // 0: choose
-    bool no_overlap;            // one batch at a time, in half the memory
+    bool no_overlap;            // one batch at a time, in less memory
     size_t memory_cap;          // bytes on the device, or on the host if no stage runs on one; 0: no cap
     size_t modes;               // whose schedules share that memory equally; 0 is 1
 } Request;
@@ -36,9 +36,14 @@ typedef struct {
 // Memory for one value, or for several whose lives do not overlap.
 typedef struct {
     Side side;
-    size_t bytes;  // for one CPI
-    bool per_slot; // the caller or a transfer touches it, so each batch in flight has its own
+    size_t bytes;    // for one CPI
+    bool is_outward; // the caller or a transfer touches it, so no other value may use it
 } Block;
+
+// Whether each batch in flight has its own.
+static inline bool block_per_slot(const Block *block) {
+    return block->is_outward || block->side == SIDE_DEVICE;
+}
 
 enum { NO_BLOCK = -1 };
 
