@@ -51,46 +51,18 @@ static void lay_out_scene(const Plan *plan, size_t cpis, Target *targets, Scene 
     *scene = (Scene){*radar, cpis, input->channels, input->rows.length, input->columns.length, 1, 1, targets, TARGETS};
 }
 
-static Status check_targets(const Scene *scene, const Value *value, Rows plots, Error *error) {
-    for (size_t map = 0; map < scene->cpis * scene->channels; map++) {
-        size_t cpi = map / scene->channels, channel = map % scene->channels;
+static Status check_targets(const Scene *scene, const Value *value, const Batch *batch, Error *error) {
+    for (size_t map = 0; map < batch->cpis * scene->channels; map++) {
+        int cpi = batch->cpi[map / scene->channels].number, channel = (int)(map % scene->channels);
         for (size_t t = 0; t < scene->target_count; t++) {
-            Truth truth = scene_truth(scene, cpi, t);
+            Truth truth = scene_truth(scene, (size_t)cpi, t);
             bool found = false;
-            Rows near = rows_of_map(plots, &plot_table, (int)cpi, (int)channel);
-            for (const Plot *plot = near.rows; near.count-- > 0; plot++)
-                found |= plot_near_truth(value, plot, &truth);
+            Rows near = rows_of_map(table_rows(batch->data[value->index]), &plot_table, cpi, channel);
+            for (const Plot *plot = near.rows; !found && near.count-- > 0; plot++)
+                found = plot_near_truth(value, plot, &truth);
             if (!found)
-                return FAIL(error, "the target at %.0f m has no plot in channel %zu", truth.range_m, channel);
+                return FAIL(error, "the target at %.0f m has no plot in channel %d", truth.range_m, channel);
         }
-    }
-    return OK;
-}
-
-static Status time_runs(Executor *executor, const Source *source, Batch *batch, Measurement *measurement,
-                        Error *error) {
-    SCOPED Pool scratch = {0};
-    double *seconds;
-    OrderedStages *ordered;
-    TRY(ordered_create(&(Schedules){{executor_schedule(executor)}, 1}, &scratch, &ordered, error));
-    TRY(NEW(seconds, WARM_UPS + measurement->repeats, &scratch, error));
-    TRY(executor_submit(executor, source->cpis.count, error));
-    TRY(executor_collect(executor, batch, error));
-    TRY(executor_poison(executor, error));
-    for (size_t run = 0; run < WARM_UPS + measurement->repeats; run++) {
-        double start_s = clock_s();
-        TRY(executor_resubmit(executor, error));
-        TRY(executor_collect(executor, batch, error));
-        batch_label(batch);
-        TRY(ordered_step(ordered, batch, error));
-        seconds[run] = clock_s() - start_s;
-        ordered_reset(ordered); // each run has the same CPIs
-        if (batch->timeline && run >= WARM_UPS)
-            timings_add(&measurement->timings, batch);
-    }
-    if (!batch->timeline) {
-        measurement->median_s = median(seconds + WARM_UPS, measurement->repeats);
-        measurement->fastest_s = seconds[WARM_UPS];
     }
     return OK;
 }
@@ -135,20 +107,136 @@ static Status check_power(const Plan *plan, Request request, Device *device, con
     return difference.failed ? FAIL(error, "power differs from the CPU twins' by %.2g", difference.rms_error) : OK;
 }
 
-static Status measure_once(const Schedule *schedule, Device *device, bool timed, const Scene *scene,
-                           const Source *source, const Batch *reference, Measurement *measurement, Error *error) {
+// An executor whose every slot has its own CPIs of one scene, and has run them.
+typedef struct {
+    Target targets[TARGETS];
+    Scene scene;
+    const Schedule *schedule;
+    Executor *executor;
+    OrderedStages *ordered;
+    Batch batches[MAX_SLOTS]; // the last of each slot
+} Resident;
+
+static Status load(const Schedule *schedule, Device *device, bool timed, Pool *pool, Resident *self, Error *error) {
+    const Plan *plan = schedule->plan;
+    Source *source;
+    self->schedule = schedule;
+    lay_out_scene(plan, schedule->slots * schedule->batch_cpis, self->targets, &self->scene);
+    TRY(scene_source(&self->scene, pool, &source, error));
+    TRY(executor_create(schedule, device, timed, pool, &self->executor, error));
+    TRY(ordered_create(&(Schedules){{schedule}, 1}, pool, &self->ordered, error));
+    for (size_t s = 0; s < schedule->slots; s++) {
+        TRY(executor_read(self->executor, plan->values, source, s * schedule->batch_cpis, schedule->batch_cpis, error));
+        TRY(executor_submit(self->executor, schedule->batch_cpis, error));
+        TRY(executor_collect(self->executor, &self->batches[s], error));
+        if (self->batches[s].overflow_count) {
+            overflow_describe(plan, batch_overflows(&self->batches[s]), error);
+            return FAILED;
+        }
+    }
+    return executor_poison(self->executor, error);
+}
+
+// Takes each slot's CPIs through the chain `rounds` times, as a worker would, until the last tables are on the host.
+static Status run_rounds(Resident *self, size_t rounds, double *seconds, Error *error) {
+    size_t slots = self->schedule->slots, submitted = 0;
+    double start_s = clock_s();
+    for (size_t collected = 0; collected < rounds * slots; collected++) {
+        Batch *batch = &self->batches[collected % slots];
+        for (; submitted < min_size(collected + slots, rounds * slots); submitted++)
+            TRY(executor_resubmit(self->executor, error));
+        TRY(executor_collect(self->executor, batch, error));
+        batch_label(batch);
+        TRY(ordered_step(self->ordered, batch, error));
+        if ((collected + 1) % slots == 0)
+            ordered_reset(self->ordered); // each round has the same CPIs
+    }
+    *seconds = clock_s() - start_s;
+    return OK;
+}
+
+// Leaves the twins' last batch, with its power map, in `twins`.
+static Status check(const Resident *self, Pool *pool, Runner *twins, Error *error) {
+    const Plan *plan = self->schedule->plan;
+    size_t cpis = self->schedule->batch_cpis;
+    Request request = {.end = plan->stage_count,
+                       .wanted = self->schedule->wanted | value_bit(plan_newest(plan, QUANTITY_POWER)),
+                       .no_fuse = true,
+                       .cpis = cpis,
+                       .batch_cpis = cpis};
+    TRY(runner_create(plan, request, NULL, pool, twins, error));
+    for (const Batch *batch = self->batches; batch < self->batches + self->schedule->slots; batch++) {
+        TRY(runner_run(twins, batch, error));
+        batch_label(&twins->batch);
+        TRY(check_tables(plan, batch, &twins->batch, error));
+        TRY(check_targets(&self->scene, plan_batch_table(plan, &plot_table), batch, error));
+    }
+    return OK;
+}
+
+static Status measure_latency(const Schedule *schedule, Device *device, Pool *pool, Runner *twins,
+                              Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     const Plan *plan = schedule->plan;
-    const Value *plots = plan_batch_table(plan, &plot_table);
-    Executor *executor;
-    Batch batch;
-    TRY(executor_create(schedule, device, timed, &scratch, &executor, error));
-    memcpy(executor_input(executor, plan->values), reference->data[0], value_bytes(plan->values, reference->cpis));
-    TRY(time_runs(executor, source, &batch, measurement, error));
-    TRY(check_tables(plan, &batch, reference, error));
-    measurement->detections = table_rows(batch.data[plan_batch_table(plan, &detection_table)->index]).count;
-    measurement->plots = table_rows(batch.data[plots->index]).count;
-    return check_targets(scene, plots, table_rows(batch.data[plots->index]), error);
+    Resident resident;
+    double *seconds;
+    TRY(NEW(seconds, measurement->repeats, &scratch, error));
+    TRY(load(schedule, device, false, &scratch, &resident, error));
+    TRY(run_rounds(&resident, WARM_UPS, seconds, error));
+    for (size_t run = 0; run < measurement->repeats; run++)
+        TRY(run_rounds(&resident, 1, &seconds[run], error));
+    measurement->median_s = median(seconds, measurement->repeats);
+    measurement->fastest_s = seconds[0];
+    measurement->detections = table_rows(resident.batches->data[plan_batch_table(plan, &detection_table)->index]).count;
+    measurement->plots = table_rows(resident.batches->data[plan_batch_table(plan, &plot_table)->index]).count;
+    measurement->targets = TARGETS * schedule->batch_cpis * resident.scene.channels;
+    return check(&resident, pool, twins, error);
+}
+
+static void add_kernels(const Timeline *timeline, Measurement *measurement) {
+    for (const Span *span = timeline->spans; span < timeline->spans + timeline->count; span++) {
+        KernelTime *kernel = measurement->kernels, *end = kernel + measurement->kernel_count;
+        while (kernel < end && strcmp(kernel->name, span->name) != 0)
+            kernel++;
+        if (span->lane != LANE_DEVICE || kernel == measurement->kernels + MAX_TIMED_KERNELS)
+            continue;
+        measurement->kernel_count += kernel == end;
+        *kernel =
+            (KernelTime){span->name, kernel->seconds + (span->end_s - span->start_s) / (double)measurement->repeats};
+    }
+}
+
+static Status profile(const Schedule *schedule, Device *device, Measurement *measurement, Error *error) {
+    SCOPED Pool scratch = {0};
+    Resident resident;
+    double seconds;
+    TRY(load(schedule, device, true, &scratch, &resident, error));
+    TRY(run_rounds(&resident, WARM_UPS, &seconds, error));
+    for (size_t run = 0; run < measurement->repeats; run++) {
+        TRY(run_rounds(&resident, 1, &seconds, error));
+        timings_add(&measurement->timings, resident.batches);
+        add_kernels(resident.batches->timeline, measurement);
+    }
+    return OK;
+}
+
+// The stream's start and end count, and event timing is on, as it is in a run.
+static Status measure_stream(const Plan *plan, Request request, Device *device, Measurement *measurement,
+                             Error *error) {
+    SCOPED Pool scratch = {0};
+    Schedule *schedule;
+    Resident resident;
+    Runner twins;
+    double seconds;
+    request.cpis = INT32_MAX;
+    TRY(schedule_create(plan, &request, &scratch, &schedule, error));
+    TRY(load(schedule, device, true, &scratch, &resident, error));
+    TRY(run_rounds(&resident, 1, &seconds, error));
+    TRY(run_rounds(&resident, measurement->repeats, &seconds, error));
+    measurement->stream_batch_cpis = schedule->batch_cpis;
+    measurement->stream_slots = schedule->slots;
+    measurement->sustained_s = seconds / (double)(measurement->repeats * schedule->slots * schedule->batch_cpis);
+    return check(&resident, &scratch, &twins, error);
 }
 
 // The timed runs and the check of power take their turns in the same memory.
@@ -166,43 +254,26 @@ static Status shrink_to_fit(const Plan *plan, Request *request, Error *error) {
 Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memory_cap, size_t cpis, size_t repeats,
                      Pool *pool, Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
-    Target targets[TARGETS];
-    Scene scene;
-    Source *source;
     Runner twins;
     Schedule *schedule;
     if (!plan_batch_table(plan, &plot_table))
         return FAIL(error, "the chain must end with plots");
-    Request request = {.end = plan->stage_count,
-                       .wanted = plan_results(plan, plan->stage_count),
-                       .side = device ? SIDE_DEVICE : SIDE_HOST,
-                       .no_fuse = no_fuse,
-                       .limits = device ? &device->info.limits : NULL,
-                       .cpis = cpis,
-                       .batch_cpis = cpis,
-                       .no_overlap = true,
-                       .memory_cap = memory_cap};
-    TRY(shrink_to_fit(plan, &request, error));
-    TRY(schedule_create(plan, &request, pool, &schedule, error));
-    cpis = schedule->batch_cpis;
-    Request with_power = {.end = request.end, .wanted = request.wanted, .cpis = cpis, .batch_cpis = cpis};
-    with_power.wanted |= value_bit(plan_newest(plan, QUANTITY_POWER));
-
-    lay_out_scene(plan, cpis, targets, &scene);
-    TRY(scene_source(&scene, &scratch, &source, error));
-    TRY(runner_create(plan, with_power, NULL, &scratch, &twins, error));
-    TRY(source_read(source, 0, cpis, executor_input(twins.executor, plan->values), error));
-    TRY(executor_submit(twins.executor, cpis, error));
-    TRY(executor_collect(twins.executor, &twins.batch, error));
-    batch_label(&twins.batch);
-    if (twins.batch.overflow_count) {
-        overflow_describe(plan, batch_overflows(&twins.batch), error);
-        return FAILED;
-    }
-
-    *measurement =
-        (Measurement){repeats, .timings.schedules = {{schedule}, 1}, .targets = TARGETS * cpis * scene.channels};
-    TRY(measure_once(schedule, device, false, &scene, source, &twins.batch, measurement, error));
-    TRY(measure_once(schedule, device, true, &scene, source, &twins.batch, measurement, error));
-    return check_power(plan, request, device, &twins.batch, measurement, error);
+    const Request stream = {.end = plan->stage_count,
+                            .wanted = plan_results(plan, plan->stage_count),
+                            .side = device ? SIDE_DEVICE : SIDE_HOST,
+                            .no_fuse = no_fuse,
+                            .limits = device ? &device->info.limits : NULL,
+                            .batch_cpis = cpis,
+                            .memory_cap = memory_cap};
+    Request alone = stream;
+    alone.cpis = alone.batch_cpis = max_size(cpis, 1);
+    alone.no_overlap = true;
+    TRY(shrink_to_fit(plan, &alone, error));
+    TRY(schedule_create(plan, &alone, pool, &schedule, error));
+    *measurement = (Measurement){repeats, .timings.schedules = {{schedule}, 1}};
+    TRY(measure_latency(schedule, device, &scratch, &twins, measurement, error));
+    TRY(profile(schedule, device, measurement, error));
+    TRY(check_power(plan, alone, device, &twins.batch, measurement, error));
+    pool_release(&scratch);
+    return measure_stream(plan, stream, device, measurement, error);
 }

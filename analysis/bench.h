@@ -14,15 +14,26 @@ extern const Workload workloads[]; // ends with one that has no name
 // The workload's chain, as a config.
 Status workload_config(const Workload *workload, Pool *pool, const char **config, Error *error);
 
+enum { MAX_TIMED_KERNELS = 32 };
+
+typedef struct {
+    const char *name;
+    double seconds; // in one run
+} KernelTime;
+
 typedef struct {
     size_t repeats;
-    double median_s, fastest_s; // from the first launch until detections and plots are on the host
+    double median_s, fastest_s; // of one batch, from the first launch until detections and plots are on the host
     Timings timings;            // of separate runs with event timing on, which slows launches
+    KernelTime kernels[MAX_TIMED_KERNELS]; // likewise
+    size_t kernel_count;
     size_t detections, plots, targets;
     double power_error; // relative RMS, against the CPU twins
+    double sustained_s; // for each CPI of a stream, whose batches are sized and overlapped as a run's are
+    size_t stream_batch_cpis, stream_slots;
 } Measurement;
 
-// Runs a batch of `cpis`, or of as many as fit. `device` is NULL for the CPU twins. It is an error if the outputs
-// differ from the twins' or a target is missed.
+// Batches have `cpis`, or as many as fit. With 0, one CPI is timed alone, and the stream's batches are chosen. `device`
+// is NULL for the CPU twins. It is an error if the outputs differ from the twins' or a target is missed.
 Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memory_cap, size_t cpis, size_t repeats,
                      Pool *pool, Measurement *measurement, Error *error);
