@@ -37,10 +37,10 @@ static void a_batch_crosses_the_bus_only_where_it_must(void **state) {
     const Plan *plan = standard_plan(18, 300, "");
     Request request = whole_chain(plan, &device->info.limits, 1);
     expect_steps(plan, request,
-                 "up input; pulse_compression; mti + mtd + square_law; cfar; down cfar; plots; down plots; ");
+                 "up input; pulse_compression; mti + mtd + square_law; cfar; plots; down cfar; down plots; ");
     request.wanted |= value_bit(plan->stages[1].out[0]);
     expect_steps(plan, request,
-                 "up input; pulse_compression; mti; down mti; mtd + square_law; cfar; down cfar; plots; down plots; ");
+                 "up input; pulse_compression; mti; mtd + square_law; cfar; plots; down mti; down cfar; down plots; ");
     plan = standard_plan(18, 300, ", 'backend': 'cpu'");
     expect_steps(
         plan, whole_chain(plan, &device->info.limits, 1),
