@@ -238,14 +238,23 @@ static void insert_stage(Starter *self, const char *type, const char *after) {
     }
 }
 
-// A user who adds to the list of stages has chosen how it ends.
+static bool any_starts_with(const char *const *settings, size_t count, const char *start) {
+    for (size_t s = 0; s < count; s++)
+        if (strncmp(settings[s], start, strlen(start)) == 0)
+            return true;
+    return false;
+}
+
+// A user who adds to the list of stages has chosen how it ends. A setting for `stap` asks for that stage.
 static void choose_ending(Starter *self, const Inputs *framed, const char *const *settings, size_t count) {
     AntennaPath path = antenna_path(framed);
-    for (size_t s = 0; s < count; s++)
-        if (strncmp(settings[s], "stages=", strlen("stages=")) == 0 ||
-            strncmp(settings[s], "stages+=", strlen("stages+=")) == 0)
-            return;
-    choose_array_ending(self);
+    bool is_listed = any_starts_with(settings, count, "stages=") || any_starts_with(settings, count, "stages+=");
+    self->has_own_stages = is_listed || any_starts_with(settings, count, "angle.");
+    if (is_listed)
+        return;
+    self->ending.stap = any_starts_with(settings, count, "stap.");
+    if (!self->ending.stap)
+        choose_array_ending(self);
     if (path.span_deg > (isnan(self->radar.beamwidth_deg) ? LEAST_TURN_DEG : self->radar.beamwidth_deg)) {
         choose_scanning_ending(self, path);
     } else if (has_several_prfs(&framed->modes) && isnan(self->radar.scan_s)) {
@@ -259,6 +268,8 @@ static void choose_ending(Starter *self, const Inputs *framed, const char *const
 static Status draft(Starter *self, const char *const *settings, size_t count, bool is_final, Pool *pool, Error *error) {
     TRY(json_parse(self->ending.map ? chains[self->kind].mapped : chains[self->kind].plain, pool, &self->config,
                    error));
+    if (self->ending.stap)
+        insert_stage(self, "stap", "mtd");
     if (self->ending.angle) {
         insert_stage(self, "integrate", "square_law");
         insert_stage(self, "angle", "plots");

@@ -8,6 +8,7 @@ typedef enum { STARTER_PULSED, STARTER_DECHIRPED, STARTER_SAR, STARTER_PASSIVE }
 // The stages that follow plots.
 typedef struct {
     bool angle; // which comes with `integrate` before the detector
+    bool stap;  // which follows `mtd`, in place of those two
     bool map, reports, track;
     double scan_s; // for the tracker, or 0 if it can find that itself
 } StarterEnding;
@@ -21,6 +22,7 @@ typedef struct {
     Shape shape;         // of the samples, after any input.shape
     size_t largest_cube; // in cells, once the chain has been planned
     bool is_stream, axes_are_assumed;
+    bool has_own_stages;        // the user has listed some, or has settings for `angle`
     bool is_sweep_stated;       // by the file or the user
     bool has_faults;            // in its samples or its stages, which a run warns of
     bool is_unchecked;          // the data does not confirm the pulse, its sweep or the centroid

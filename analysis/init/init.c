@@ -4,6 +4,7 @@
 #include "analysis/init/calibration.h"
 #include "analysis/init/dry_run.h"
 #include "analysis/init/echoes.h"
+#include "analysis/init/jammer.h"
 #include "analysis/init/leakage.h"
 
 // Each step looks at the samples, and then edits the config or adds to the notes or the obstacles. It sees the edits of
@@ -16,19 +17,28 @@ static Status learn_from_samples(Starter *starter, Error *error) {
     return OK;
 }
 
-// What the data shows of the axes changes what else is proposed, so the config is then begun again with them.
+// `setting` may be NULL.
+static Status redraft(const InitRequest *request, const char *setting, Vector *settings, Pool *pool, Starter *starter,
+                      Error *error) {
+    if (!setting)
+        return OK;
+    TRY(vector_append(settings, (const void *)&setting, 1, sizeof setting, pool, error));
+    return starter_create(request->origin, settings->items, settings->count, request->is_dechirped, pool, starter,
+                          error);
+}
+
+// What the data shows of the axes or of a jammer changes what else is proposed, so the config is then begun again.
 static Status draft_config(const InitRequest *request, Pool *pool, Starter *starter, Error *error) {
     Vector settings = {0};
     AxesFinding axes;
+    JammerFinding jammer;
     TRY(vector_append(&settings, request->settings.items, request->settings.count, sizeof(char *), pool, error));
     TRY(starter_create(request->origin, settings.items, settings.count, request->is_dechirped, pool, starter, error));
     TRY(find_axes(starter, pool, &axes, error));
-    if (axes.setting) {
-        TRY(vector_append(&settings, &axes.setting, 1, sizeof axes.setting, pool, error));
-        TRY(starter_create(request->origin, settings.items, settings.count, request->is_dechirped, pool, starter,
-                           error));
-    }
-    error_append(&starter->notes, "%s", axes.note.message);
+    TRY(redraft(request, axes.setting, &settings, pool, starter, error));
+    TRY(find_jammer(starter, pool, &jammer, error));
+    TRY(redraft(request, jammer.setting, &settings, pool, starter, error));
+    error_append(&starter->notes, "%s%s", axes.note.message, jammer.note.message);
     return OK;
 }
 

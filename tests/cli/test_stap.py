@@ -247,3 +247,28 @@ def test_warnings(tmp_path, spacing, stage, warning):
     stages = [COMPRESS | {"window": "hamming"}, MTD, stage]
     done = radarchain("plan", *files(tmp_path, background(SHAPE), stages, radar), *CPU)
     assert warning in done.stderr
+
+
+def test_init_cancels_a_jammer(tmp_path):
+    samples = background((1, *SHAPE), [(-30, 40)]) + echo(SHAPE, 200, 5, 13, 24)
+    chain, capture = files(tmp_path, samples, [COMPRESS, MTD, *DETECT])
+    assert "49 dB over the noise in a beam, so the chain" in radarchain("init", capture, "-o", chain, "--force").stdout
+    radarchain("run", chain, capture, "-o", tmp_path / "result.h5", *CPU)
+    plot = max(read(tmp_path / "result.h5", "plots"), key=lambda plot: plot["power"])
+    assert (plot["range_bin"], plot["angle_deg"]) == (200, pytest.approx(13, abs=1))
+
+
+@pytest.mark.parametrize(
+    "jammer_db, samples, settings, note, has_stap",
+    [
+        (-30, 500, [], "measures each plot's angle", False),
+        (5, 500, [], "stap can cancel it, given stap.angles_deg", False),
+        (-30, 500, ["--set", "stap.angles_deg=10"], "ready", True),
+        (40, 500, ["--set", 'stages+={"type": "binary_integration"}'], "stap can cancel it", False),
+        (40, 32, ["--set", "radar.pulse_width_s=4e-6"], "too few training cells", False),
+    ],
+)
+def test_init_writes_stap_only_where_it_is_wanted(tmp_path, jammer_db, samples, settings, note, has_stap):
+    chain, capture = files(tmp_path, background((1, 8, 16, samples), [(-30, jammer_db)]), [])
+    assert note in radarchain("init", capture, "-o", chain, "--force", *settings).stdout
+    assert ("stap" in chain.read_text()) == has_stap
