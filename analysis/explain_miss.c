@@ -164,6 +164,10 @@ Status explain_miss(Diagnosis *diagnosis, Error *error) {
                  "%s covers the cell, which is %.1f dB %s the threshold that it would have had",
                  by_range ? "ignore_range_m" : "ignore_doppler_bins", fabs(shortfall_db),
                  shortfall_db > 0 ? "under" : "over");
+    } else if (probe->detector->function.name) {
+        CONCLUDE(probe, FATE_TOO_WEAK, probe->detector,
+                 "the function %s did not pass the cell, whose power is %+.1f dB on the noise around it",
+                 probe->detector->function.name, decibels(probe->power / probe->noise));
     } else {
         TRY(explain_shortfall(diagnosis, loss_db, error));
     }

@@ -12,3 +12,5 @@ typedef struct {
 } CallersArray;
 
 Status array_describe(const CallersArray *array, Shape *shape, Record *record, Error *error);
+
+Status type_record(rc_type type, Record *record, Error *error);

@@ -1,4 +1,5 @@
-// Registers a stage that takes the platform's own Doppler shift out of the echoes, and uses it in a chain.
+// A chain with two pieces of your own: a stage that takes the platform's Doppler shift out of the echoes, and a
+// function that stands in for CFAR.
 //   cc example_stage.c $(pkg-config --cflags --libs radarchain) -lm
 #include <radarchain.h>
 
@@ -32,10 +33,25 @@ static int run(const rc_stage *stage, const void *in, void *out) {
     return 0;
 }
 
+// One threshold for each Doppler row: a multiple of its mean power.
+static int over_row_mean(rc_call *call) {
+    const float *power = call->input->data;
+    float *threshold = call->out;
+    size_t columns = call->input->columns->length;
+    for (size_t row = 0; row < call->input->channels * call->input->rows->length; row++) {
+        float mean = 0;
+        for (size_t n = row * columns; n < (row + 1) * columns; n++)
+            mean += power[n] / (float)columns;
+        for (size_t n = row * columns; n < (row + 1) * columns; n++)
+            threshold[n] = *(const float *)call->context * mean;
+    }
+    return 0;
+}
+
 static const char config[] =
     "{\"radar\": {\"carrier_hz\": 3e9, \"sample_rate_hz\": 1e6, \"prf_hz\": 1000},"
     " \"stages\": [{\"type\": \"shift_doppler\", \"shift_hz\": -125}, {\"type\": \"mtd\"}, {\"type\": \"square_law\"},"
-    "              {\"type\": \"cfar\", \"pfa\": 1e-8}, {\"type\": \"plots\"}]}";
+    "              {\"type\": \"cfar\", \"function\": \"over_row_mean\"}, {\"type\": \"plots\"}]}";
 
 int main(void) {
     static const char *const keys[] = {"shift_hz", NULL};
@@ -45,9 +61,10 @@ int main(void) {
             iq[p][n] = (float complex)((n == ECHO_BIN) * cpow(I, p) + drand48() - 0.5 + I * (drand48() - 0.5));
 
     rc_stage_type type = {sizeof type, "shift_doppler", RC_COMPLEX_FLOAT32, keys, plan, run, free, NULL};
+    rc_function detector = {sizeof detector, "over_row_mean", over_row_mean, NULL, &(float){20}};
     rc_chain *chain = NULL;
     const rc_plot *plot;
-    int failed = rc_stage_register(&type) != 0 ||
+    int failed = rc_stage_register(&type) != 0 || rc_function_register(&detector) != 0 ||
                  !(chain = rc_chain_create(config, NULL, RC_COMPLEX_FLOAT32, 1, PULSES, SAMPLES)) ||
                  rc_chain_push(chain, iq, 1, 0) != 0;
     for (size_t i = 0; (plot = rc_chain_plot(chain, i)); i++)

@@ -57,7 +57,13 @@ const char *rc_stage_text(rc_stage *stage, const char *key, const char *fallback
     return item ? item->valuestring : fallback;
 }
 
-static Status take_reason(const char *callback, int code, Error *error) {
+void callback_begin(void) {
+    *reason.message = '\0';
+}
+
+Status callback_status(const char *callback, int code, Error *error) {
+    if (code == 0)
+        return OK;
     return *reason.message ? FAIL(error, "%s", reason.message) : FAIL(error, "its %s returned %d", callback, code);
 }
 
@@ -89,11 +95,11 @@ static Status ask_caller(Stage *stage, Pool *pool, Error *error) {
     params_write(self->own->params, self, self->settings);
     TRY(json_print(self->settings, false, pool, &self->shown.settings, error));
     TRY(pool_hold(pool, self, release_state, error));
-    *reason.message = '\0';
+    callback_begin();
     int code = described->plan ? described->plan(&self->shown) : 0;
     if (*self->misread.message)
         return FAIL(error, "%s", self->misread.message);
-    return code == 0 ? OK : take_reason("plan", code, error);
+    return callback_status("plan", code, error);
 }
 
 static bool is_changed(const Axis *axis, const rc_axis *planned) {
@@ -161,7 +167,7 @@ static Status take_output(Stage *stage, Error *error) {
     if (shown->keeps_noise && is_reshaped)
         return FAIL(error, "its plan sets keeps_noise, but changes the channels or axes, or makes I/Q of power");
     if (is_reshaped)
-        out->noise = (Noise){.looks = in->noise.looks};
+        out->noise = (Noise){.looks = in->noise.looks, .is_reshaped = true};
     if (!shown->keeps_noise)
         out->noise.unknown_after = stage->name;
     return OK;
@@ -185,11 +191,10 @@ static Status run(void *state, const Job *job, Error *error) {
     const Stage *stage = job->stage;
     const OwnStage *self = stage->settings;
     for (size_t c = 0; c < job->cpis; c++) {
-        *reason.message = '\0';
+        callback_begin();
         int code = self->own->described.run(&self->shown, (char *)job->in[0].host + c * cube_bytes(&stage->in[0]->cube),
                                             (char *)job->out[0].host + c * cube_bytes(&stage->out[0]->cube));
-        if (code != 0)
-            return take_reason("run", code, error);
+        TRY(callback_status("run", code, error));
     }
     return OK;
 }
@@ -233,6 +238,7 @@ Status own_stage_create(const rc_stage_type *described, Pool *pool, const StageT
                              .params = self->params,
                              .settings_size = sizeof(OwnStage),
                              .inputs = {{"cube", described->input == RC_FLOAT32 ? QUANTITY_POWER : QUANTITY_IQ}},
+                             .traits = TRAIT_MAY_CHANGE_NOISE,
                              .plan = plan,
                              .on = {&own_cpu}};
     TRY_AT(copy_word(described->name, pool, &self->type.name, error), error, "name: ");

@@ -1,4 +1,5 @@
 // Chains that are pushed whole CPIs. Each push is a source for each mode, which reads the caller's memory.
+#include "api/array.h"
 #include "api/chain.h"
 #include "io/capture/health/examine.h"
 #include "stages/unpack/unpack.h"
@@ -25,8 +26,8 @@ static Status check_pulses(const cJSON *lengths, size_t pulses, Error *error) {
 
 // To pass over a key that says how to cut up a file would be to misread the caller's samples.
 static Status check_input(const cJSON *input, size_t pulses, Error *error) {
-    static const char *const keys[] = {"pulses_per_cpi", "overlap_pulses", "conjugate", "invert_doppler",
-                                       "swap_iq",        "unsigned_codes", "code_bits"};
+    static const char *const keys[] = {"pulses_per_cpi", "overlap_pulses", "conjugate", "invert_doppler", "swap_iq",
+                                       "unsigned_codes", "code_bits",      "real",      "transmitters",   "receivers"};
     TRY(check_pulses(json_get(input, "pulses_per_cpi"), pulses, error));
     for (const cJSON *item = cJSON_IsObject(input) ? input->child : NULL; item; item = item->next) {
         size_t k = 0;
@@ -44,21 +45,28 @@ static Status check_input(const cJSON *input, size_t pulses, Error *error) {
     return OK;
 }
 
-static Status element_of(rc_type type, Element *element, Error *error) {
-    switch (type) {
-    case RC_COMPLEX_FLOAT32: *element = ELEMENT_COMPLEX64; return OK;
-    case RC_COMPLEX_INT8: *element = ELEMENT_INT8; return OK;
-    case RC_COMPLEX_INT16: *element = ELEMENT_INT16; return OK;
-    case RC_COMPLEX_INT32: *element = ELEMENT_INT32; return OK;
-    default: return FAIL(error, "type: pushed CPIs are RC_COMPLEX_FLOAT32, INT8, INT16 or INT32, not %d", (int)type);
-    }
+static Status element_of(rc_type type, const cJSON *input, Element *element, Error *error) {
+    static const Element integers[] = {[1] = ELEMENT_INT8, [2] = ELEMENT_INT16, [4] = ELEMENT_INT32};
+    Record record;
+    TRY(type_record(type, &record, error));
+    Number number = record.number;
+    if (number.bytes == sizeof(double))
+        return FAIL(error, "type: pushed CPIs are of integers or of 32-bit floats, and not of doubles");
+    if (cJSON_IsTrue(json_get(input, "real")) != (record.parts == 1))
+        return FAIL(error, "type: the samples are %s, which input.real must say too",
+                    record.parts == 1 ? "real" : "I/Q");
+    if (number.kind == NUMBER_UNSIGNED && !json_get(input, "unsigned_codes"))
+        return FAIL(error, "type: the samples are unsigned, so input.unsigned_codes is needed");
+    *element =
+        element_with_parts(number.kind == NUMBER_FLOAT ? ELEMENT_COMPLEX64 : integers[number.bytes], record.parts);
+    return OK;
 }
 
 static Status plan_config(rc_chain *self, Element element, const Samples *samples, Pool *pool, Chain *planned,
                           Error *error) {
     const cJSON *input = json_get(self->config, "input");
     TRY(check_input(input, samples->shape[1], error));
-    if (element == ELEMENT_COMPLEX64 && json_get(input, "unsigned_codes"))
+    if (element_with_parts(element, 2) == ELEMENT_COMPLEX64 && json_get(input, "unsigned_codes"))
         return FAIL(error, "input.unsigned_codes: the samples are not integers");
     if (samples->cpis)
         TRY(chain_measure_noise(self->config, self->registry, element, samples->shape, samples->data, samples->cpis,
@@ -75,7 +83,7 @@ static Status plan(rc_chain *self, const void *arguments, Pool *pool, Chain *pla
     const Samples *samples = arguments;
     const size_t *shape = samples->shape;
     Element element;
-    TRY(element_of(samples->type, &element, error));
+    TRY(element_of(samples->type, json_get(self->config, "input"), &element, error));
     if (samples->cpis && !samples->data)
         return FAIL(error, "the data is NULL");
     if (!shape[0] || !shape[1] || !shape[2])
@@ -123,7 +131,7 @@ static Status read_pushed(Source *source, size_t index, void *data, Error *error
     memcpy(data, self->starts[in_push], cube_bytes(cube));
     block.index = self->earlier_cpis + in_push;
     block.among = block.index + 1;
-    block.peak = cube_is_float(cube) ? peak_of_floats(data, 2 * cube_cells(cube)) : 0;
+    block.peak = cube_is_float(cube) ? peak_of_floats(data, element_parts(cube->element) * cube_cells(cube)) : 0;
     return health_examine(&block, 1, error);
 }
 
@@ -162,7 +170,8 @@ static Status open_modes(rc_chain *self, const Push *push, Source *whole, Pool *
                             .listed = whole->listed, .whole = whole},
                            starts,
                            self->clock.pushed_cpis,
-                           {&whole->findings, &plan->radar, cube->element, unpacker_of(plan), cube_channels(cube), 1}};
+                           {&whole->findings, &plan->radar, cube->element, unpacker_of(plan), cube_channels(cube), 1,
+                            .real_samples = cube->real_samples}};
         TRY(modes_select(whole->listed, whole->cpis, m, pool, &source->cpis, error));
         modes[m] = (Mode){plan, source, chain->modes[m].start};
     }
@@ -207,4 +216,12 @@ int rc_chain_push(rc_chain *chain, const void *data, size_t cpis, size_t first_c
 int rc_chain_push_at(rc_chain *chain, const void *data, size_t cpis, size_t first_cpi, const double *start_s,
                      const double *azimuth_deg, const double *prf_hz) {
     return chain_call(chain, process, &(Push){data, {cpis, first_cpi, start_s, azimuth_deg, prf_hz}});
+}
+
+size_t rc_chain_pulses(const rc_chain *chain, size_t cpi, double prf_hz) {
+    size_t pulses;
+    if (chain && chain->kind == CHAIN_PUSHED)
+        return push_clock_pulses(&chain->clock, cpi, prf_hz, &pulses, api_error()) == OK ? pulses : 0;
+    error_set(api_error(), "expected a chain that was made for rc_chain_push");
+    return 0;
 }

@@ -71,6 +71,14 @@ static Status choose_mode(const PushClock *self, double prf_hz, Cpi *cpi, Error 
     return OK;
 }
 
+Status push_clock_pulses(const PushClock *clock, size_t number, double prf_hz, size_t *pulses, Error *error) {
+    Cpi cpi = by_cycle(clock, number);
+    if (!isnan(prf_hz))
+        TRY(choose_mode(clock, prf_hz, &cpi, error));
+    *pulses = (size_t)cpi.pulses;
+    return OK;
+}
+
 static Status take_value(const double *values, const char *name, size_t index, double *value, Error *error) {
     if (values && !isfinite(values[index]))
         return FAIL(error, "%s[%zu]: is not finite", name, index);

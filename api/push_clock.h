@@ -23,3 +23,6 @@ void push_clock_reset(PushClock *clock);
 
 // Lists none if the CPIs are alike and their numbers tell their times. A failure leaves the clock as it was.
 Status push_clock_list(PushClock *clock, const PushTiming *timing, Pool *pool, Cpis *listed, Error *error);
+
+// Of the CPI with this number, if it comes at this PRF, which may be NAN.
+Status push_clock_pulses(const PushClock *clock, size_t number, double prf_hz, size_t *pulses, Error *error);

@@ -26,11 +26,10 @@ typedef enum rc_type {
     RC_INT32 = 5,
     RC_FLOAT32 = 6,
     RC_FLOAT64 = 7,
-    /* For arrays and streams only: */
     RC_COMPLEX_UINT8 = 8,
     RC_COMPLEX_UINT16 = 9,
     RC_COMPLEX_UINT32 = 10,
-    RC_COMPLEX_FLOAT64 = 11,
+    RC_COMPLEX_FLOAT64 = 11, /* which cannot be pushed, nor can RC_FLOAT64 */
     RC_INT8 = 12,
     RC_INT16 = 13,
     RC_UINT8 = 14,
@@ -48,8 +47,8 @@ typedef struct rc_chain rc_chain;
 
 /* CPIs that you cut yourself. */
 
-/* Plans a chain for CPIs of channels x pulses x samples of a complex type, and allocates and compiles all that it
- * needs. Returns NULL on failure.
+/* Plans a chain for CPIs of channels x pulses x samples, and allocates and compiles all that it needs. A real type
+ * needs "input": {"real": true}. Returns NULL on failure.
  *
  * `config` is the text of a chain file, whose "radar" must be complete. If your CPIs overlap, say so with
  * "input": {"pulses_per_cpi": ..., "overlap_pulses": ...}. If "pulses_per_cpi" is a list, `pulses` is its largest.
@@ -89,6 +88,9 @@ int rc_chain_push(rc_chain *chain, const void *data, size_t cpis, size_t first_c
  * within 2% of one in the config. Times must not go backwards until the chain is flushed or reset. */
 int rc_chain_push_at(rc_chain *chain, const void *data, size_t cpis, size_t first_cpi, const double *start_s,
                      const double *azimuth_deg, const double *prf_hz);
+
+/* The pulses that the pushed CPI with this number must have, at this PRF or at NaN. Returns 0 on failure. */
+size_t rc_chain_pulses(const rc_chain *chain, size_t cpi, double prf_hz);
 
 /* Captures, as `radarchain run` takes them. */
 
@@ -263,7 +265,7 @@ typedef struct rc_stage {
     size_t channels;
     rc_axis *rows, *columns; /* you may change their length, origin and step */
     /* Set it to 1 if the noise comes out with the correlation and the relative powers that it went in with, or is just
-     * turned from I/Q into its squared magnitude. Otherwise CFAR will not calibrate itself from the plan. */
+     * turned from I/Q into its squared magnitude. Otherwise CFAR measures it, and so needs samples. */
     int keeps_noise;
 } rc_stage;
 
@@ -293,6 +295,41 @@ const char *rc_stage_text(rc_stage *stage, const char *key, const char *fallback
 
 /* Gives the reason why `plan` or `run` fails, as printf would print it, and returns -1. */
 int rc_stage_fail(const char *format, ...);
+
+/* Functions of your own. A stage that has "function": "NAME" keeps its plan, and calls your function in place of its
+ * arithmetic. That can be any stage from one cube to another, "cfar", or a stage whose type is "function". */
+
+/* One CPI's way through the stage. */
+typedef struct rc_call {
+    void *context;     /* as it was registered */
+    const char *stage; /* its name in the chain */
+    const rc_cpi *cpi;
+    const rc_cube *input;
+    const rc_cube *output; /* the type and shape of `out` */
+    void *out;             /* to be filled */
+    int is_detector;       /* `out` is then each cell's threshold, which its power must exceed */
+    int is_mask;           /* a detector sets this if `out` is instead 1 for a detection, and 0 elsewhere */
+} rc_call;
+
+enum { RC_GIVES_IQ = 1, RC_GIVES_POWER = 2, RC_GIVES_DETECTIONS = 3 };
+
+typedef struct rc_function {
+    size_t size; /* sizeof(rc_function) */
+    const char *name;
+    /* Returns 0, or else what rc_stage_fail returns. It is called as the `run` of an rc_stage_type is. */
+    int (*run)(rc_call *call);
+    /* Returns an RC_GIVES_ value for a stage of type "function", where neither its "gives" nor the next stage says. The
+     * call has only `context`, `stage`, and an `input` without data. If it is NULL, the output is like the input. */
+    int (*gives)(const rc_call *call);
+    void *context;
+} rc_function;
+
+/* Lets chains that are created from now on use the function. The struct and its name are copied. Any thread may call
+ * this. Returns 0, or -1 on failure, as when the name is taken. */
+int rc_function_register(const rc_function *function);
+
+/* Frees the name. Chains that have the function keep it. */
+void rc_function_unregister(const char *name);
 
 /* The program's other commands. Each takes its options as JSON or NULL, under the command's names with _ for -, and
  * "set" as a list of KEY=VALUE. Each answers with a JSON object, which has its "warnings" and which you free with

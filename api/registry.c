@@ -1,5 +1,6 @@
 #include "api/registry.h"
 
+#include "api/functions.h"
 #include "api/last_error.h"
 #include "api/own_stage.h"
 #include "config/stage_list.h"
@@ -33,7 +34,7 @@ Status registry_copy(Pool *pool, const Registry **registry, Error *error) {
     *copy = stage_registry;
     copy->types = types;
     *registry = copy;
-    return OK;
+    return functions_copy(pool, &copy->functions, error);
 }
 
 static Status add_type(const rc_stage_type *described, Error *error) {

@@ -126,10 +126,14 @@ static Status append_plots(Results *results, const TableType *type, Rows rows, E
     return OK;
 }
 
+rc_cpi cpi_view(const Cpi *cpi) {
+    return (rc_cpi){cpi->number,  cpi->mode,   cpi->pulses, cpi->scan,
+                    cpi->start_s, cpi->time_s, cpi->prf_hz, cpi->azimuth_deg};
+}
+
 static Status append_cpis(Results *results, Rows rows, Error *error) {
     for (const Cpi *row = rows.rows; rows.count-- > 0; row++) {
-        rc_cpi cpi = {row->number,  row->mode,   row->pulses, row->scan,
-                      row->start_s, row->time_s, row->prf_hz, row->azimuth_deg};
+        rc_cpi cpi = cpi_view(row);
         TRY(vector_append(&results->cpis, &cpi, 1, sizeof cpi, results->pool, error));
     }
     return OK;

@@ -17,6 +17,8 @@ typedef struct {
 // Without CPIs or data.
 void cube_view_describe(const Cube *cube, CubeView *view);
 
+rc_cpi cpi_view(const Cpi *cpi);
+
 // A table, or one mode's CPIs of a cube.
 typedef struct {
     const Value *value;

@@ -18,13 +18,13 @@ static bool asks_to_measure(const cJSON *stage) {
     return has_text(stage, "type", cfar_stage.name) && has_text(stage, "calibration", "measured");
 }
 
-bool background_is_wanted(const cJSON *config) {
+bool background_may_be_wanted(const cJSON *config, const Registry *registry) {
     const cJSON *stage;
     cJSON_ArrayForEach(stage, json_get(config, "stages")) {
         if (asks_to_measure(stage))
             return true;
     }
-    return false;
+    return chain_traits(config, registry) & TRAIT_MAY_CHANGE_NOISE;
 }
 
 static cJSON *stage_named(const cJSON *config, const char *name) {
@@ -40,7 +40,7 @@ void background_copy(const cJSON *from, cJSON *config, bool replace) {
     cJSON *stages = json_get(config, "stages"), *stage;
     cJSON_ArrayForEach(stage, stages) {
         const cJSON *measured = json_get(stage_named(from, stage_name(stages, stage).text), "measured");
-        if (measured && asks_to_measure(stage) && (replace || !json_get(stage, "measured")))
+        if (measured && (replace || (asks_to_measure(stage) && !json_get(stage, "measured"))))
             json_set(stage, "measured", cJSON_Duplicate(measured, true));
     }
 }
@@ -100,13 +100,26 @@ bool background_is_missing(PlannedModes planned) {
     return next_lacking(planned, 0) < planned.modes->plan->stage_count;
 }
 
+// The config may not have asked for any measuring.
+static Status explain_unknown_noise(const Stage *stage, Error *error) {
+    const char *cause = stage->in[0]->cube.noise.unknown_after;
+    if (cause)
+        error_append(error,
+                     ". It is measured since the noise after \"%s\" is not known; else give a scale, or say that the "
+                     "stage keeps_noise",
+                     cause);
+    return FAILED;
+}
+
 Status background_require(PlannedModes planned, Error *error) {
     if (!background_is_missing(planned))
         return OK;
-    return FAIL(error,
-                "%s.calibration: there are no samples to measure here. Give some, or the \"measured\" key of a run "
-                "with the same stages and modes, or choose \"correlated\"",
-                planned.modes->plan->stages[next_lacking(planned, 0)].place);
+    const Stage *stage = &planned.modes->plan->stages[next_lacking(planned, 0)];
+    error_set(error,
+              "%s.calibration: there are no samples to measure here. Give some, or the \"measured\" key of a run "
+              "with the same stages and modes%s",
+              stage->place, stage->in[0]->cube.noise.unknown_after ? "" : ", or choose \"correlated\"");
+    return explain_unknown_noise(stage, error);
 }
 
 // Measuring
@@ -156,8 +169,10 @@ static Status measure_mode(const Mode *mode, size_t modes, const Stage *stage, c
     MeasuredScales found;
     TRY(survey_create(stage, mode->source->cpis.count, modes, &scratch, &survey, error));
     TRY(sample_mode(mode, stage, &survey, error));
-    TRY_AT(survey_finish(&survey, &scratch, &found, error), error, "in CPIs of %zu pulses at %g Hz, ",
-           stage->in[0]->cube.cpi_pulses, stage->radar->prf_hz);
+    if (survey_finish(&survey, &scratch, &found, error) != OK) {
+        error_prepend(error, "in CPIs of %zu pulses at %g Hz, ", stage->in[0]->cube.cpi_pulses, stage->radar->prf_hz);
+        return explain_unknown_noise(stage, error);
+    }
     cfar_write_measured(stage, found, entries);
     return OK;
 }

@@ -12,8 +12,8 @@ typedef struct {
     const cJSON *resolved;
 } PlannedModes;
 
-// Whether any of a config's stages asks for that calibration.
-bool background_is_wanted(const cJSON *config);
+// Whether any of a config's stages asks for that calibration, or may make it necessary.
+bool background_may_be_wanted(const cJSON *config, const Registry *registry);
 
 // Whether a detector lacks scales for a mode, or has those of other settings.
 bool background_is_missing(PlannedModes planned);
@@ -24,6 +24,6 @@ Status background_require(PlannedModes planned, Error *error);
 // Measures what is missing from the modes' sources, and writes it in `config`, which must then be planned again.
 Status background_measure(PlannedModes planned, cJSON *config, Error *error);
 
-// Gives each such stage of `config` what its namesake has in the config `from`. One that has its own keeps that, unless
-// it is to be replaced.
+// Gives each stage of `config` the scales that its namesake has in the config `from`. Without `replace`, only one that
+// asks for that calibration and has none of its own gets them.
 void background_copy(const cJSON *from, cJSON *config, bool replace);

@@ -321,7 +321,7 @@ Status chain_measure_noise(cJSON *config, const Registry *registry, Element elem
     List cycle = input.framing.pulse_cycle;
     TRY(gather_mode(&radar, cycle, element, shape, data, cpis, 0, &scratch, &sample.source, error)); // as for a file
     TRY(measure_noise(config, chain_traits(config, registry), sample, &(bool){0}, error));
-    if (!background_is_wanted(config))
+    if (!background_may_be_wanted(config, registry))
         return OK;
     Chain chain;
     TRY(plan_cycles(config, registry, element, shape, &scratch, &chain, error));

@@ -1,6 +1,9 @@
 #include "config/stage_list.h"
 
+#include "config/functions.h"
 #include "config/params.h"
+#include "stages/cfar/cfar.h"
+#include "stages/function/function.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +17,10 @@ const Param stage_params[] = {
      .type = PARAM_CHOICE,
      CHOICES("cpu", "opencl"),
      .help = "Runs this stage there, whatever the rest of the chain does."},
+    {.name = "function",
+     .offset = offsetof(Stage, function.name),
+     .type = PARAM_TEXT,
+     .help = "[Your own code](python.md#your-own-stage), in place of the stage's arithmetic."},
     {0},
 };
 
@@ -75,19 +82,45 @@ const TableType *chain_input_table(const cJSON *config, const Registry *registry
     return table && table->input ? table : NULL;
 }
 
-static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *plan, Stage *stage, Pool *pool,
-                         Error *error) {
-    TRY(find_type(json, plan->registry, &stage->type, error));
+static Status read_settings(const cJSON *json, const char *other_key, Stage *stage, Pool *pool, Error *error) {
     if (!(stage->settings = pool_alloc(pool, 1, stage->type->settings_size, error)))
         return FAILED;
     InputKeys keys = stage_input_keys(stage->type);
-    const char *others[3 + MAX_INPUTS + 1] = {"type", "name", "backend"};
-    for (size_t i = 0; i < MAX_INPUTS; i++)
-        others[3 + i] = keys.params[i].name;
+    const char *others[5 + MAX_INPUTS + 1] = {"type", "name", "backend", "function"};
+    size_t count = 4;
+    for (const Param *key = keys.params; key->name; key++)
+        others[count++] = key->name;
+    others[count] = other_key;
     TRY(params_parse(json, stage->type->params, others, stage->settings, pool, error));
-    TRY(params_read(json, keys.params, stage, pool, error));
+    return params_read(json, keys.params, stage, pool, error);
+}
+
+// A function that gives detections stands in for CFAR, whose plan tells later stages how to read them.
+static Status read_function_settings(const cJSON *json, const StageType *next, const Plan *plan, Stage *stage,
+                                     Pool *pool, Error *error) {
+    Gives gives;
+    TRY(function_choose_gives(json, stage, next, plan, &gives, error));
+    if (gives == GIVES_DETECTIONS) {
+        stage->type = &cfar_stage;
+        return read_settings(json, "gives", stage, pool, error);
+    }
+    TRY(read_settings(json, NULL, stage, pool, error));
+    ((FunctionSettings *)stage->settings)->gives = (int)gives;
+    return OK;
+}
+
+static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *plan, Stage *stage, Pool *pool,
+                         Error *error) {
+    const StageType *next;
+    TRY(find_type(json, plan->registry, &stage->type, error));
     TRY(params_read(json, stage_params, stage, pool, error));
     TRY(pool_printf(pool, &stage->name, error, "%s", stage_name(stages, json).text));
+    if (find_type(json->next, plan->registry, &next, error) != OK) // planning meets it again
+        next = NULL;
+    stage->function.code = function_find(plan->registry, stage->function.name);
+    stage->function.feeds_built_in = next && !json_get(json->next, "function");
+    TRY(stage->type == &function_stage ? read_function_settings(json, next, plan, stage, pool, error)
+                                       : read_settings(json, NULL, stage, pool, error));
     return check_name(plan, stage->name, error);
 }
 
@@ -118,6 +151,8 @@ Status stage_list_plan(const cJSON *stages, const ReplayStart *start, Plan *plan
         TRY(pool_printf(pool, &stage.place, error, "stages[%zu]", index++));
         TRY_AT(read_stage(stages, json, plan, &stage, pool, error), error, "%s", stage.place);
         TRY(plan_append(plan, &stage, pool, error));
+        if (stage.function.name)
+            TRY_AT(function_take_over(&plan->stages[plan->stage_count - 1], error), error, "%s", stage.place);
         hold_stored_channels(plan, stage.name, start);
         cJSON *entry = json_append_object(resolved);
         cJSON_AddStringToObject(entry, "type", stage.type->name);

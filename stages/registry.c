@@ -26,7 +26,8 @@
     STAGE(track)                                                                                                       \
     STAGE(sar_focus)                                                                                                   \
     STAGE(tdoa_correlate)                                                                                              \
-    STAGE(tdoa_locate)
+    STAGE(tdoa_locate)                                                                                                 \
+    STAGE(function)
 
 #define DECLARE(name) extern const StageType name##_stage;
 #define LIST(name) &name##_stage,

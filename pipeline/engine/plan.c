@@ -91,9 +91,11 @@ static Status connect_input(const Plan *plan, Stage *stage, size_t i, Error *err
         *value = input->find ? input->find(previous) : i == 0 ? previous : NULL;
     if (!*value)
         return FAIL(error, "name the earlier stage whose %s this one takes", input_content(input));
-    if (table_is((*value)->table, input->or_table))
+    bool takes_any_cube = !input->table && !input->quantity;
+    if (table_is((*value)->table, input->or_table) || (takes_any_cube && !(*value)->table))
         return OK;
-    if (input->table ? !table_is((*value)->table, input->table) : (*value)->cube.quantity != input->quantity)
+    if (input->table ? !table_is((*value)->table, input->table)
+                     : takes_any_cube || (*value)->cube.quantity != input->quantity)
         return FAIL(error, "needs %s%s%s, but \"%s\" gives %s", input_content(input), input->or_table ? " or " : "",
                     input->or_table ? input->or_table->name : "", (*value)->name, value_content(*value));
     return OK;

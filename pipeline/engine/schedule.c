@@ -11,7 +11,7 @@
 #define SPARE_DEVICE_MEMORY 0.2
 
 static Side side_of(const Stage *stage, const Request *request) {
-    if (stage->type->ordered)
+    if (stage->type->ordered || !stage->on[SIDE_DEVICE])
         return SIDE_HOST;
     return stage->side == NO_CHOICE || request->one_side ? request->side : (Side)stage->side;
 }
@@ -47,7 +47,7 @@ static size_t rule_length(const FusionRule *rule, const Plan *plan, size_t first
     size_t count = 0;
     for (; count < MAX_FUSED && rule->types[count]; count++) {
         const Stage *stage = &plan->stages[first + count];
-        if (first + count == request->end || stage->type != rule->types[count] ||
+        if (first + count == request->end || stage->type != rule->types[count] || stage->function.name ||
             side_of(stage, request) != SIDE_DEVICE)
             return 0;
     }

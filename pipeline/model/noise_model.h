@@ -19,4 +19,5 @@ typedef struct {
     const RecordedNoise *recorded;             // NULL if white and equal
     // NULL, or the name of a stage that did what the plan cannot follow. All of the above is then only a guess.
     const char *unknown_after;
+    bool is_reshaped; // by that stage, so that there is not even a guess
 } Noise;

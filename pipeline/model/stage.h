@@ -17,6 +17,7 @@ typedef struct Stage Stage;
 typedef struct PointResponse PointResponse;
 typedef struct OrderedImplementation OrderedImplementation;
 typedef struct Learnt Learnt;
+typedef struct Function Function;
 
 // What a detector's table tells its readers about how it was made.
 typedef struct {
@@ -92,7 +93,7 @@ typedef struct {
 // the config key of its name, whose value is an earlier stage's name, or "NAME/PART".
 typedef struct {
     const char *name;
-    Quantity quantity;
+    Quantity quantity; // QUANTITY_NONE, without a table, takes any cube
     // The value to take without that key, given the previous stage's output. If this is NULL, the key is required.
     const Value *(*find)(const Value *previous);
     const char *help;          // of the key
@@ -102,16 +103,17 @@ typedef struct {
 } Input;
 
 static inline const char *input_content(const Input *input) {
-    return input->table ? input->table->name : quantity_name(input->quantity);
+    return input->table ? input->table->name : input->quantity ? quantity_name(input->quantity) : "a cube";
 }
 
 // What a stage says of the whole chain that it is in, which must be known before the chain is planned.
 typedef enum {
-    TRAIT_TIME_IS_NOT_RANGE = 1, // a row's samples are only counted
-    TRAIT_DECHIRPED = 2,         // they are an FMCW sweep's beats
-    TRAIT_STRIP = 4,             // CPIs are blocks of one strip, which overlap by the stages' `row_reach`
-    TRAIT_NO_NOISE_FLOOR = 8,    // the background is the scene or the signal, so it is not measured as noise
-    TRAIT_READS_CLUTTER = 16,    // plots need their `clutter` and `beside`, which take time to measure
+    TRAIT_TIME_IS_NOT_RANGE = 1,      // a row's samples are only counted
+    TRAIT_DECHIRPED = 2,              // they are an FMCW sweep's beats
+    TRAIT_STRIP = 4,                  // CPIs are blocks of one strip, which overlap by the stages' `row_reach`
+    TRAIT_NO_NOISE_FLOOR = 8,         // the background is the scene or the signal, so it is not measured as noise
+    TRAIT_READS_CLUTTER = 16,         // plots need their `clutter` and `beside`, which take time to measure
+    TRAIT_MAY_CHANGE_NOISE = 1 << 10, // in ways that the plan cannot follow, so that CFAR has to measure it
 } Trait;
 
 typedef struct StageType StageType;
@@ -159,6 +161,11 @@ struct Stage {
     Learnt *learnt;                  // NULL unless it has something to keep for the next run: see learnt.h
     char design[400];                // what `plan` decided, in words
     char warning[240];               // of settings that are allowed but unwise; usually empty
+    struct {
+        const char *name;     // NULL unless the caller's function does the stage's work: see function.h
+        const Function *code; // NULL if the caller has none of that name
+        bool feeds_built_in;  // the next stage is not another function
+    } function;
 };
 
 #define DESCRIBE(stage, ...) snprintf((stage)->design, sizeof(stage)->design, __VA_ARGS__)
@@ -188,4 +195,5 @@ typedef struct {
 typedef struct {
     const StageType *const *types; // ends with NULL
     const FusionRule *rules;       // best first; ends with an empty rule
+    const Function *functions;     // the caller's; NULL, or ends with one that has no name
 } Registry;

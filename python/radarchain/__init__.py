@@ -5,7 +5,9 @@
 """
 
 from ._capture import Capture, simulate
+from ._chain import Chain
 from ._findings import Comparison, Probe, Score, compare, probe, score
+from ._functions import Context
 from ._library import Error, RadarWarning, version
 from ._proposal import Proposal, init
 from ._result import Result, open
@@ -15,7 +17,9 @@ from ._sweep import Curves, sweep
 __version__ = version()
 __all__ = [
     "Capture",
+    "Chain",
     "Comparison",
+    "Context",
     "Curves",
     "Error",
     "Probe",

@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from ._functions import Functions
+
 FilePath: TypeAlias = str | os.PathLike[str]
 Config: TypeAlias = Mapping[str, Any] | FilePath
 Backend: TypeAlias = Literal["auto", "opencl", "cpu"]
@@ -36,13 +38,21 @@ def encode(value: Any) -> bytes:
 
 
 class Configured:
-    """A config for the calls that are made within `with`."""
+    """A config for the calls that are made within `with`, which raises what its functions have raised."""
 
     def __init__(self, config: Config) -> None:
+        self.functions = Functions()
         if isinstance(config, Mapping):
-            self.file, self.text = None, encode(config)
+            self.file, self.content, self.text = None, plain(config), b""
         else:
-            self.file, self.text = os.fspath(config), Path(config).read_bytes()
+            self.file, self.content, self.text = os.fspath(config), None, Path(config).read_bytes()
+
+    def section(self, name: str) -> dict[str, Any]:
+        """It is empty if the config is faulty, which the library will say."""
+        try:
+            return dict((self.content or json.loads(self.text))[name])
+        except (ValueError, TypeError, KeyError):
+            return {}
 
     def options(self, **options: Any) -> bytes:
         """The library's options, less those that are None."""
@@ -50,12 +60,18 @@ class Configured:
             options["taps"] = [options["taps"]]
         if options.get("device") is not None:
             options["device"] = str(options["device"])
-        return encode(
-            {key: value for key, value in (options | {"config_file": self.file}).items() if value is not None}
-        )
+        options["config_file"] = self.file
+        return encode({key: value for key, value in options.items() if value is not None})
 
     def __enter__(self) -> "Configured":
+        try:
+            if self.content is not None:
+                self.text = encode(self.functions.register(self.content))
+        except BaseException:
+            self.functions.unregister()
+            raise
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        pass
+        self.functions.unregister()
+        self.functions.raise_error()

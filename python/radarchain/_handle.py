@@ -2,6 +2,7 @@
 
 import ctypes
 import weakref
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_size_t, c_void_p
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,10 +12,8 @@ from numpy.typing import NDArray
 
 from ._library import Axis, Column, Cube, check, declare, decode, names
 from ._samples import DTYPES
-from ._watch import ProgressFunction
 
 rc_chain_destroy = declare("rc_chain_destroy", None, c_void_p)
-rc_chain_watch = declare("rc_chain_watch", None, c_void_p, ProgressFunction, c_void_p)
 rc_chain_device = declare("rc_chain_device", c_char_p, c_void_p)
 rc_chain_config = declare("rc_chain_config", c_char_p, c_void_p)
 rc_chain_modes = declare("rc_chain_modes", c_size_t, c_void_p)
@@ -95,6 +94,10 @@ class Layout:
     config: str
     device: str
     description: bytes  # with which the library can score or compare a result
+    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)  # by their names in the config
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"functions": {}}  # a lambda cannot be pickled
 
 
 class Handle:
@@ -139,6 +142,14 @@ class Handle:
     def room(self, cpis: int) -> dict[tuple[str, int], Maps]:
         """For that many CPIs of each cube. Memory that is never filled is never taken."""
         return {key: Maps(cube, np.empty((cpis, *cube.shape), cube.dtype)) for key, cube in self.layout.cubes.items()}
+
+    def maps(self) -> dict[tuple[str, int], Maps]:
+        """A copy of each cube's latest CPIs."""
+        if not self.cubes:
+            return {}
+        maps = self.room(max(cube.cpis for cube in self.cubes.values()))
+        self.append_maps(maps)
+        return maps
 
     def append_maps(self, maps: dict[tuple[str, int], Maps]) -> None:
         for key, cube in self.cubes.items():

@@ -50,7 +50,11 @@ class Result:
     @cached_property
     def config(self) -> dict[str, Any]:
         """The config with every value spelt out, the measured noise among them."""
-        return dict(json.loads(self._layout.config))
+        config: dict[str, Any] = json.loads(self._layout.config)
+        for stage in config["stages"]:
+            if "function" in stage:
+                stage["function"] = self._layout.functions.get(stage["function"], stage["function"])
+        return config
 
     @property
     def modes(self) -> int:

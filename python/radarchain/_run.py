@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike
 
 from ._config import Backend, Config, Configured, FilePath
-from ._handle import Handle, rc_chain_watch
+from ._handle import Handle
 from ._library import check, declare, warn
 from ._result import Result, open
 from ._samples import describe
@@ -41,8 +41,7 @@ def process(chain: Handle, progress: Progress, keeps_cubes: bool) -> Result:
     parts = []
     early = chain.warnings()
     warn("\n".join(early))
-    with Watch(total, progress) as watch:
-        rc_chain_watch(chain.pointer, watch.callback, None)
+    with Watch(total, progress, chain.pointer):
         while rc_chain_cpis_left(chain.pointer):
             check(rc_chain_run(chain.pointer, step))
             parts.append(chain.rows())
@@ -99,12 +98,16 @@ def run(
             force=force,
             **{"from": replay_from},
         )
-        if paths := paths_of(source):
-            pointer = rc_chain_open(given.text, options, (c_char_p * len(paths))(*paths), len(paths))
-        else:
-            array, *layout = describe(source)  # type: ignore[arg-type]
-            pointer = rc_chain_open_array(given.text, options, *layout, array.ctypes.data)
+        paths = paths_of(source)
+        with Watch(0, False):  # planning may call the config's functions
+            if paths:
+                chain = Handle(rc_chain_open(given.text, options, (c_char_p * len(paths))(*paths), len(paths)))
+            else:
+                array, *layout = describe(source)  # type: ignore[arg-type]
+                chain = Handle(rc_chain_open_array(given.text, options, *layout, array.ctypes.data))
         is_stored = output is not None and (os.path.isfile(output) or not os.path.exists(output))  # and not a pipe
-        with closing(Handle(pointer)) as chain:
+        with closing(chain):
             result = process(chain, progress, keeps_cubes=not is_stored)
-    return open(output) if output and is_stored else result
+    result = open(output) if output and is_stored else result
+    result._layout.functions = given.functions.by_name
+    return result

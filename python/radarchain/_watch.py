@@ -9,8 +9,11 @@ from ctypes import CFUNCTYPE, c_int, c_size_t, c_void_p
 from types import FrameType, TracebackType
 from typing import TypeAlias
 
+from ._library import declare
+
 Progress: TypeAlias = bool | Callable[[int, int], object] | None
 ProgressFunction = CFUNCTYPE(c_int, c_void_p, c_size_t)
+rc_chain_watch = declare("rc_chain_watch", None, c_void_p, c_void_p, c_void_p)
 QUIET_S, REDRAW_S, BAR_WIDTH = 1.0, 0.1, 30
 
 
@@ -47,8 +50,9 @@ class Watch:
     the handler of SIGINT keeps its exception for later, unless it interrupts a function of the user's.
     """
 
-    def __init__(self, total: int, progress: Progress = None) -> None:
-        self.total = total
+    def __init__(self, total: int, progress: Progress = None, chain: int | None = None) -> None:
+        """`chain` is an rc_chain to give the function to, if any."""
+        self.total, self.chain = total, chain
         self.report = progress if callable(progress) else None
         if progress is True or (progress is None and is_watched()):
             self.report = Bar(0 if progress else QUIET_S)
@@ -80,9 +84,12 @@ class Watch:
         if callable(handler) and threading.current_thread() is threading.main_thread():
             self.handler = handler
             signal.signal(signal.SIGINT, self._interrupt)
+        rc_chain_watch(self.chain, self.callback, None)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        rc_chain_watch(self.chain, None, None)
+        del self.callback  # or the cycle would last until a collection
         if self.handler:
             signal.signal(signal.SIGINT, self.handler)
         if isinstance(self.report, Bar):

@@ -112,6 +112,9 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
         return FAIL(error, ".scale: give either pfa or scale, not both");
     if (isnan(self->pfa) && isnan(self->scale))
         self->pfa = DEFAULT_PFA;
+    // A function's mask needs only a rough threshold, which is not worth measuring.
+    if (stage->in[0]->cube.noise.unknown_after && !isnan(self->pfa) && self->calibration == CALIBRATION_CORRELATED)
+        self->calibration = stage->function.name ? CALIBRATION_TEXTBOOK : CALIBRATION_MEASURED;
     self->looks = stage->in[0]->cube.noise.looks;
     TRY(plan_window(self, stage->in[0], pool, error));
     TRY(plan_ignored_zones(self, stage, error));

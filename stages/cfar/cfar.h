@@ -90,6 +90,9 @@ static inline bool cfar_ignores(const Cfar *cfar, int row, int column) {
 // The noise estimate of each cell in one row of a map.
 void cfar_estimate_row(const Cfar *cfar, const Cube *cube, const float *map, int row, float *noise);
 
+// The same of one cell.
+float cfar_estimate_cell(const Cfar *cfar, const Cube *cube, const float *map, int row, int column);
+
 static inline bool cfar_is_measured(const Cfar *cfar) {
     return !isnan(cfar->pfa) && cfar->calibration == CALIBRATION_MEASURED;
 }

@@ -200,6 +200,10 @@ static void detect_row(const Row *row, Detections found) {
     }
 }
 
+float cfar_estimate_cell(const Cfar *cfar, const Cube *cube, const float *map, int row, int column) {
+    return cfar->rows[row].gain * estimate(&(Row){cfar, cube, map, .index = row}, column, 0);
+}
+
 void cfar_estimate_row(const Cfar *cfar, const Cube *cube, const float *map, int row, float *noise) {
     float level = 0;
     for (int c = 0; c < (int)cube->columns.length; c++) {

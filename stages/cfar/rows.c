@@ -20,10 +20,10 @@ static size_t doppler_reach(const Cfar *self) {
     return (size_t)self->rule.doppler_guard + (size_t)self->rule.doppler_train;
 }
 
-// A measured calibration starts from the correlated one, if the plan can follow the noise.
+// A measured calibration starts from the correlated one, if the plan has so much as a guess at the noise.
 static bool is_calibrated(const Cfar *self, const Noise *noise) {
     if (cfar_is_measured(self))
-        return !noise->unknown_after && self->looks <= MAX_CALIBRATED_LOOKS;
+        return !noise->is_reshaped && self->looks <= MAX_CALIBRATED_LOOKS;
     return !isnan(self->pfa) && self->calibration == CALIBRATION_CORRELATED;
 }
 
@@ -246,15 +246,9 @@ Status cfar_plan_rows(Stage *stage, Pool *pool, Error *error) {
     Cfar *self = stage->settings;
     const Axis *rows = &stage->in[0]->cube.rows;
     bool levelled = cfar_spans_doppler(&self->rule);
-    const char *unknown_after = stage->in[0]->cube.noise.unknown_after;
     RowNoise white, noise;
     RangeNoise range;
     double *scales;
-    if (unknown_after && is_calibrated(self, &stage->in[0]->cube.noise))
-        return FAIL(error,
-                    ".pfa: cannot be calibrated, since the noise after \"%s\" is not known; give a scale, or "
-                    "\"calibration\": \"textbook\" if its cells are independent",
-                    unknown_after);
     gsl_set_error_handler_off(); // which would abort on a harmless underflow
     TRY(range_noise_trace(stage->in[0], &scratch, &range, error));
     TRY(row_noise_trace(stage->in[0], levelled, &scratch, &white, error));

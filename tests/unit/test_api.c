@@ -255,7 +255,7 @@ static void api_names_what_it_refuses(void **state) {
     for (size_t c = 0; c < COUNT(cases); c++)
         expect_refusal(rc_chain_create(cases[c].config, cases[c].options, RC_COMPLEX_FLOAT32, 1, PULSES, SAMPLES),
                        cases[c].words);
-    expect_refusal(rc_chain_create(USUAL, NULL, RC_FLOAT32, 1, PULSES, SAMPLES), "RC_COMPLEX_");
+    expect_refusal(rc_chain_create(USUAL, NULL, RC_FLOAT32, 1, PULSES, SAMPLES), "the samples are real");
     expect_refusal(rc_chain_create(USUAL, NULL, RC_COMPLEX_INT8, 1, 0, SAMPLES), "empty");
     expect_refusal(rc_chain_create(USUAL, NULL, RC_COMPLEX_INT8, SIZE_MAX, SIZE_MAX, 2), "more than the limit");
     rc_chain *chain = create(USUAL, "{\"backend\": \"cpu\", \"taps\": [\"cfar\"]}");

@@ -1,4 +1,4 @@
-// Stages that a caller registers through the public API.
+// Stages and functions that a caller registers through the public API.
 #include "api/radarchain.h"
 #include "tests/unit/support.h"
 
@@ -187,5 +187,49 @@ static void api_stage_names_are_given_once(void **state) {
         expect_words(rc_stage_register(&wrong[w]) != 0, words[w]);
 }
 
-TESTS(TEST(api_stage_runs_between_stages_on_a_device), TEST(api_stage_may_change_the_shape),
-      TEST(api_stage_faults_are_named), TEST(api_stage_names_are_given_once))
+static int square(rc_call *call) {
+    for (size_t i = 0; i < call->output->rows->length * SAMPLES; i++)
+        ((float *)call->out)[i] = (float)squared_magnitude(((const float complex *)call->input->data)[i]);
+    return call->output->type == RC_FLOAT32 ? 0 : rc_stage_fail("%s must give power", call->stage);
+}
+
+// Passes a map's strongest cell alone: by a threshold in CPI 0, and after that by a mask.
+static int pass_strongest(rc_call *call) {
+    const float *power = call->input->data;
+    float strongest = 0;
+    for (size_t i = 0; i < CELLS; i++)
+        strongest = fmaxf(strongest, power[i]);
+    call->is_mask = call->cpi->number > 0;
+    for (size_t i = 0; i < CELLS; i++)
+        ((float *)call->out)[i] = call->is_mask ? (float)(power[i] == strongest) : 0.999f * strongest;
+    return 0;
+}
+
+static void api_functions_stand_in_for_stages(void **state) {
+    (void)state;
+    const rc_function functions[] = {{sizeof(rc_function), "square", square},
+                                     {sizeof(rc_function), "strongest", pass_strongest}};
+    const char *options, *stages = "{'type': 'mtd'}, {'type': 'square_law', 'function': 'square'},"
+                                   "{'type': 'function', 'function': 'strongest'}, {'type': 'plots'}";
+    MUST(pool_printf(&pool, &options, &error, "{'device': '%zu', 'batch': 2, 'taps': ['all']}", device->info.number));
+    for (size_t f = 0; f < COUNT(functions); f++)
+        CHECK(rc_function_register(&functions[f]) == 0, "%s", rc_error());
+    expect_words(rc_function_register(functions) != 0, "a function called \"square\" already");
+    rc_chain *chain = try_stages(stages, options);
+    rc_chain *misfit = try_stages("{'type': 'mti', 'function': 'square'}", "{'backend': 'cpu'}");
+    for (size_t f = 0; f < COUNT(functions); f++)
+        rc_function_unregister(functions[f].name);
+    expect_words(!try_stages(stages, options), "no function is called \"square\"");
+    expect_words(rc_chain_push(misfit, echoes(), 1, 0) != 0, "mti must give power");
+
+    CHECK(chain && rc_chain_push(chain, echoes(), CPIS, 0) == 0, "%s", rc_error());
+    assert_int_equal(rc_chain_column(chain, "detections", "cpi")->rows, CPIS);
+    assert_int_equal(rc_chain_cube(chain, "function/threshold")->cpi_numbers[CPIS - 1], CPIS - 1);
+    for (size_t c = 0; c < CPIS; c++) {
+        assert_int_equal(rc_chain_plot(chain, c)->range_bin, TARGET);
+        CHECK_NEAR(rc_chain_plot(chain, c)->doppler_hz, 300, 10);
+    }
+}
+
+TESTS(TEST(api_functions_stand_in_for_stages), TEST(api_stage_runs_between_stages_on_a_device),
+      TEST(api_stage_may_change_the_shape), TEST(api_stage_faults_are_named), TEST(api_stage_names_are_given_once))

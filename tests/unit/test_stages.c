@@ -1,4 +1,5 @@
 // Every stage's cases through the harness. RADARCHAIN_TEST_STAGE names the only type to run.
+#include "stages/function/function.h"
 #include "stages/registry.h"
 #include "stages/square_law/square_law.h"
 #include "tests/unit/harness.h"
@@ -86,9 +87,11 @@ static bool has_a_case(const StageType *const *types, size_t length) {
 static void every_stage_and_rule_has_a_case(void **state) {
     (void)state;
     // The oracle's cubes start from I/Q, so a stage from power to power is tested together with the square law.
+    // A function has no definition but its caller's: see test_api_stages.c.
     for (const StageType *const *type = stage_registry.types; *type; type++)
-        CHECK(has_a_case(type, 1) || ((*type)->inputs[0].quantity == QUANTITY_POWER &&
-                                      has_a_case((const StageType *[]){&square_law_stage, *type}, 2)),
+        CHECK(*type == &function_stage || has_a_case(type, 1) ||
+                  ((*type)->inputs[0].quantity == QUANTITY_POWER &&
+                   has_a_case((const StageType *[]){&square_law_stage, *type}, 2)),
               "no case tests %s", (*type)->name);
     for (const FusionRule *rule = stage_registry.rules; rule->implementation; rule++) {
         size_t length = 1;

@@ -89,8 +89,7 @@ static void stages_take_the_sample_rate_and_spacing_of_their_input(void **state)
 
 static void cfar_does_not_calibrate_for_noise_that_is_not_known(void **state) {
     (void)state;
-    expect_refusal(AFTER_OPAQUE("'pfa': 1e-4"),
-                   "stages[3].pfa: cannot be calibrated, since the noise after \"mine\" is not known; give a scale");
+    expect_refusal(AFTER_OPAQUE("'pfa': 1e-4"), "It is measured since the noise after \"mine\" is not known");
     const Cfar *given = planned(AFTER_OPAQUE("'scale': 9"))->stages[3].settings;
     CHECK_NEAR(given->nominal_scale, 9, 1e-9);
     const Cfar *textbook =
