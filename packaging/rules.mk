@@ -78,3 +78,26 @@ deb: all
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) --silent install DESTDIR=$(STAGING) PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -print-multiarch)
 	@packaging/make-deb $(STAGING) $(VERSION) $(BUILD)
+
+# Python. setup.py asks for the binaries that its packages carry. Their program has no MPI, which must be the machine's.
+.PHONY: python-binaries wheel
+
+$(BUILD)/cli/run/network-no-mpi.o: cli/run/network.c $(BUILD)/cli/run/network.o
+	@$(COMPILE) -c -o $@ $<
+
+$(BUILD)/radarchain-no-mpi: $(patsubst %/network.o,%/network-no-mpi.o,$(call objects,$(CLI_SOURCES))) $(LIBRARY)
+	$(LINK)
+
+python-binaries: $(BUILD)/$(SONAME) $(BUILD)/radarchain-no-mpi
+	install -s $(BUILD)/$(SONAME) $(PYTHON_PACKAGES)/radarchain/
+	install -s $(BUILD)/radarchain-no-mpi $(PYTHON_PACKAGES)/radarchain_command/radarchain
+
+WHEEL_TOOLS = $(BUILD)/wheel-tools
+$(WHEEL_TOOLS)/bin/auditwheel: packaging/rules.mk | $(DEPS)
+	@tools/install-packages wheel
+	$(PYTHON) -m venv --clear $(WHEEL_TOOLS)
+	$(WHEEL_TOOLS)/bin/pip install --quiet --no-compile auditwheel==6.8.2 patchelf==0.19.3.0 wheel
+
+wheel: $(BUILD)/$(SONAME) $(BUILD)/radarchain-no-mpi $(WHEEL_TOOLS)/bin/auditwheel
+	@rm -rf $(BUILD)/wheel $(BUILD)/setuptools $(BUILD)/radarchain-*.whl
+	@BUILD=$(BUILD) MAKEFLAGS= PATH="$(abspath $(WHEEL_TOOLS))/bin:$$PATH" packaging/make-wheel $(BUILD)/wheel $(BUILD)

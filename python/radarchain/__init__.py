@@ -8,13 +8,14 @@ from ._capture import Capture, simulate
 from ._chain import Chain
 from ._findings import Comparison, Probe, Score, compare, probe, score
 from ._functions import Context
-from ._library import Error, RadarWarning, version
+from ._library import PACKAGE, Error, RadarWarning, version
 from ._proposal import Proposal, init
 from ._result import Result, open
 from ._run import run
 from ._sweep import Curves, sweep
 
 __version__ = version()
+examples = PACKAGE / "examples"  # of chains and scenes
 __all__ = [
     "Capture",
     "Chain",
@@ -28,6 +29,7 @@ __all__ = [
     "Result",
     "Score",
     "compare",
+    "examples",
     "init",
     "open",
     "probe",

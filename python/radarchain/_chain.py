@@ -141,7 +141,7 @@ class Chain:
         with self._lock:
             chain, self._next_cpi = self._open(), 0
             if not chain:
-                return Result(Layout({}, {}, 0, '{"stages": []}', "no device"), {}, {}, [])
+                return Result(Layout({}, {}, 0, '{"stages": []}', "no device", b""), {}, {}, [])
             return self._call(chain, True, rc_chain_flush)
 
     def reset(self) -> None:

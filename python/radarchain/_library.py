@@ -74,6 +74,11 @@ def declare(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
     return function
 
 
+# A wheel's HDF5 is its own. After a failed write it would crash at exit, and it has no plug-ins but those beside it.
+if (_plugins := PACKAGE.with_name("radarchain_command") / "hdf5-plugins").is_dir():
+    declare("H5dont_atexit", c_int)()
+    declare("H5PLprepend", c_int, c_char_p)(os.fsencode(_plugins))
+
 rc_version = declare("rc_version", c_char_p)
 rc_error = declare("rc_error", c_char_p)
 
