@@ -117,8 +117,10 @@ TESTING = OMP_WAIT_POLICY=passive POCL_WORK_GROUP_SPECIALIZATION=0 XDG_CACHE_HOM
 SUITE = $(TESTING) $(PYTHON) -m pytest -q --junitxml=$(REPORTS)/$(or $(SUITE_NAME),$@).xml
 TALLY = ; status=$$?; $(PYTHON) tools/tally.py $(REPORTS)/$(or $(SUITE_NAME),$@).xml && exit $$status
 
-test: $(BUILD)/radarchain $(BUILD)/unit-tests
-	@$(SUITE) -n auto --maxprocesses 8 --dist loadgroup $(SELECTION) tests/unit tests/cli $(TALLY)
+# The interpreter cannot load a library that was built with ASan.
+PYTHON_TESTS = tests/python
+test: $(BUILD)/radarchain $(BUILD)/unit-tests $(if $(PYTHON_TESTS),$(BUILD)/$(SONAME))
+	@$(SUITE) -n auto --maxprocesses 8 --dist loadgroup $(SELECTION) tests/unit tests/cli $(PYTHON_TESTS) $(TALLY)
 
 test-captures: $(BUILD)/radarchain
 	@CAPTURES=$(or $(CAPTURES),$(error give CAPTURES=FOLDER)) $(SUITE) tests/captures $(TALLY)
@@ -143,7 +145,8 @@ test-sanitized:
 	UBSAN_OPTIONS=print_stacktrace=1 \
 	LSAN_OPTIONS=suppressions=$(abspath tests/leaks.supp):print_suppressions=0 \
 	$(MAKE) --no-print-directory test SUITE_NAME=$@ BUILD=$(BUILD)/sanitized REPORTS=$(REPORTS) TEST_CACHE=$(TEST_CACHE) \
-	    SELECTION='-m "not lengthy"' CFLAGS='-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+	    PYTHON_TESTS= SELECTION='-m "not lengthy"' \
+	    CFLAGS='-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
 # Each target runs for FUZZ_S seconds. Its corpus, and any input that breaks it, stay in $(BUILD)/fuzz.
 FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
@@ -172,7 +175,7 @@ lint:
 	$(PYTHON) tools/check_layers.py
 	$(RUFF) check .
 	$(RUFF) format --check .
-	$(PYTHON) -m mypy tools tests/bench
+	$(PYTHON) -m mypy python setup.py tools tests/bench
 
 # The scripts that record rows, one at a time even in a parallel make, and then all their rows in one table.
 BENCHMARKS = $(basename $(notdir $(shell grep -l '^from summary import' tests/bench/*.py)))

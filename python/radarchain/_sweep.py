@@ -83,10 +83,10 @@ def sweep(
         raise ValueError("there are no chains to sweep")
     rows = []
     for name, config in named.items():
-        with Configured(config) as given, watching(progress) as watcher:
+        with Configured(config) as given, Configured(scene) as staged, watching(progress) as watcher:
             levels = np.asarray(snr_db, float)
             options = given.options(
                 name=name, snr_db=levels, trials=trials, set=spelt(set), backend=backend, device=device
             )
-            rows += answer(rc_sweep(given.text, Configured(scene).text, options, watcher))["rows"]
+            rows += answer(rc_sweep(given.text, staged.text, options, watcher))["rows"]
     return Curves(rows)
