@@ -93,7 +93,7 @@ static Status run_first_cpi(Starter *starter, const Chain *chain, const Mode *mo
     error_append(&starter->notes, chain->mode_count > 1 ? "The first CPI of %zu pulses at %g Hz" : "The first CPI",
                  mode->source->cube.cpi_pulses, plan->radar.prf_hz);
     error_append(&starter->notes, " gives %zu plot%s.\n", rows.count, plural(rows.count));
-    if (starter->kind == STARTER_DECHIRPED && mode == chain->modes)
+    if (starter->kind == STARTER_DECHIRPED && mode == chain->modes && !mode->source->cube.real_samples)
         check_beats(starter, plots, rows);
     return OK;
 }

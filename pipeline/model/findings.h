@@ -16,11 +16,12 @@ typedef enum {
     FAULT_STUCK_CHANNEL,
     FAULT_DEAD_I,
     FAULT_DEAD_Q,
-    FAULT_LOST_PULSES,    // 0; how many follow one another
-    FAULT_ZEROS,          // 0; the samples in the run
-    FAULT_HELD_VALUE,     // the larger of its I and Q, without sign; the samples in the run
-    FAULT_SHIFTED_PULSES, // samples by which the pulse is later than the one before
-    FAULT_ALTERNATE_SWEEPS,
+    FAULT_LOST_PULSES,      // 0; how many follow one another
+    FAULT_ZEROS,            // 0; the samples in the run
+    FAULT_HELD_VALUE,       // the larger of its I and Q, without sign; the samples in the run
+    FAULT_SHIFTED_PULSES,   // samples by which the pulse is later than the one before
+    FAULT_ALTERNATE_SWEEPS, // 1 if the first rises, -1 if it falls, or 0 if that does not show
+    FAULT_UNMATCHED_SWEEPS, // the radar.adc_start_s that would match a beat's phases, or NaN if half the sweeps lack it
     FAULT_SILENT,
     FAULT_CONSTANT,
     FAULT_LOUD,  // the CPI's peak

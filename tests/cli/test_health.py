@@ -184,7 +184,7 @@ def test_stations_are_not_taken_for_pulses_that_start_apart(tmp_path):
     assert signs(capture) == []
 
 
-def test_the_advice_for_a_triangle_cures_it(tmp_path):
+def test_one_direction_of_a_triangle_is_sound(tmp_path):
     settings = ["input.shape=[-1,2,400]", 'input.axes=["pulse","fixed","sample"]', "input.fixed_at=0"]
     assert warnings(tmp_path, NOISE + TRIANGLE, *[f"--set={setting}" for setting in settings], radar=SWEPT) == []
 

@@ -1,5 +1,7 @@
 """FMCW as boards make it: a slope, real samples and triangles, from echoes that are mixed here."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -114,6 +116,38 @@ def test_a_triangle_that_is_sampled_late_or_gated(run):
     samples = beats(targets, [1, -1], middle=26.7, samples=58)
     assert_found(run(samples, late), targets)
     assert_found(run(samples, late, gate_samples=[3, 55]), targets)
+
+
+@pytest.mark.parametrize(
+    ("form", "signs", "targets", "ending"),
+    [
+        (np.asarray, [1, -1], [(9, 0.7, 10)], 'Set radar.sweep to "triangle"\n'),
+        (np.asarray, [-1, 1], [(9, 0.7, 10)], "negative since the first seems to fall"),
+        (codes, [1, -1], [(9, 0.7, 10)], "negative if the first falls"),
+        (codes, [1, -1], [(5.003, 0, 10), (11.004, 0, 10), (17.005, 0, 10)], "read backwards"),
+    ],
+)
+def test_a_triangle_is_noticed(run, form, signs, targets, ending):
+    run(form(beats(targets, signs)), BOARD)
+    assert "up and down in turn" in run.said and ending in run.said
+
+
+@pytest.mark.parametrize("form", [np.asarray, codes])
+@pytest.mark.parametrize(("late", "signs"), [(1, [1, -1]), (-1.8, [-1, 1]), (2.1, [1, -1])])
+def test_the_advice_for_sweeps_out_of_phase_cures_them(run, form, late, signs):
+    targets, radar = [(5.5, -0.9, 15)], TRIANGLE | {"slope_hz_per_s": 200e9 * signs[0]}
+    samples = form(beats(targets, signs, middle=32 - late))
+    run(samples, radar)
+    start_s = float(re.search(r"radar.adc_start_s of (\S+)", run.said)[1])
+    assert start_s * 64e3 == pytest.approx(late, abs=0.05)
+    assert_found(run(samples, radar | {"adc_start_s": start_s}), targets)
+    assert "warning" not in run.said
+
+
+@pytest.mark.parametrize(("signs", "rate"), [([1], 0), ([1, -1], 15)])
+def test_a_beat_that_half_the_sweeps_lack_is_reported(run, signs, rate):
+    run(beats([(12, rate, 10)], signs), TRIANGLE)
+    assert "is in only one of the two" in run.said
 
 
 @pytest.mark.lengthy

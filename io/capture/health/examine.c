@@ -96,6 +96,8 @@ static Status compare_pulses(SampleBlock *block, Error *error) {
     size_t cpis = max_size(COMPARED_SAMPLES / (pulses * samples), COMPARED_CPIS);
     size_t spacing = power_of_two(divide_up(block->among, cpis));
     double excess_hz = radar ? radar->bandwidth_hz - radar->sample_rate_hz : NAN; // above 0 only if dechirped
+    if (radar && (fabs(radar->slope_hz_per_s) > 0 || radar->sweep == SWEEP_TRIANGLE))
+        excess_hz = INFINITY;
     if (block->index % spacing == 0) {
         Map map = block_map(block, block->index / spacing % channels);
         if (!(excess_hz > 0))

@@ -103,20 +103,39 @@ static void describe_run(const FaultTally *tally, SampleFault fault, Error *word
                         "link, and leave such CPIs out with input.cpis");
 }
 
-static void describe_pulses(const FaultPlace *first, SampleFault fault, Error *words) {
-    if (fault == FAULT_SHIFTED_PULSES)
-        error_set(words,
-                  "pulses do not start alike: in CPI %d, channel %d, the leakage or strongest echo is %.0f sample%s "
-                  "%s in pulse %zu than in the one before. Ranges and Doppler are then wrong: check the recorder's "
-                  "trigger, and the length of a pulse in input.samples_per_pri or input.shape",
-                  first->cpi, first->channel, fabs(first->value), plural((size_t)fabs(first->value)),
-                  first->value > 0 ? "later" : "earlier", first->pulse);
+static void describe_shift(const FaultPlace *first, Error *words) {
+    error_set(words,
+              "pulses do not start alike: in CPI %d, channel %d, the leakage or strongest echo is %.0f sample%s "
+              "%s in pulse %zu than in the one before. Ranges and Doppler are then wrong: check the recorder's "
+              "trigger, and the length of a pulse in input.samples_per_pri or input.shape",
+              first->cpi, first->channel, fabs(first->value), plural((size_t)fabs(first->value)),
+              first->value > 0 ? "later" : "earlier", first->pulse);
+}
+
+static void describe_alternation(const FaultPlace *first, Error *words) {
+    error_set(words,
+              "sweeps seem to go up and down in turn: in CPI %d, channel %d, %s. Set radar.sweep to \"triangle\"",
+              first->cpi, first->channel,
+              first->value != 0 ? "a beat changes sign from each sweep to the next"
+                                : "every second sweep looks like its neighbours read backwards");
+    if (first->value <= 0)
+        error_append(words, ", and make radar.slope_hz_per_s negative %s",
+                     first->value < 0 ? "since the first seems to fall" : "if the first falls");
+}
+
+static void describe_mismatch(const FaultPlace *first, Error *words) {
+    error_set(words, "a triangle's rising and falling sweeps do not match: in CPI %d, channel %d, the strongest beat ",
+              first->cpi, first->channel);
+    if (isnan(first->value))
+        error_append(words, "is in only one of the two, so its target is reported wrongly. Either radar.sweep is not "
+                            "a triangle, or the target's Doppler is far beyond half the PRF");
     else
-        error_set(words,
-                  "sweeps seem to go up and down in turn, as a triangle: in CPI %d, channel %d, a beat changes sign "
-                  "from each sweep to the next, so every target appears four times. Keep one direction: give the "
-                  "sweeps an axis of 2 with input.shape, make it \"fixed\" in input.axes, and halve radar.prf_hz",
-                  first->cpi, first->channel);
+        error_append(words,
+                     "has another phase in each, which can put range rates out by half their span. A radar.adc_start_s "
+                     "of %.4g would match it",
+                     first->value);
+    error_append(words, ". To keep one direction, give the sweeps an axis of 2 with input.shape, make it \"fixed\" in "
+                        "input.axes, halve radar.prf_hz and set radar.sweep to that direction");
 }
 
 static void describe_level(const FaultTally *tally, SampleFault fault, Error *words) {
@@ -167,8 +186,9 @@ bool findings_describe(const Findings *findings, SampleFault fault, Error *words
     case FAULT_LOST_PULSES:
     case FAULT_ZEROS:
     case FAULT_HELD_VALUE: describe_run(tally, fault, words); break;
-    case FAULT_SHIFTED_PULSES:
-    case FAULT_ALTERNATE_SWEEPS: describe_pulses(tally->places, fault, words); break;
+    case FAULT_SHIFTED_PULSES: describe_shift(tally->places, words); break;
+    case FAULT_ALTERNATE_SWEEPS: describe_alternation(tally->places, words); break;
+    case FAULT_UNMATCHED_SWEEPS: describe_mismatch(tally->places, words); break;
     case FAULT_NOT_FINITE: describe_not_finite(tally, words); break;
     default: describe_level(tally, fault, words);
     }
