@@ -83,14 +83,15 @@ cJSON *starter_stage(const Starter *starter, const char *type) {
 // Values that the file gives stay out, so that the config does not overrule the next file's.
 static void ask_for_radar(const Starter *self, bool pri_given) {
     const Radar *known = &self->radar;
+    bool has_slope = !isnan(known->slope_hz_per_s);
     const struct {
         const char *name;
         double value;
     } needs[] = {{"carrier_hz", known->carrier_hz},
                  {"sample_rate_hz", known->sample_rate_hz},
                  {"prf_hz", pri_given ? 1 : known->prf_hz},
-                 {"bandwidth_hz", known->bandwidth_hz},
-                 {"pulse_width_s", known->pulse_width_s}};
+                 {"bandwidth_hz", has_slope ? 1 : known->bandwidth_hz},
+                 {"pulse_width_s", has_slope ? 1 : known->pulse_width_s}};
     for (size_t n = 0; n < COUNT(needs); n++)
         if (isnan(needs[n].value))
             cJSON_AddNullToObject(json_get(self->config, "radar"), needs[n].name);
@@ -298,6 +299,12 @@ static void propose_stations(Starter *self, const Array *samples, cJSON *input) 
     error_append(&self->notes, "It has stations, so the chain locates emitters.\n");
 }
 
+// A pulse's file may have a slope too, but then also a band that fits its samples.
+static bool is_fmcw(const Radar *radar) {
+    return radar->sweep == SWEEP_TRIANGLE ||
+           (!isnan(radar->slope_hz_per_s) && !(radar->bandwidth_hz <= radar->sample_rate_hz));
+}
+
 Status starter_create(Origin origin, const char *const *settings, size_t count, bool dechirped, Pool *pool,
                       Starter *starter, Error *error) {
     Recording recording;
@@ -308,6 +315,8 @@ Status starter_create(Origin origin, const char *const *settings, size_t count, 
     starter->is_sweep_stated = json_get(json_get(starter->config, "radar"), "sweep");
     for (const cJSON *item = recording.capture->attributes->child; item; item = item->next)
         starter->is_sweep_stated |= strcmp(basename(item->string), "sweep") == 0;
+    if (is_fmcw(&recording.radar))
+        starter->kind = STARTER_DECHIRPED;
     if (!dechirped && !isnan(recording.radar.platform_speed_mps))
         starter->kind = STARTER_SAR;
     if (!dechirped && radar_stations(&recording.radar))

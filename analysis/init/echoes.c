@@ -94,6 +94,10 @@ Status propose_from_echoes(Starter *starter, Error *error) {
     Error ignored; // trying the whole chain meets it again
     if (starter->kind == STARTER_PULSED && starter->radar.bandwidth_hz > starter->radar.sample_rate_hz)
         error_append(&starter->notes, "The sweep is wider than the sample rate. For dechirped FMCW, give --fmcw.\n");
+    if (starter->kind == STARTER_DECHIRPED &&
+        cJSON_IsNull(json_get(json_get(starter->config, "radar"), "bandwidth_hz")))
+        error_append(&starter->notes,
+                     "radar.slope_hz_per_s can take the place of the bandwidth and the pulse width.\n");
     if (starter->kind == STARTER_PASSIVE || cJSON_IsNull(json_get(json_get(starter->config, "input"), "axes")) ||
         survey_echoes(starter, starter->config, &scratch, &survey, &ignored) != OK)
         return OK;
