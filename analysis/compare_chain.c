@@ -48,7 +48,7 @@ static Request every_output(const Harness *harness, Request request, const Stage
 
 static Request on_twins(Request request) {
     request.side = SIDE_HOST;
-    request.one_side = true;
+    request.one_side = request.no_fuse = true;
     request.memory_cap = 0;
     return request;
 }

@@ -71,6 +71,7 @@ static Status run_both(const Mode *modes, size_t mode_count, Request request, De
         Sink sink = gathering_sink(&gathered);
         request.side = v == TESTED ? SIDE_DEVICE : SIDE_HOST;
         request.one_side = v == REFERENCE;
+        request.no_fuse |= v == REFERENCE;
         request.memory_cap = v == TESTED ? request.memory_cap : 0;
         TRY(run_recording(modes, mode_count, request, v == TESTED ? device : NULL, NULL, &sink, error));
         for (size_t index = 0; index < plan->value_count; index++)

@@ -49,6 +49,11 @@ static const FusionRule rules[] = {
     {{&mtd_stage, &square_law_stage}, mtd_takes_neighbours, &mtd_opencl},
     {{&square_law_stage, &integrate_stage}, integrate_fused_fits, &integrate_fused},
     {{&sar_focus_stage}, sar_focus_fused_fits, &sar_focus_fused},
+    {{&mti_stage, &mtd_stage, &square_law_stage}, mtd_cpu_fused_fits, &mtd_cpu_fused, .on_host = true},
+    {{&mtd_stage, &square_law_stage}, mtd_cpu_fused_fits, &mtd_cpu_fused, .on_host = true},
+    {{&mti_stage, &mtd_stage}, mtd_cpu_fused_fits, &mtd_cpu_fused, .on_host = true},
+    {{&mtd_stage}, mtd_cpu_fused_fits, &mtd_cpu_fused, .on_host = true},
+    {{&pulse_compression_stage}, pulse_compression_cpu_fused_fits, &pulse_compression_cpu_fused, .on_host = true},
     {{NULL}, NULL, NULL},
 };
 

@@ -48,7 +48,7 @@ static size_t rule_length(const FusionRule *rule, const Plan *plan, size_t first
     for (; count < MAX_FUSED && rule->types[count]; count++) {
         const Stage *stage = &plan->stages[first + count];
         if (first + count == request->end || stage->type != rule->types[count] || stage->function.name ||
-            side_of(stage, request) != SIDE_DEVICE)
+            side_of(stage, request) != (rule->on_host ? SIDE_HOST : SIDE_DEVICE))
             return 0;
     }
     return count;

@@ -185,11 +185,12 @@ Status stage_require_pulses(const Stage *stage, Error *error);
 Status stage_require_all_channels(const Stage *stage, Error *error);
 void stage_form_channels(Stage *stage, size_t count, const double *angles_deg);
 
-// Neighbouring stages that one kernel can replace.
+// Neighbouring stages that one kernel, or one pass on the host, can replace.
 typedef struct {
     const StageType *types[MAX_FUSED];
     Status (*fits)(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
     const Implementation *implementation;
+    bool on_host; // in place of twins; `fits` then has no limits to look at
 } FusionRule;
 
 typedef struct {

@@ -5,7 +5,7 @@
 // overlap.
 #pragma once
 
-#include "stages/cfar/lanes.h"
+#include "pipeline/base/lanes.h"
 
 #include <stddef.h>
 

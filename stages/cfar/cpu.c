@@ -1,10 +1,13 @@
-#include "stages/cfar/cfar.h"
+#include "stages/cfar/screen.h"
 
 #include <float.h>
+#include <omp.h>
 #include <stdlib.h>
 
-// Cells that are screened together, in a few vectors.
-enum { BLOCK = 32 };
+typedef struct {
+    Screen **screens; // one for each thread
+    int threads;
+} State;
 
 // One row of one map.
 typedef struct {
@@ -67,55 +70,6 @@ static float estimate(const Row *row, int column, float previous) {
     return mean_of_halves(rule, sums[0], sums[1]);
 }
 
-// A row's training cells as whole lines, so that a block of cells has a block of each.
-typedef struct {
-    const float *line[CFAR_MAX_CELLS]; // the slot's cell for the first column whose window lies inside the row
-    float weight[CFAR_MAX_CELLS];
-    int cells;
-} Training;
-
-// A cell exceeds scale * X(rank) exactly when at least `rank` of its training cells have scale * x < power. Counting
-// against a bound that is rounded up misses none, and stops once no cell of the block can reach the rank.
-WIDE_VECTORS static uint32_t screen_by_counting(const CfarRule *rule, CfarRow own, const float *power,
-                                                const Training *training, int first) {
-    float bound[BLOCK], factor = (1 + 1e-6F) / (own.scale * own.gain);
-    int below[BLOCK] = {0};
-    uint32_t passed = 0;
-    for (int c = 0; c < BLOCK; c++)
-        bound[c] = power[c] * factor + FLT_MIN;
-    for (int slot = 0, most = 0; slot < rule->cells;) {
-        int spare = most + rule->cells - slot - rule->rank; // slots that the best cell may still lose
-        if (spare < 0)
-            return 0;
-        for (int end = slot + spare + 6; slot < end && slot < rule->cells; slot++) {
-#pragma omp simd
-            for (int c = 0; c < BLOCK; c++)
-                below[c] += training->weight[slot] * training->line[slot][first + c] <= bound[c];
-        }
-#pragma omp simd reduction(max : most)
-        for (int c = 0; c < BLOCK; c++)
-            most = below[c] > most ? below[c] : most;
-    }
-    for (int c = 0; c < BLOCK; c++)
-        passed |= (uint32_t)(below[c] >= rule->rank) << c;
-    return passed;
-}
-
-WIDE_VECTORS static uint32_t screen_by_summing(const CfarRule *rule, CfarRow own, const float *power,
-                                               const Training *training, int first) {
-    float nearer[BLOCK] = {0}, farther[BLOCK] = {0};
-    uint32_t passed = 0;
-    for (int slot = 0; slot < training->cells; slot++) {
-        float *sums = slot < training->cells / 2 ? nearer : farther;
-#pragma omp simd
-        for (int c = 0; c < BLOCK; c++)
-            sums[c] += training->weight[slot] * training->line[slot][first + c];
-    }
-    for (int c = 0; c < BLOCK; c++)
-        passed |= (uint32_t)(power[c] > own.scale * (own.gain * mean_of_halves(rule, nearer[c], farther[c]))) << c;
-    return passed;
-}
-
 typedef struct {
     TableHeader *table;
     size_t capacity;
@@ -140,18 +94,6 @@ static void test_cell(const Row *row, int column, Detections *found) {
         ((Detection *)TABLE_ROWS(found->table))[place] = detection;
 }
 
-// The row, with a scale that no cell of the block from this column is below.
-static CfarRow screening_row(const Row *row, int column) {
-    const Cfar *cfar = row->cfar;
-    CfarRow own = cfar->rows[row->index];
-    float least = INFINITY;
-#pragma omp simd reduction(min : least)
-    for (int c = column; c < column + BLOCK; c++)
-        least = cfar->factors[c] < least ? cfar->factors[c] : least;
-    own.scale *= least;
-    return own;
-}
-
 // A window along range that is shifted off an end lies within the 2 reach + 1 cells there. If too few of those are
 // under the cell's bound, so are too few of its own. Other windows near an end are not screened.
 WIDE_VECTORS static bool screen_end(const Row *row, int column) {
@@ -171,30 +113,14 @@ WIDE_VECTORS static bool screen_end(const Row *row, int column) {
     return below >= rule->rank;
 }
 
-// Cells are tested only if they pass a screen: in blocks where their windows lie inside the row, and else one by one.
-static void detect_row(const Row *row, Detections found) {
-    const Cfar *cfar = row->cfar;
-    const CfarRule *rule = &cfar->rule;
-    int columns = (int)row->cube->columns.length, reach = rule->guard + rule->train;
-    int screened = columns - 2 * reach < BLOCK ? 0 : columns - 2 * reach;
-    const float *power = row->map + row->index * columns + reach;
-    Training training;
-    training.cells = rule->cells;
-    for (int slot = 0; slot < training.cells; slot++) {
-        int r = cfar_training_row(&cfar->rule, row->cube, row->index, cfar->offsets[slot]);
-        training.line[slot] = row->map + r * columns + reach + cfar->offsets[slot].columns;
-        training.weight[slot] = cfar->rows[r].weight;
-    }
-    for (int done = 0; done < screened; done += BLOCK) {
-        int first = done + BLOCK <= screened ? done : screened - BLOCK; // the last block overlaps the one before
-        CfarRow own = screening_row(row, reach + first);
-        uint32_t passed = rule->method == CFAR_OS ? screen_by_counting(rule, own, power + first, &training, first)
-                                                  : screen_by_summing(rule, own, power + first, &training, first);
-        for (passed &= UINT32_MAX << (done - first); passed; passed &= passed - 1)
-            test_cell(row, reach + first + __builtin_ctz(passed), &found);
-    }
-    for (int i = 0; i < columns - screened; i++) {
-        int column = i < reach ? i : i + screened;
+// Cells are tested only if they pass a screen: in vectors where their windows lie inside the row, and else one by one.
+static void detect_row(const Row *row, Screen *screen, Detections found) {
+    int columns = (int)row->cube->columns.length, reach = row->cfar->rule.guard + row->cfar->rule.train;
+    Candidates candidates = screen_row(screen, row->map, row->index);
+    for (int i = 0; i < candidates.count; i++)
+        test_cell(row, candidates.columns[i], &found);
+    for (int i = 0; i < 2 * reach; i++) {
+        int column = i < reach ? i : columns - 2 * reach + i;
         if (screen_end(row, column))
             test_cell(row, column, &found);
     }
@@ -220,8 +146,18 @@ static void map_row(const Row *row, float *noise, float *threshold) {
     }
 }
 
+static Status prepare(void *state, const Setup *setup, Error *error) {
+    State *self = state;
+    self->threads = omp_get_max_threads();
+    TRY(NEW(self->screens, (size_t)self->threads, setup->pool, error));
+    for (int t = 0; t < self->threads; t++)
+        TRY(screen_create(setup->stages, setup->pool, &self->screens[t], error));
+    return OK;
+}
+
 static Status run(void *state, const Job *job, Error *error) {
-    (void)state, (void)error;
+    (void)error;
+    const State *self = state;
     const Cfar *cfar = job->stage->settings;
     const Cube *cube = &job->stage->in[0]->cube;
     const float *power = job->in[0].host;
@@ -231,7 +167,9 @@ static Status run(void *state, const Job *job, Error *error) {
     size_t rows = cube->rows.length, columns = cube->columns.length;
 
     table->found = 0;
-#pragma omp parallel for
+    for (int t = 0; t < self->threads; t++)
+        screen_reset(self->screens[t]);
+#pragma omp parallel for num_threads(self->threads)
     for (size_t line = 0; line < job->cpis * cube->channels * rows; line++) {
         int map = (int)(line / rows), channels = (int)cube->channels, index = (int)(line % rows);
         Row row = {cfar,
@@ -239,7 +177,7 @@ static Status run(void *state, const Job *job, Error *error) {
                    power + line / rows * rows * columns,
                    {map / channels, map % channels, 0, index + cube->rows.first_bin},
                    index};
-        detect_row(&row, (Detections){table, capacity});
+        detect_row(&row, self->screens[omp_get_thread_num()], (Detections){table, capacity});
         if (noise)
             map_row(&row, noise + line * columns, threshold + line * columns);
     }
@@ -248,4 +186,5 @@ static Status run(void *state, const Job *job, Error *error) {
     return OK;
 }
 
-const Implementation cfar_cpu = {.method = "direct; OS by counting", .run = run};
+const Implementation cfar_cpu = {
+    .method = "direct; OS by counting", .state_size = sizeof(State), .prepare = prepare, .run = run};

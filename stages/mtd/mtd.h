@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pipeline/model/stage.h"
+#include "stages/mti/mti.h"
 #include "stages/window.h"
 
 typedef struct {
@@ -26,11 +27,13 @@ Status bank_adopt(Mtd *self, Pool *pool, Error *error);
 Status mtd_respond(const Stage *stage, PointResponse *response, Pool *pool, Error *error);
 
 // On a device, an FFT also covers an `mti` before it and a `square_law` after: in mtd_fused's one kernel where that
-// fits, or else in mtd_opencl's two transpositions.
-extern const Implementation mtd_fused;
+// fits, or else in mtd_opencl's two transpositions. On the host, mtd_cpu_fused does so where it fits.
+extern const Implementation mtd_fused, mtd_cpu_fused;
 Status mtd_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
+Status mtd_cpu_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
 Status mtd_takes_neighbours(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
 const Stage *mtd_among(const Stage *stages);
+const Mti *mti_among(const Stage *stages); // without that stage, one whose weights are {1}
 
 typedef struct {
     const Mtd *mtd;

@@ -6,6 +6,12 @@ const Stage *mtd_among(const Stage *stages) {
     return stages->type == &mti_stage ? stages + 1 : stages;
 }
 
+const Mti *mti_among(const Stage *stages) {
+    static float one = 1;
+    static const Mti none = {.weight_count = 1, .weights = &one};
+    return stages->type == &mti_stage ? stages->settings : &none;
+}
+
 Status mtd_takes_neighbours(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not) {
     (void)count;
     (void)limits;
@@ -17,8 +23,7 @@ Status mtd_takes_neighbours(const Stage *stages, size_t count, const DeviceLimit
 }
 
 Status doppler_filter_prepare(const Setup *setup, DopplerFilter *filter, Error *error) {
-    const Mti none = {.weight_count = 1, .weights = (float[]){1}};
-    const Mti *mti = setup->stages->type == &mti_stage ? setup->stages->settings : &none;
+    const Mti *mti = mti_among(setup->stages);
     const Mtd *mtd = filter->mtd = mtd_among(setup->stages)->settings;
     filter->weight_count = mti->weight_count;
     filter->square = setup->stages[setup->stage_count - 1].type == &square_law_stage;

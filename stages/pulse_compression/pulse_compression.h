@@ -54,8 +54,10 @@ Status compression_respond(const Stage *stage, PointResponse *response, Pool *po
 Status compression_coupling(const Stage *stage, double *m_per_hz, Error *error);
 
 extern const StageType pulse_compression_stage;
-extern const Implementation pulse_compression_cpu, pulse_compression_opencl, pulse_compression_fused;
+extern const Implementation pulse_compression_cpu, pulse_compression_cpu_fused;
+extern const Implementation pulse_compression_opencl, pulse_compression_fused;
 
+Status pulse_compression_cpu_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
 Status pulse_compression_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
 
 // Every implementation is overlap-save: it cuts a row into `count` blocks of `size` samples, `step` apart. The first

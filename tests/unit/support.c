@@ -15,6 +15,7 @@ const Variant variants[VARIANTS] = {
     {"general", SIDE_DEVICE, &device, .no_fuse = true},
     {"lean device", SIDE_DEVICE, &lean_device},
     {"small device", SIDE_DEVICE, &small_device},
+    {"plain cpu", SIDE_HOST, &device, .no_fuse = true},
 };
 
 void fail_at(const char *file, int line, const char *format, ...) {

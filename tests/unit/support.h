@@ -30,7 +30,7 @@ typedef struct {
     bool no_fuse;
 } Variant;
 
-enum { VARIANTS = 5 };
+enum { VARIANTS = 6 };
 extern const Variant variants[VARIANTS];
 
 void *allocate(size_t count, size_t size);

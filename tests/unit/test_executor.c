@@ -53,6 +53,8 @@ static void buffers_are_reused_after_their_last_reader(void **state) {
     Request request = whole_chain(plan, NULL, 1);
     Schedule *schedule;
     request.side = SIDE_HOST;
+    expect_steps(plan, request, "pulse_compression; mti + mtd + square_law; cfar; plots; ");
+    request.no_fuse = true;
     MUST(schedule_create(plan, &request, &pool, &schedule, &error));
     assert_int_equal(schedule->block_count, 5); // the input, two that the four cubes share, and two tables
 }
