@@ -1,27 +1,33 @@
-"""Times the pulse-Doppler chain against its baselines, in one run, and prints Markdown tables.
+"""Times the pulse-Doppler chain against its peers, in one run, and prints Markdown tables.
 
-usage: chain.py RADARCHAIN [standard] [cliffs] [stages] [twins] [start-up]
-
-All but `twins` need a GPU, and the first two CuPy.
+All sections but `twins` need a GPU, and `rows` needs CuPy. A latency is of one batch, from its first launch until its
+tables are on the host. A sustained time is for each CPI in a stream of distinct batches. Peers get the same batches.
 """
 
+import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from baseline import Baseline
+import files
+from baseline import Baseline, cores
+from peer_chain import CupyChain, PeerChain, ScipyChain
+from summary import heading, record, row
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "config" / "examples"
-ON_GPU = "--backend opencl --device gpu"
+AT_ONCE = 9  # processes, each with a few gigabytes of the device
 PLANE = "--set cfar.guard=[2,1] --set cfar.train=[6,2] --set cfar.rank=null"
+WORKLOADS = {name: name for name in ("small", "medium", "array", "long")} | {"small, 256 CPIs": "small --batch 256"}
 # Each is a change to the `array` workload.
-CLIFFS = {
+VARIATIONS = {
     "pulse of 13 samples": "--set radar.pulse_width_s=1.3e-6",
     "pulse of 2500 samples": "--set radar.pulse_width_s=2.5e-4",
     "pulse of 8192 samples, 4 x 128 x 32768": "--set radar.pulse_width_s=8.192e-4 --channels 4 --samples 32768",
@@ -33,80 +39,133 @@ CLIFFS = {
     "128 training cells": "--set cfar.train=64 --set cfar.rank=96",
     **{method.upper(): f"--set cfar.method={method} --set cfar.rank=null" for method in ("ca", "go", "so")},
     **{f"2-D {method.upper()}": f"--set cfar.method={method} {PLANE}" for method in ("os", "ca", "go", "so")},
+    "2-D CA, guard [1, 1], train [5, 1]": f"--set cfar.method=ca {PLANE} --set cfar.guard=[1,1] --set cfar.train=[5,1]",
     "filter bank": "--set mtd.notch_hz=5",
     "1% of cells detected": "--set cfar.pfa=0.01 --set cfar.calibration=correlated",
 }
 
-
-def output(*command: object, threads: int | None = None) -> str:
-    environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
-    return subprocess.run([*map(str, command)], check=True, capture_output=True, text=True, env=environment).stdout
+Result = dict[str, Any]  # a line of `radarchain bench --json`
 
 
-def bench(program: str, options: str, threads: int | None = None) -> list[dict[str, Any]]:
-    return [*map(json.loads, output(program, "bench", "--json", *options.split(), threads=threads).splitlines())]
+def output(*command: object) -> str:
+    return subprocess.run([*map(str, command)], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def bench_in_turns(commands: list[list[str]]) -> list[Result]:
+    """Processes prepare and check side by side, and each does its timed runs while all the others wait."""
+
+    def resume(process: Any) -> None:
+        process.stdin.write("\n")
+        process.stdin.flush()
+
+    def next_line(process: Any) -> str:
+        if line := process.stdout.readline().strip():
+            return str(line)
+        raise SystemExit(f"{' '.join(process.args)} failed")
+
+    with ExitStack() as stack:
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        processes = [stack.enter_context(subprocess.Popen([*words, "--pause"], **pipes)) for words in commands]
+        while (lines := [*map(next_line, processes)])[0] == "ready":
+            for process in processes:
+                resume(process)
+                next_line(process)
+            for process in processes:
+                resume(process)
+        return [*map(json.loads, lines)]
 
 
-def heading(*names: str) -> None:
-    print()
-    row(*names)
-    print("|---" * len(names) + "|")
+def time_peer(kind: Callable[[Result, int], PeerChain], ours: Result) -> tuple[float, float]:
+    """Its latency and its sustained time."""
+    cpis, streamed = ours["cpis"], ours["stream_batch_cpis"]
+    peer = kind(ours, cpis)
+    latency_ms = peer.time_ms(ours["detections"], batches=1)
+    peer = peer if streamed == cpis else kind(ours, streamed)
+    return latency_ms, peer.time_ms(ours["detections"] * streamed // cpis, batches=4) / streamed
 
 
-def ratio_row(name: str, ours: dict[str, Any], baseline: Baseline) -> None:
-    theirs_ms = baseline.median_ms(ours)
-    rate = f"{ours['samples_per_s'] / 1e9:.3g}"
-    row(name, f"{ours['total_ms']:.3f}", rate, f"{theirs_ms:.3f}", f"{theirs_ms / ours['total_ms']:.1f}")
+def compare(title: str, results: dict[str, Result], prefix: str, on_gpu: bool) -> None:
+    peer = "CuPy" if on_gpu else "SciPy"
+    heading(title, "latency ms", f"{peer} ms", "ratio", "sustained ms", "Gsample/s", f"{peer} ms", "ratio")
+    for name, ours in results.items():
+        latency_ms, sustained_ms = time_peer(CupyChain if on_gpu else ScipyChain, ours)
+        latency = f"{ours['total_ms']:.3f}", f"{latency_ms:.3f}", f"{latency_ms / ours['total_ms']:.1f}"
+        rate = ours["shape"][0] * ours["shape"][1] * ours["shape"][2] / ours["sustained_ms"] / 1e6
+        sustained = f"{ours['sustained_ms']:.3g}", f"{rate:.3g}", f"{sustained_ms:.3g}"
+        row(name, *latency, *sustained, f"{sustained_ms / ours['sustained_ms']:.1f}")
+        moved_bytes = sum(ours["steps_bytes"].values())
+        record(f"{prefix}{name}, latency", ours["total_ms"], peer, latency_ms, moved_bytes, on_gpu)
+        moved_bytes /= ours["cpis"]
+        record(f"{prefix}{name}, sustained", ours["sustained_ms"], peer, sustained_ms, moved_bytes, on_gpu)
 
 
-def standard(program: str) -> None:
-    cupy = Baseline("cupy")
-    runs = bench(program, ON_GPU) + bench(program, f"small --batch 256 {ON_GPU}")
-    copy_rate = cupy.copy_bytes_per_s()
-    print(f"\n{runs[0]['device']} copies {copy_rate / 1e12:.2f} TB/s.")
-    heading("workload", "radarchain ms", "Gsample/s", "CuPy ms", "ratio")
-    for ours in runs:
-        ratio_row(ours["workload"] + (f", {ours['cpis']} CPIs" if ours["cpis"] > 1 else ""), ours, cupy)
+def show_steps(results: dict[str, Result], on_gpu: bool) -> None:
+    copy_rate = Baseline("cupy" if on_gpu else "scipy").copy_bytes_per_s()
+    print(f"\n{next(iter(results.values()))['device']} copies {copy_rate / 1e12:.2f} TB/s.")
     heading("workload", "step", "ms", "TB/s", "of copying")
-    for ours in runs[2:4]:
+    for name, ours in results.items():
         for step, moved in ours["steps_bytes"].items():
             rate = 1e3 * moved / ours["steps_ms"][step]
             shares = [f"{rate / 1e12:.2f}", f"{rate / copy_rate:.0%}"] if moved else ["", ""]
-            row(ours["workload"], step, f"{ours['steps_ms'][step]:.3f}", *shares)
+            row(name, step, f"{ours['steps_ms'][step]:.3f}", *shares)
 
 
-def cliffs(program: str) -> None:
-    cupy = Baseline("cupy")
-    heading("`array` with", "radarchain ms", "Gsample/s", "CuPy ms", "ratio")
-    for name, options in CLIFFS.items():
-        ratio_row(name, bench(program, f"array {options} {ON_GPU}")[0], cupy)
+def rows(options: argparse.Namespace) -> None:
+    every = WORKLOADS | {name: f"array {change}" for name, change in VARIATIONS.items()}
+    names, results = [name for name in every if re.search(options.rows, name)], []
+    command = [options.radarchain, "bench", "--json", *options.device]
+    for first in range(0, len(names), AT_ONCE):
+        results += bench_in_turns([command + every[name].split() for name in names[first : first + AT_ONCE]])
+
+    def among(wanted: Any) -> dict[str, Result]:
+        return {name: result for name, result in zip(names, results, strict=True) if name in wanted}
+
+    if chosen := among(WORKLOADS):
+        compare("workload", chosen, "", not options.cpu)
+    if chosen := among(VARIATIONS):
+        compare("`array` with", chosen, "array with ", not options.cpu)
+    if chosen := among(names if options.steps else ["array", "long"]):
+        show_steps(chosen, not options.cpu)
 
 
-def stages(program: str) -> None:
-    print("\n" + output(Path(program).with_name("stage-times")), end="")
+def stages(options: argparse.Namespace) -> None:
+    print("\n" + output(Path(options.radarchain).with_name("stage-times")), end="", flush=True)
 
 
-def twins(program: str) -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    heading("workload", "twins ms", "Gsample/s", "SciPy ms", "ratio")
-    os.sched_setaffinity(0, cores[:2])
-    ratio_row("medium, 2 cores", bench(program, "medium --backend cpu", threads=2)[0], Baseline("scipy"))
-    os.sched_setaffinity(0, cores)
-    heading("`array` on threads", "ms", "speed-up")
-    times = {n: bench(program, "array --backend cpu --repeats 3", threads=n)[0]["total_ms"] for n in (1, len(cores))}
-    for threads, milliseconds in times.items():
-        row(threads, f"{milliseconds:.1f}", f"{times[1] / milliseconds:.1f}")
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    yield
+    os.sched_setaffinity(0, allowed)
 
 
-def start_up(program: str) -> None:
+def twins(options: argparse.Namespace) -> None:
+    def bench(*words: object) -> Result:
+        return dict(json.loads(output(options.radarchain, "bench", "--json", "--backend", "cpu", *words)))
+
+    with on_cores(2):
+        fused, plain = bench("medium"), bench("medium", "--no-fuse", "--repeats", 5)
+        times_ms = {"resident": fused["sustained_ms"], "resident, with --no-fuse": plain["sustained_ms"]}
+        times_ms |= {f"from a file of {kind}": ms for kind, ms in files.cpu_ms(options.radarchain).items()}
+        peer_ms = ScipyChain(fused, 1).time_ms(fused["detections"], batches=4)
+    heading("`medium` on two cores", "ms a CPI", "resident SciPy ms", "ratio")
+    for name, ms in times_ms.items():
+        row(name, f"{ms:.2f}", f"{peer_ms:.1f}", f"{peer_ms / ms:.1f}")
+        record(f"medium on two cores, {name}", ms, "SciPy, resident", peer_ms)
+    heading("`medium` in batches of 8, on cores", "ms a CPI", "speed-up")
+    times = {}
+    for count in sorted({1, cores()}):
+        with on_cores(count):
+            times[count] = bench("medium", "--batch", 8, "--repeats", 3)["sustained_ms"]
+        row(count, f"{times[count]:.2f}", f"{times[1] / times[count]:.1f}")
+
+
+def start_up(options: argparse.Namespace) -> None:
     def seconds(*command: object) -> float:
         def once() -> float:
             start = time.perf_counter()
-            output(*command)
+            subprocess.run([*map(str, command)], check=True, capture_output=True)
             return time.perf_counter() - start
 
         once()
@@ -114,13 +173,29 @@ def start_up(program: str) -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         capture = Path(folder) / "capture.h5"
-        output(program, "simulate", EXAMPLES / "scene.json", "-o", capture)
-        whole = seconds(program, "run", EXAMPLES / "chain.json", capture, *ON_GPU.split())
-    context = seconds(Path(program).with_name("stage-times"), "context")
+        output(options.radarchain, "simulate", EXAMPLES / "scene.json", "-o", capture, "--backend", "cpu")
+        whole = seconds(options.radarchain, "run", EXAMPLES / "chain.json", capture, *options.device)
+    context = seconds(Path(options.radarchain).with_name("stage-times"), "context")
     print(f"\nThe demo's whole run takes {whole:.3f} s, and a process that only opens the device {context:.3f} s.")
 
 
+def main() -> None:
+    sections = {"rows": rows, "stages": stages, "twins": twins, "start-up": start_up}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("radarchain")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(sections)}; by default all")
+    parser.add_argument("--rows", default="", metavar="REGEX", help="only the rows whose names match, such as '^2-D'")
+    parser.add_argument("--steps", action="store_true", help="show the steps of every row")
+    parser.add_argument("--cpu", action="store_true", help="time the rows on the CPU, against SciPy")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(sections):
+        parser.error(f"there is no section {unknown.pop()}")
+    options.device = ["--backend", "cpu"] if options.cpu else ["--backend", "opencl", "--device", "gpu"]
+    for name in options.sections or (["rows"] if options.rows else sections):
+        start = time.perf_counter()
+        sections[name](options)
+        print(f"\nThat took {time.perf_counter() - start:.0f} s.", flush=True)
+
+
 if __name__ == "__main__":
-    sections = {"standard": standard, "cliffs": cliffs, "stages": stages, "twins": twins, "start-up": start_up}
-    for section in sys.argv[2:] or sections:
-        sections[section](sys.argv[1])
+    main()

@@ -6,6 +6,7 @@ baselines are skipped.
 """
 
 import argparse
+import functools
 import importlib.util
 import itertools
 import json
@@ -23,9 +24,12 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from baseline import cores
+from summary import record
+
 PULSES, SAMPLES, PULSE_SAMPLES = 128, 9000, 1000
 PERIOD = 5  # distinct CPIs, which no chunk holds a multiple of, so that a misplaced chunk changes the plots
-CORES = len(os.sched_getaffinity(0))
+CORES = cores()
 LARGE_CHUNK_BYTES = 16 << 20
 CHAIN = {
     "radar": {"carrier_hz": 3e9, "sample_rate_hz": 1e7, "prf_hz": 1e3, "bandwidth_hz": 1e7, "pulse_width_s": 1e-4},
@@ -58,7 +62,7 @@ def make_cpis() -> dict[str, Samples]:
 
 
 def write_large(path: Path, distinct: Samples, cpis: int, chunk_cpis: int | None) -> Path:
-    """HDF5 lays the file out, and plain writes fill it, which two threads can do at once."""
+    """HDF5 lays the file out, and plain writes fill it, which threads can do for several files at once."""
     layout = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     layout.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
     layout.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
@@ -75,7 +79,7 @@ def write_large(path: Path, distinct: Samples, cpis: int, chunk_cpis: int | None
     with path.open("r+b") as stream:
         for cpi in range(cpis):
             stream.seek(starts[cpi // step] + cpi % step * distinct[0].nbytes)
-            stream.write(distinct[cpi % PERIOD].tobytes())
+            stream.write(distinct[cpi % PERIOD].data)
     return path
 
 
@@ -106,9 +110,9 @@ class Runner:
     result: Path
     expected: Samples | None = None
 
-    def run(self, capture: Path, threads: int = CORES) -> tuple[float, float]:
+    def run(self, capture: Path, threads: int | None = None) -> tuple[float, float]:
         """The seconds of streaming, and of those the seconds spent reading."""
-        environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
+        environment = os.environ | {"OMP_NUM_THREADS": str(threads or cores())}
         done = subprocess.run([*self.command, capture, "-o", self.result], env=environment, capture_output=True)
         if done.returncode:
             raise SystemExit(done.stderr.decode())
@@ -129,14 +133,39 @@ class Runner:
             assert np.array_equal(plots[plots["cpi"] == cpi][columns], wanted[columns]), f"CPI {cpi} has wrong plots"
 
 
-def bare_loop_rate(path: Path) -> float:
-    """Each thread reads blocks into pinned memory, and uploads one while it reads the next."""
+def make_runner(program: str, backend: str, folder: Path, distinct: Samples) -> Runner:
+    (folder / "chain.json").write_text(json.dumps(CHAIN))
+    runner = Runner([program, "run", "--backend", backend, str(folder / "chain.json")], folder / "result.h5")
+    runner.run(write_large(folder / "first.h5", distinct, PERIOD, None))
+    return runner
+
+
+def cpu_ms(program: str, cpis: int = 100) -> dict[str, float]:
+    """For each kind of sample, a CPI's time from a file to plots on the cores that this process may use."""
+    times = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, distinct in make_cpis().items():
+            runner = make_runner(program, "cpu", Path(folder), distinct)
+            capture = write_large(Path(folder) / "capture.h5", distinct, cpis, None)
+            times[kind] = 1e3 * min(runner.run(capture)[0] for _ in range(2)) / cpis
+    return times
+
+
+@functools.cache
+def upload_lanes() -> list[list[tuple[Any, Any, Any]]]:
+    """For each thread, two of a pinned block, a block of the device and a stream."""
     import cupy
     import cupyx
 
     def lane() -> tuple[Any, Any, Any]:
         stream = cupy.cuda.Stream(non_blocking=True)
         return cupyx.empty_pinned(LARGE_CHUNK_BYTES, "u1"), cupy.empty(LARGE_CHUNK_BYTES, "u1"), stream
+
+    return [[lane(), lane()] for _ in range(CORES)]
+
+
+def bare_loop_rate(path: Path) -> float:
+    """Each thread reads blocks into pinned memory, and uploads one while it reads the next."""
 
     def work(thread: int) -> None:
         offsets = range(thread * LARGE_CHUNK_BYTES, size, CORES * LARGE_CHUNK_BYTES)
@@ -147,7 +176,7 @@ def bare_loop_rate(path: Path) -> float:
         for _, _, stream in lanes[thread]:
             stream.synchronize()
 
-    size, lanes, seconds = path.stat().st_size, [[lane(), lane()] for _ in range(CORES)], []
+    size, lanes, seconds = path.stat().st_size, upload_lanes(), []
     with path.open("rb") as file, ThreadPoolExecutor(CORES) as pool:
         for _ in range(2):
             start = time.perf_counter()
@@ -157,14 +186,14 @@ def bare_loop_rate(path: Path) -> float:
 
 
 def h5py_rate(path: Path) -> float:
-    """Over the file's first gigabyte, in blocks of 8 CPIs. It only uploads them."""
+    """Over the file's first 250 MB, in blocks of 8 CPIs. It only uploads them."""
     import cupy
 
     with h5py.File(path) as file:
         dataset, uploaded, start = file["iq"], 0, time.perf_counter()
         for first in range(0, len(dataset), 8):
             uploaded += cupy.asarray(dataset[first : first + 8].view("u1")).nbytes
-            if uploaded > 1e9:
+            if uploaded > 2.5e8:
                 break
         cupy.cuda.runtime.deviceSynchronize()
         return uploaded / (time.perf_counter() - start)
@@ -174,29 +203,38 @@ def count_cpis(distinct: Samples, gigabytes: float) -> int:
     return max(round(gigabytes * 1e9 / int(distinct[0].nbytes)), 4 * PERIOD)
 
 
-def time_large_files(runner: Runner, folder: Path, name: str, distinct: Samples, gigabytes: float) -> None:
-    cpis, chunk_cpis = count_cpis(distinct, gigabytes), -(-LARGE_CHUNK_BYTES // distinct[0].nbytes)
+def time_large_file(runner: Runner, path: Path, name: str, size: int) -> float:
+    wall_s, reading_s = min(runner.run(path) for _ in range(2))
+    line = f"{name}, {size / 1e9:.2f} GB: radarchain {size / wall_s / 1e9:.2f} GB/s"
+    line += f" (reading for {reading_s / wall_s:.0%} of the time)"
+    if importlib.util.find_spec("cupy"):
+        bare, plain = bare_loop_rate(path), h5py_rate(path)
+        line += f", {size / wall_s / bare:.0%} of the bare loop's {bare / 1e9:.1f}"
+        line += f", {size / wall_s / plain:.1f} times h5py's {plain / 1e9:.2f}"
+        record(f"{size / 1e9:.0f} GB from a file, {name}", 1e3 * wall_s, "reading and uploading", 1e3 * size / bare)
+    print(line, flush=True)
+    return wall_s
+
+
+def time_large_files(runners: dict[str, Runner], folder: Path, kinds: dict[str, Samples], gigabytes: float) -> None:
+    def write(kind: str, layout: str, share: int = 1) -> Path:
+        chunk_cpis = -(-LARGE_CHUNK_BYTES // kinds[kind][0].nbytes) if layout == "chunked" else None
+        return write_large(folder / f"{kind}-{layout}.h5", kinds[kind], cpis[kind] // share, chunk_cpis)
+
+    cpis = {kind: count_cpis(distinct, gigabytes) for kind, distinct in kinds.items()}
+    cases = list(itertools.product(kinds, ["contiguous", "chunked"]))
     with ThreadPoolExecutor() as pool:
-        layouts = {"contiguous": None, "chunked": chunk_cpis}
-        files = [pool.submit(write_large, folder / f"{key}.h5", distinct, cpis, layouts[key]) for key in layouts]
-    size, tenth = cpis * distinct[0].nbytes, cpis // 10
-    for path in (file.result() for file in files):
-        wall_s, reading_s = min(runner.run(path) for _ in range(2))
-        line = f"{name}, {path.stem}, {size / 1e9:.2f} GB: radarchain {size / wall_s / 1e9:.2f} GB/s"
-        line += f" (reading for {reading_s / wall_s:.0%} of the time)"
-        if importlib.util.find_spec("cupy"):
-            bare, plain = bare_loop_rate(path), h5py_rate(path)
-            line += f", {size / wall_s / bare:.0%} of the bare loop's {bare / 1e9:.1f}"
-            line += f", {size / wall_s / plain:.1f} times h5py's {plain / 1e9:.2f}"
-        print(line, flush=True)
-        short_s, _ = runner.run(write_large(path, distinct, tenth, layouts[path.stem]))
-        print(f"    {cpis / tenth:.1f} times the CPIs of a short file took {wall_s / short_s:.1f} times as long")
-        path.unlink()
+        paths = list(pool.map(lambda case: write(*case), cases))
+    for (kind, layout), path in zip(cases, paths, strict=True):
+        wall_s = time_large_file(runners[kind], path, f"{kind}, {layout}", cpis[kind] * kinds[kind][0].nbytes)
+    short_s, _ = runners[kind].run(write(kind, layout, share=10))
+    longer = cpis[kind] / (cpis[kind] // 10)
+    print(f"{longer:.1f} times the CPIs of a short file took {wall_s / short_s:.1f} times as long")
 
 
 def time_small_chunks(runner: Runner, path: Path, distinct: Samples, gigabytes: float) -> None:
     least, shape = count_cpis(distinct, gigabytes) // 4, (4, 300)
-    for cpis in [least, 2 * least, 4 * least]:
+    for cpis in [least, 4 * least]:
         _, reading_s = runner.run(write_chunks(path, distinct, cpis, shape, gzip=False))
         count = cpis * PULSES // shape[0] * SAMPLES // shape[1]
         print(f"{count} small chunks: read in {reading_s:.3f} s, {1e6 * reading_s / count:.1f} us each", flush=True)
@@ -205,7 +243,7 @@ def time_small_chunks(runner: Runner, path: Path, distinct: Samples, gigabytes: 
 def time_gzip(runner: Runner, path: Path, distinct: Samples, gigabytes: float) -> None:
     cpis, rates = count_cpis(distinct, gigabytes), []
     write_chunks(path, distinct, cpis, (32, SAMPLES), gzip=True)
-    for threads in sorted({min(count, CORES) for count in [1, 2, 4, 8, CORES]}):
+    for threads in sorted({min(count, CORES) for count in [1, 8, CORES]}):
         rates.append(cpis * distinct[0].nbytes / runner.run(path, threads)[1])
         print(f"gzip, {threads} threads: read at {rates[-1] / 1e9:.2f} GB/s, {rates[-1] / rates[0]:.1f} times one")
 
@@ -213,24 +251,21 @@ def time_gzip(runner: Runner, path: Path, distinct: Samples, gigabytes: float) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("radarchain")
-    parser.add_argument("--gigabytes", type=float, default=8, help="of each large file; two exist at a time")
+    parser.add_argument("--gigabytes", type=float, default=4, help="of each of the four large files")
     parser.add_argument("--backend", default="opencl")
     parser.add_argument("--folder", help="under which to make the files")
+    parser.add_argument("--large-only", action="store_true", help="leave out small chunks and gzip")
     options = parser.parse_args()
     start, kinds = time.perf_counter(), make_cpis()
     with tempfile.TemporaryDirectory(dir=options.folder) as name:
         folder = Path(name)
-        (folder / "chain.json").write_text(json.dumps(CHAIN))
-        command = [options.radarchain, "run", "--backend", options.backend, str(folder / "chain.json")]
-        runners, small = {kind: Runner(command, folder / "result.h5") for kind in kinds}, folder / "small.h5"
-        for kind, distinct in kinds.items():
-            runners[kind].run(write_large(small, distinct, PERIOD, None))
+        runners = {kind: make_runner(options.radarchain, options.backend, folder, kinds[kind]) for kind in kinds}
         with h5py.File(folder / "result.h5") as file:
             print(f"{file.attrs['device']}, {CORES} cores", flush=True)
-        for kind, distinct in kinds.items():
-            time_large_files(runners[kind], folder, kind, distinct, options.gigabytes)
-        time_small_chunks(runners["int16"], small, kinds["int16"], options.gigabytes / 24)
-        time_gzip(runners["int16"], small, kinds["int16"], options.gigabytes / 16)
+        time_large_files(runners, folder, kinds, options.gigabytes)
+        if not options.large_only:
+            time_small_chunks(runners["int16"], folder / "small.h5", kinds["int16"], options.gigabytes / 24)
+            time_gzip(runners["int16"], folder / "small.h5", kinds["int16"], options.gigabytes / 12)
     print(f"All plots were right. This took {time.perf_counter() - start:.0f} s.")
 
 

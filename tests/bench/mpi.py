@@ -17,6 +17,7 @@ from typing import NamedTuple
 import h5py
 
 from one_machine import MPIRUN, OPEN_MPI
+from summary import record
 
 CPIS, PULSES, SAMPLES, TARGETS = 32, 128, 9000, 100
 ONE_RANK_S = 8
@@ -95,6 +96,7 @@ def main(program: str, *asked: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         runs = measure(Path(program).resolve(), Path(folder), counts)
     one = runs[1]
+    record(f"{counts[-1]} MPI ranks", 1e3 * runs[counts[-1]].processing_s, "one rank", 1e3 * one.processing_s)
     if differing := [ranks for ranks, timed in runs.items() if timed.tables != one.tables]:
         sys.exit(f"the tables of {differing} ranks differ from one rank's")
     print("\nAll detections and plots are the same, byte for byte.")

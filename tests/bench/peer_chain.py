@@ -6,6 +6,7 @@ cuBLAS directly, and has a kernel for each step between those calls, in peer_cha
 """
 
 import functools
+import importlib
 import itertools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -135,7 +136,7 @@ class CupyChain(PeerChain):
         self.library = Baseline("cupy")
         xp, lines, moving_pulses = self.library.xp, self.maps * self.samples, self.pulses - 2
         self.kernel = functools.cache(compile_kernels(self.window).get_function)
-        self.cufft = xp.cuda.cufft
+        self.cufft = importlib.import_module("cupy.cuda.cufft")
         self.weights, self.row_levels = xp.asarray(self.taper, "f4"), xp.asarray(self.levels, "f4")
         self.bank = xp.asarray(np.ascontiguousarray(self.filters, "c8"))
         # An FFT out of place never overwrites the zero padding.

@@ -16,6 +16,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from summary import record
+
 SCENE = Path(__file__).resolve().parents[2] / "config" / "examples" / "scan-scene.json"
 SCAN_S, SETTLING_SCANS, LEAST_PD = 6.0, 3, 0.8
 COVER_M = 6e3, 60e3
@@ -79,6 +81,7 @@ def main() -> None:
             runs = [time_run(command, result) for _ in range(1 + options.repeats)][1:]
             best, pd = min(runs, key=lambda run: run.command_s), detection_probability(capture, result)
             assert pd >= LEAST_PD, f"only {pd:.0%} of the passes have a report on {backend}"
+            record(f"a scanning radar, on {backend}", 1e3 * best.processing_s, "real time", 1e3 * recorded_s)
             print(
                 f"| {backend} | {best.processing_s:.3f} | {recorded_s / best.processing_s:.0f} "
                 f"| {best.command_s:.3f} | {recorded_s / best.command_s:.0f} | {best.cpu_s:.2f} | {pd:.2f} |"

@@ -19,6 +19,8 @@ from typing import Any
 import h5py
 import numpy as np
 
+from summary import record
+
 EXAMPLES = Path(__file__).resolve().parents[2] / "config" / "examples"
 SMALL = "--small" in sys.argv
 EMITTERS, GRID_M = (4, 2000) if SMALL else (100, 100)
@@ -117,6 +119,7 @@ def main() -> None:
         ratio = twins.total_ms / device.total_ms
         print(f"{EMITTERS} emitters on a {GRID_M} m grid, against the CPU twins on {CORES} cores:")
         print(f"  {ratio:.1f} times as fast, which {'meets' if ratio >= TARGET else 'MISSES'} the target of {TARGET}")
+        record(f"location of {EMITTERS} emitters", device.total_ms, f"the twins on {CORES} cores", twins.total_ms)
         with_upload = twins.total_ms / (device.total_ms + device.upload_ms)
         print(f"  {with_upload:.1f} times with the upload, of {device.upload_ms:.3f} ms")
         whole = twins.wall_ms / device.wall_ms
