@@ -1,6 +1,7 @@
 // Vectors that hold one number of each of several independent signals, so that scalar formulas work on all at once.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { SIMD_LANES = 8 };
@@ -17,6 +18,12 @@ typedef struct {
 
 #define LANES_WHERE(mask, a, b) ((Lanes)(((mask) & (LaneMask)(a)) | (~(mask) & (LaneMask)(b))))
 #define LANES_POWER(z) ((z).real * (z).real + (z).imaginary * (z).imaginary)
+
+static inline bool lanes_any(const LaneMask *mask) {
+    typedef int64_t Words __attribute__((vector_size(sizeof *mask)));
+    Words words = (Words)*mask;
+    return (words[0] | words[1] | words[2] | words[3]) != 0;
+}
 
 // A vector of the numbered lanes of two, in which those of `b` follow those of `a`.
 #ifdef __clang__

@@ -27,18 +27,15 @@ WIDE_VECTORS static size_t find_intervals(const Parabola *parabolas, size_t coun
     const Lanes zero = {0};
     size_t late = 0;
     for (size_t i = 0; i < count; i++) {
-        Parabola p = parabolas[i];
-        Lanes discriminant = p.cross * p.cross - p.square * (p.constant - level), root, inverse = 1 / p.square;
+        const Parabola *p = &parabolas[i];
+        Lanes discriminant = p->cross * p->cross - p->square * (p->constant - level), root, inverse = 1 / p->square;
         discriminant = LANES_WHERE(discriminant > 0, discriminant, zero);
         for (int lane = 0; lane < SIMD_LANES; lane++)
             root[lane] = sqrtf(discriminant[lane]);
-        LaneMask exists = (root > 0) & (root > p.cross), is_late = exists & (p.constant > level);
-        ends[i] = LANES_WHERE(exists, (root - p.cross) * inverse, zero);
-        starts[late] = LANES_WHERE(is_late, (-root - p.cross) * inverse, zero);
-        int32_t any = 0;
-        for (int lane = 0; lane < SIMD_LANES; lane++)
-            any |= is_late[lane];
-        late += any != 0;
+        LaneMask exists = (root > 0) & (root > p->cross), is_late = exists & (p->constant > level);
+        ends[i] = LANES_WHERE(exists, (root - p->cross) * inverse, zero);
+        starts[late] = LANES_WHERE(is_late, (-root - p->cross) * inverse, zero);
+        late += lanes_any(&is_late);
     }
     return late;
 }

@@ -93,3 +93,14 @@ Status row_covariance(const RowNoise *noise, size_t row, size_t reach, Pool *poo
             rows->items[i * size + j] = reach ? row_correlation(noise, first + (long)i, first + (long)j) : 1;
     return OK;
 }
+
+void row_covariance_advance(const RowNoise *noise, size_t row, Covariance rows) {
+    size_t size = rows.size, last = size - 1;
+    long first = (long)row - (long)(size / 2);
+    for (size_t i = 0; i + size + 1 < size * size; i++)
+        rows.items[i] = rows.items[i + size + 1];
+    for (size_t i = 0; i < size; i++) {
+        rows.items[i * size + last] = row_correlation(noise, first + (long)i, first + (long)last);
+        rows.items[last * size + i] = conj(rows.items[i * size + last]);
+    }
+}

@@ -26,3 +26,6 @@ double complex row_correlation(const RowNoise *noise, long one, long other);
 
 // Among the rows within `reach` of one.
 Status row_covariance(const RowNoise *noise, size_t row, size_t reach, Pool *pool, Covariance *rows, Error *error);
+
+// Turns that of the row before into this row's.
+void row_covariance_advance(const RowNoise *noise, size_t row, Covariance rows);

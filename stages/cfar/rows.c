@@ -1,15 +1,14 @@
 // Each row's noise gain and scale.
 #include "pipeline/model/noise.h"
 #include "stages/cfar/calibration.h"
-#include "stages/cfar/row_noise.h"
+#include "stages/cfar/row_scales.h"
 
 #include <gsl/gsl_errno.h>
 #include <string.h>
 
-#define NOTCH_GAIN 1e-2       // of the highest
-#define LIKE_CORRELATION 0.02 // rows whose windows differ by less share a scale
-#define MAIN_LOBE_EDGE 0.1    // the correlation at which the main lobe ends, if it has not begun to rise again
-#define NEGLIGIBLE_LOOK 1e-6  // of the mean power
+#define NOTCH_GAIN 1e-2      // of the highest
+#define MAIN_LOBE_EDGE 0.1   // the correlation at which the main lobe ends, if it has not begun to rise again
+#define NEGLIGIBLE_LOOK 1e-6 // of the mean power
 enum { COUNTABLE_ALARMS = 10, LEAST_GAUSSIAN_CELLS = 100000 };
 
 // With fewer alarms to go by, a scale that is this far over Gaussian noise's can scatter by several dB.
@@ -25,55 +24,6 @@ static bool is_calibrated(const Cfar *self, const Noise *noise) {
     if (cfar_is_measured(self))
         return !noise->is_reshaped && self->looks <= MAX_CALIBRATED_LOOKS;
     return !isnan(self->pfa) && self->calibration == CALIBRATION_CORRELATED;
-}
-
-// A window and its mirror image in Doppler need the same scale.
-static bool alike(Covariance a, Covariance b) {
-    double straight = 0, mirrored = 0;
-    for (size_t i = 0, count = a.size * a.size; i < count && fmin(straight, mirrored) < LIKE_CORRELATION; i++) {
-        straight = fmax(straight, fabs(cabs(a.items[i]) - cabs(b.items[i])));
-        mirrored = fmax(mirrored, fabs(cabs(a.items[i]) - cabs(b.items[count - 1 - i])));
-    }
-    return fmin(straight, mirrored) < LIKE_CORRELATION;
-}
-
-typedef struct {
-    Covariance rows;
-    size_t members;
-    Calibration found;
-    Status status;
-    Error error;
-} Kind;
-
-// Near a clutter notch, a row's noise is mostly leakage from its neighbours, and so is more alike from row to row.
-static Status calibrate_each_row(Cfar *self, const RowNoise *noise, const RangeNoise *range, double *scales,
-                                 Error *error) {
-    SCOPED Pool scratch = {0};
-    size_t rows = noise->cube->rows.length, count = 0, *kind_of;
-    Kind *kinds;
-    TRY(NEW(kinds, rows, &scratch, error));
-    TRY(NEW(kind_of, rows, &scratch, error));
-    for (size_t row = 0; row < rows; row++) {
-        if (isinf(self->rows[row].scale))
-            continue;
-        TRY(row_covariance(noise, row, doppler_reach(self), &scratch, &kinds[count].rows, error));
-        while (!alike(kinds[kind_of[row]].rows, kinds[count].rows))
-            kind_of[row]++;
-        count += kind_of[row] == count;
-    }
-#pragma omp parallel for schedule(dynamic)
-    for (size_t k = 0; k < count; k++)
-        kinds[k].status = calibrate(self, (Background){kinds[k].rows, range}, &kinds[k].found, &kinds[k].error);
-    for (size_t row = 0; row < rows && count; row++) {
-        const Kind *kind = &kinds[kind_of[row]];
-        TRY(kind->status == OK ? OK : FAIL(error, "%s", kind->error.message));
-        scales[row] = kind->found.scale;
-    }
-    size_t commonest = 0;
-    for (size_t row = 0; row < rows; row++)
-        if (!isinf(self->rows[row].scale) && ++kinds[kind_of[row]].members > kinds[commonest].members)
-            commonest = kind_of[row];
-    return count ? calibrate_ends(self, (Background){kinds[commonest].rows, range}, error) : OK;
 }
 
 // One scale does for a window within a row, and for an image, whose noise is the same in every row.

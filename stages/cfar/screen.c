@@ -151,7 +151,7 @@ WIDE_VECTORS static bool sum_block(const Screen *self, const float *power, CfarR
         LaneMask far = cells > scales * (own.gain * (rule->share * farther[v]));
         any |= passed[v] = rule->method == CFAR_GO ? near & far : near | far;
     }
-    return memcmp(&any, &(LaneMask){0}, sizeof any) != 0;
+    return lanes_any(&any);
 }
 
 static int sum_blocks(const Screen *self, const float *power, CfarRow own) {
