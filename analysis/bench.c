@@ -182,9 +182,11 @@ static Status measure_latency(const Schedule *schedule, Device *device, Pool *po
     double *seconds;
     TRY(NEW(seconds, measurement->repeats, &scratch, error));
     TRY(load(schedule, device, false, &scratch, &resident, error));
+    measurement->pause(true);
     TRY(run_rounds(&resident, WARM_UPS, seconds, error));
     for (size_t run = 0; run < measurement->repeats; run++)
         TRY(run_rounds(&resident, 1, &seconds[run], error));
+    measurement->pause(false);
     measurement->median_s = median(seconds, measurement->repeats);
     measurement->fastest_s = seconds[0];
     measurement->detections = table_rows(resident.batches->data[plan_batch_table(plan, &detection_table)->index]).count;
@@ -211,12 +213,14 @@ static Status profile(const Schedule *schedule, Device *device, Measurement *mea
     Resident resident;
     double seconds;
     TRY(load(schedule, device, true, &scratch, &resident, error));
+    measurement->pause(true);
     TRY(run_rounds(&resident, WARM_UPS, &seconds, error));
     for (size_t run = 0; run < measurement->repeats; run++) {
         TRY(run_rounds(&resident, 1, &seconds, error));
         timings_add(&measurement->timings, resident.batches);
         add_kernels(resident.batches->timeline, measurement);
     }
+    measurement->pause(false);
     return OK;
 }
 
@@ -231,8 +235,10 @@ static Status measure_stream(const Plan *plan, Request request, Device *device, 
     request.cpis = INT32_MAX;
     TRY(schedule_create(plan, &request, &scratch, &schedule, error));
     TRY(load(schedule, device, true, &scratch, &resident, error));
+    measurement->pause(true);
     TRY(run_rounds(&resident, 1, &seconds, error));
     TRY(run_rounds(&resident, measurement->repeats, &seconds, error));
+    measurement->pause(false);
     measurement->stream_batch_cpis = schedule->batch_cpis;
     measurement->stream_slots = schedule->slots;
     measurement->sustained_s = seconds / (double)(measurement->repeats * schedule->slots * schedule->batch_cpis);
@@ -252,7 +258,7 @@ static Status shrink_to_fit(const Plan *plan, Request *request, Error *error) {
 }
 
 Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memory_cap, size_t cpis, size_t repeats,
-                     Pool *pool, Measurement *measurement, Error *error) {
+                     Pause pause, Pool *pool, Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     Runner twins;
     Schedule *schedule;
@@ -270,7 +276,7 @@ Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memo
     alone.no_overlap = true;
     TRY(shrink_to_fit(plan, &alone, error));
     TRY(schedule_create(plan, &alone, pool, &schedule, error));
-    *measurement = (Measurement){repeats, .timings.schedules = {{schedule}, 1}};
+    *measurement = (Measurement){repeats, pause, .timings.schedules = {{schedule}, 1}};
     TRY(measure_latency(schedule, device, &scratch, &twins, measurement, error));
     TRY(profile(schedule, device, measurement, error));
     TRY(check_power(plan, alone, device, &twins.batch, measurement, error));

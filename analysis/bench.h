@@ -21,8 +21,12 @@ typedef struct {
     double seconds; // in one run
 } KernelTime;
 
+// Called before and after each stretch of timed runs.
+typedef void (*Pause)(bool before);
+
 typedef struct {
     size_t repeats;
+    Pause pause;
     double median_s, fastest_s; // of one batch, from the first launch until detections and plots are on the host
     Timings timings;            // of separate runs with event timing on, which slows launches
     KernelTime kernels[MAX_TIMED_KERNELS]; // likewise
@@ -36,4 +40,4 @@ typedef struct {
 // Batches have `cpis`, or as many as fit. With 0, one CPI is timed alone, and the stream's batches are chosen. `device`
 // is NULL for the CPU twins. It is an error if the outputs differ from the twins' or a target is missed.
 Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memory_cap, size_t cpis, size_t repeats,
-                     Pool *pool, Measurement *measurement, Error *error);
+                     Pause pause, Pool *pool, Measurement *measurement, Error *error);

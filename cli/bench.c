@@ -6,11 +6,13 @@
 
 #include <string.h>
 
-static bool as_json;
+static bool as_json, pauses;
 static size_t repeats = 15, batch_cpis = SIZE_MAX, channels, pulses, samples;
 
 static const Option options[] = {
     {"json", OPTION_FLAG, &as_json, NULL, "Print a line of JSON for each workload."},
+    {"pause", OPTION_FLAG, &pauses, NULL,
+     "Before and after timed runs, print a line and wait for one, so that a script can take several in turn."},
     {"repeats", OPTION_COUNT, &repeats, "N", "Timed runs, of which the median counts (15)."},
     {"batch", OPTION_COUNT, &batch_cpis, "CPIS",
      "CPIs in each batch, if that many fit (1 alone, and as in `run` for the stream)."},
@@ -89,6 +91,15 @@ static Status report(const Workload *workload, const Chain *chain, const char *d
     return OK;
 }
 
+static void wait_for_turn(bool before) {
+    if (!pauses)
+        return;
+    puts(before ? "ready" : "timed");
+    fflush(stdout);
+    for (int typed = 0; typed != '\n' && typed != EOF;)
+        typed = getchar();
+}
+
 static Status bench_workload(Workload workload, Device *device, Error *error) {
     SCOPED Pool pool = {0};
     const char *text;
@@ -107,8 +118,8 @@ static Status bench_workload(Workload workload, Device *device, Error *error) {
     if (chain.mode_count > 1)
         return FAIL(error, "a workload has one PRF and one number of pulses, but --set gives it %zu modes",
                     chain.mode_count);
-    TRY(bench_measure(chain.modes->plan, device, shared.no_fuse, shared.memory_cap, asked_cpis, repeats, &pool,
-                      &measurement, error));
+    TRY(bench_measure(chain.modes->plan, device, shared.no_fuse, shared.memory_cap, asked_cpis, repeats, wait_for_turn,
+                      &pool, &measurement, error));
     if (measurement.timings.schedules.items[0]->batch_cpis < asked_cpis)
         fprintf(stderr, "warning: %s: only %zu of the %zu CPIs fit, so each run has that many\n", workload.name,
                 measurement.timings.schedules.items[0]->batch_cpis, batch_cpis);
