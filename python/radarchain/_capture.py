@@ -21,7 +21,7 @@ from ._watch import Progress
 
 rc_simulate = declare("rc_simulate", c_void_p, c_char_p, c_char_p, c_char_p, POINTER(Watcher))
 
-TRUTH_COLUMNS = "scan cpi target range_m azimuth_deg range_rate_mps x_m y_m latitude_deg longitude_deg snr_db".split()  # noqa: SIM905
+TRUTH_COLUMNS = ["cpi", "target", "range_m", "azimuth_deg", "range_rate_mps", "snr_db"]
 
 
 class Folder:
@@ -64,7 +64,7 @@ class Capture(Shown):
 
     @cached_property
     def iq(self) -> NDArray[Any]:
-        """The samples, as (cpi, channel, pulse, sample). They are read-only: see `with_iq`."""
+        """The samples, as the file has them. They are read-only: see `with_iq`."""
         samples = self._stored.astype(np.float32).view(np.complex64)[..., 0] if self._has_pairs else self._stored
         samples.flags.writeable = False
         return samples
@@ -97,8 +97,9 @@ class Capture(Shown):
         return other
 
     def _parts(self) -> list[Part]:
+        columns = TRUTH_COLUMNS if "target" in self._found["truth"] else None
         summary = f"{self.path}: {self._found['summary']}"
-        return [summary, grid("truth", self.truth, TRUTH_COLUMNS, most=10)] if len(self.truth) else [summary]
+        return [summary, grid("truth", self.truth, columns, most=10)] if len(self.truth) else [summary]
 
 
 def simulate(

@@ -29,7 +29,9 @@ def cell(value: Any) -> str:
         return "-"
     if isinstance(value, list):
         return " ".join(map(cell, value))
-    return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    return f"{value:.4g}" if abs(value) < 10 else f"{round(float(value), 2):.10g}"
 
 
 def grid(title: str, table: NDArray[np.void], columns: Sequence[str] | None = None, most: int = MOST_ROWS) -> Grid:

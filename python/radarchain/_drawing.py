@@ -51,7 +51,7 @@ def has(table: Table, *columns: str) -> bool:
 
 def choose_view(table: Table) -> str:
     """The most telling of the ways in which `places` can show these rows."""
-    turns = has(table, "azimuth_deg") and len(table) > 0
+    turns = has(table, "azimuth_deg") and len(np.unique(table["azimuth_deg"])) > 1
     if has(table, "longitude_deg"):
         return "earth"
     if has(table, "x_m", "y_m"):
@@ -75,7 +75,9 @@ def places(table: Table, view: str) -> Places:
     if view in ("points", "plan"):
         angle = np.radians(table["angle_deg" if view == "points" else "azimuth_deg"])
         labels = ("x (m)", "y (m)") if view == "points" else ("east (m)", "north (m)")
-        return Places(table["range_m"] * np.sin(angle), table["range_m"] * np.cos(angle), labels, True)
+        elevation = np.radians(np.nan_to_num(table["elevation_deg"])) if has(table, "elevation_deg") else 0
+        ground_m = table["range_m"] * np.cos(elevation)
+        return Places(ground_m * np.sin(angle), ground_m * np.cos(angle), labels, True)
     if view == "image":
         return Places(table["range_m"], table["azimuth_m"], ("range (m)", "azimuth (m)"), True)
     if view == "rates":
@@ -89,9 +91,8 @@ def finish(ax: "Axes", title: str, labels: tuple[str, str], is_map: bool) -> "Ax
     if is_map and ax.name != "3d":
         ax.set_aspect("equal", adjustable="box" if ax.images else "datalim")
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(
-            loc="upper right", facecolor="0.35" if ax.images else "white", labelcolor="white" if ax.images else "k"
-        )
+        on_dark = {"facecolor": "0.3", "labelcolor": "white"} if ax.images else {}
+        ax.legend(loc="upper right", framealpha=0.4, **on_dark)
     return ax
 
 
@@ -194,6 +195,31 @@ def mark_map(result: Result, one: "xarray.DataArray", rows: NDArray[Any], ax: "A
         ax.scatter(truth["range_m"], low + (truth[column] - low) % (high - low), **TRUTH)
 
 
+def label_of(axis: str, unit: str) -> str:
+    name = "Doppler" if axis == "doppler" else axis
+    return name if unit in ("", axis) else f"{name} ({unit})"
+
+
+def keep_peaks(image: Any, level_db: NDArray[Any], extent: tuple[float, ...]) -> None:
+    """Gives each pixel its strongest cell, at any zoom. Matplotlib would average a point target away."""
+
+    def pool(ax: "Axes") -> None:
+        pooled, ends = level_db, []
+        sides = [(1, extent[:2], ax.get_xlim(), ax.bbox.width), (0, extent[2:], ax.get_ylim(), ax.bbox.height)]
+        for axis, (low, high), limits, pixels in sides:
+            count = level_db.shape[axis]
+            seen = np.clip((np.sort(limits) - low) / (high - low) * count, 0, count)
+            step = max(int(np.ceil(abs(seen[1] - seen[0]) / max(pixels, 1))), 1)
+            starts = np.arange(0, count, step)
+            pooled = np.fmax.reduceat(pooled, starts, axis)
+            ends += [low, low + (high - low) * len(starts) * step / count]
+        image.set(data=pooled, extent=ends)
+
+    pool(image.axes)
+    for event in "xlim_changed", "ylim_changed":
+        image.axes.callbacks.connect(event, pool)
+
+
 def draw_map(result: Result, one: "xarray.DataArray", ax: "Axes", marks: bool, style: dict[str, Any]) -> "Axes":
     """The colours run from the median, which is usually the noise, to the peak."""
     values = np.abs(one.values)
@@ -212,7 +238,8 @@ def draw_map(result: Result, one: "xarray.DataArray", ax: "Axes", marks: bool, s
     if marks:
         mark_map(result, one, rows, ax)
     ax.set(xlim=extent[:2], ylim=extent[2:])
-    y, x = (f"{'Doppler' if name == 'doppler' else name} ({one[name].attrs['units']})" for name in one.dims)
+    keep_peaks(image, floored, extent)
+    y, x = (label_of(str(name), one[name].attrs["units"]) for name in one.dims)
     title = f"{one.name}, CPI {int(one['cpi'])}, channel {int(one['channel'])}"
     return finish(ax, title, (x, y), is_image and "aspect" not in style)
 
