@@ -1,9 +1,12 @@
 #include "analysis/pd_sweep.h"
 
 #include "config/scene.h"
+#include "sim/random.h"
 #include "sim/timeline.h"
 #include "sim/truth.h"
 #include "stages/plots/plot_table.h"
+
+enum { BACKGROUND_CPIS = 1000 };
 
 static Status read_scene(const cJSON *config, Pool *pool, Scene *scene, Error *error) {
     TRY(scene_parse(config, pool, scene, error));
@@ -35,6 +38,24 @@ static Status adapt_chain(const PdSweep *self, const Scene *scene, Pool *pool, c
     return OK;
 }
 
+// A detector that measures its scale does so on the scene without the swept target, and on noise that no trial has.
+static Status measure_background(cJSON *config, const Registry *registry, const Scene *scene, const size_t shape[3],
+                                 Error *error) {
+    SCOPED Pool scratch = {0};
+    Scene background = *scene;
+    Chain chain;
+    TRY(chain_plan_unmeasured(config, registry, scene_cube(scene).element, shape, &scratch, &chain, error));
+    if (!background_is_missing(chain_planned(&chain)))
+        return OK;
+    background.targets++;
+    background.target_count--;
+    background.cpis = BACKGROUND_CPIS;
+    background.restart = true;
+    background.seed = (scene->seed + (size_t)MOST_LEVELS * MAX_MODES) % ((size_t)1 << SEED_BITS);
+    TRY(scene_source(&background, &scratch, &chain.modes->source, error));
+    return background_measure(chain_planned(&chain), config, error);
+}
+
 // The scene's radar stands in for a capture's attributes, so the chain's own values win.
 static Status plan_for_scene(const cJSON *given, const Registry *registry, const Scene *scene, Pool *pool,
                              const Plan **plan, Error *error) {
@@ -50,6 +71,7 @@ static Status plan_for_scene(const cJSON *given, const Registry *registry, const
     cJSON *input = cJSON_AddObjectToObject(config, "input");
     cJSON_AddBoolToObject(input, "real", scene->real);
     cJSON_AddNumberToObject(input, "transmitters", (double)scene_transmitters(scene));
+    TRY(measure_background(config, registry, scene, shape, error));
     TRY(chain_plan(config, registry, scene_cube(scene).element, shape, pool, &chain, error));
     *plan = chain.modes->plan;
     return plan_newest_table(*plan, &plot_table) ? OK : FAIL(error, "has no plots stage to score");

@@ -185,8 +185,8 @@ static Status plan_shapes(const PlanContext *self, Element element, const Stored
     return OK;
 }
 
-static Status plan_cycles(const cJSON *config, const Registry *registry, Element element, const size_t shape[3],
-                          Pool *pool, Chain *chain, Error *error) {
+Status chain_plan_unmeasured(const cJSON *config, const Registry *registry, Element element, const size_t shape[3],
+                             Pool *pool, Chain *chain, Error *error) {
     Radar radar;
     InputSettings input = {0};
     StoredShape shapes = {shape[0], shape[2]};
@@ -200,7 +200,7 @@ static Status plan_cycles(const cJSON *config, const Registry *registry, Element
 
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
                   Chain *chain, Error *error) {
-    TRY(plan_cycles(config, registry, element, shape, pool, chain, error));
+    TRY(chain_plan_unmeasured(config, registry, element, shape, pool, chain, error));
     return background_require(chain_planned(chain), error);
 }
 
@@ -324,7 +324,7 @@ Status chain_measure_noise(cJSON *config, const Registry *registry, Element elem
     if (!background_may_be_wanted(config, registry))
         return OK;
     Chain chain;
-    TRY(plan_cycles(config, registry, element, shape, &scratch, &chain, error));
+    TRY(chain_plan_unmeasured(config, registry, element, shape, &scratch, &chain, error));
     for (size_t m = 0; m < chain.mode_count; m++)
         TRY(gather_mode(&radar, cycle, element, shape, data, cpis, m, &scratch, &chain.modes[m].source, error));
     return background_measure(chain_planned(&chain), config, error);

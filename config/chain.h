@@ -66,6 +66,10 @@ Status chain_frame(const cJSON *config, const char *label, Origin input, const R
 Status chain_plan(const cJSON *config, const Registry *registry, Element element, const size_t shape[3], Pool *pool,
                   Chain *chain, Error *error);
 
+// The same, though a detector may still lack the scales that it is to measure: see background.h.
+Status chain_plan_unmeasured(const cJSON *config, const Registry *registry, Element element, const size_t shape[3],
+                             Pool *pool, Chain *chain, Error *error);
+
 // What a result file says of the CPIs that it was made from.
 typedef struct {
     size_t channels, samples;

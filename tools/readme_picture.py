@@ -4,7 +4,6 @@ Usage: readme_picture.py docs/echoes-to-tracks.png
 """
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from PIL import Image
 
 import radarchain
 
-SCENE = Path(__file__).resolve().parent.parent / "config" / "examples" / "scan-scene.json"
+SCENE = radarchain.examples / "scan-scene.json"
 SCAN, TARGET = 6, 7  # an aircraft that flies through the rain
 COVER_M, GROUND = 52e3, "#101426"
 

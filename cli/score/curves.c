@@ -9,7 +9,7 @@ static Status add_point(Vector *points, double snr_db, double pd, Pool *pool, Er
     return isnan(pd) ? OK : vector_append(points, &(PdPoint){snr_db, pd}, 1, sizeof(PdPoint), pool, error);
 }
 
-// A curve's rows follow each other. One that has no name, as from release 0.1.0, is called after its file.
+// A curve's rows follow each other. It is called after its file too, since the same chain may be in several.
 static Status load_row(const cJSON *row, const char *path, size_t first, Pool *pool, Vector *curves, Error *error) {
     const char *name = cJSON_GetStringValue(json_get(row, "curve"));
     const cJSON *measured = json_get(row, "pd");
@@ -18,7 +18,7 @@ static Status load_row(const cJSON *row, const char *path, size_t first, Pool *p
     if (!(fabs(snr_db) <= MOST_LEVEL_DB) || !(cJSON_IsNull(measured) || (pd >= 0 && pd <= 1)) || theory_pd < 0 ||
         theory_pd > 1)
         return FAIL(error, "expected a \"cell_snr_db\" within %d dB, and a \"pd\" from 0 to 1", MOST_LEVEL_DB);
-    name = name ? name : path;
+    TRY(pool_printf(pool, &name, error, name ? "%s (%s)" : "%s", path, name));
     if (curves->count == first || strcmp(((PdCurve *)curves->items)[curves->count - 1].name, name) != 0)
         TRY(vector_append(curves, &(PdCurve){name}, 1, sizeof(PdCurve), pool, error));
     PdCurve *curve = (PdCurve *)curves->items + curves->count - 1;

@@ -31,7 +31,7 @@ def cell(value: Any) -> str:
         return " ".join(map(cell, value))
     if not isinstance(value, float | np.floating):
         return str(value)
-    return f"{value:.4g}" if abs(value) < 10 else f"{round(float(value), 2):.10g}"
+    return f"{value:.4g}" if abs(float(value)) < 10 else f"{round(float(value), 2):.10g}"
 
 
 def grid(title: str, table: NDArray[np.void], columns: Sequence[str] | None = None, most: int = MOST_ROWS) -> Grid:

@@ -271,9 +271,10 @@ def draw_result(
     return draw_map(result, one, axes_or_new(ax), marks, style)
 
 
-def draw_curves(curves: Mapping[str, Table], ax: "Axes | None", theory: bool) -> "Axes":
+def draw_curves(curves: Mapping[str, Table], ax: "Axes | None", theory: bool, per_sample: bool) -> "Axes":
     """Curves can be compared only at like rates of false alarms, so the legend gives those."""
     ax = axes_or_new(ax)
+    level, where = ("sample_snr_db", "one sample") if per_sample else ("cell_snr_db", "the peak cell")
     for name, rows in curves.items():
         modes = np.unique(rows[["prf_hz", "pulses"]])
         for mode in modes:
@@ -282,10 +283,10 @@ def draw_curves(curves: Mapping[str, Table], ax: "Axes | None", theory: bool) ->
             rate = own["false_plots"].sum() / max(own["trials"].sum(), 1)
             spread = 2 * np.sqrt(own["pd"] * (1 - own["pd"]) / np.maximum(own["trials"], 1))
             label = f"{literal(name)}{of_mode}: {rate:.2g} false plots a CPI"
-            line = ax.errorbar(own["cell_snr_db"], own["pd"], spread, marker="o", markersize=4, label=label)[0]
+            line = ax.errorbar(own[level], own["pd"], spread, marker="o", markersize=4, label=label)[0]
             if theory and np.isfinite(own["theory_pd"]).any():
-                ax.plot(own["cell_snr_db"], own["theory_pd"], "--", color=line.get_color(), linewidth=1)
-    ax.set(xlabel="SNR in the peak cell (dB)", ylabel="probability of detection", ylim=(-0.02, 1.02))
+                ax.plot(own[level], own["theory_pd"], "--", color=line.get_color(), linewidth=1)
+    ax.set(xlabel=f"SNR in {where} (dB)", ylabel="probability of detection", ylim=(-0.02, 1.02))
     ax.grid(True, color="0.9")
     ax.legend()
     return ax

@@ -45,11 +45,14 @@ class Curves(Shown):
             raise Error(f"{path}: exists, and does not hold curves; to replace it, give force=True")
         Path(path).write_text(json.dumps(self._rows, indent=1) + "\n")
 
-    def plot(self, ax: "Axes | None" = None, *, theory: bool = True) -> "Axes":
-        """Draws each curve, with two standard errors, and dashes for a CFAR stage's theory."""
+    def plot(self, ax: "Axes | None" = None, *, theory: bool = True, per_sample: bool = False) -> "Axes":
+        """Draws each curve, with two standard errors, and dashes for a CFAR stage's theory.
+
+        `per_sample` draws them against the SNR in one raw sample, which shows a difference in the chains' gains too.
+        """
         from ._drawing import draw_curves
 
-        return draw_curves({name: self[name] for name in self.names}, ax, theory)
+        return draw_curves({name: self[name] for name in self.names}, ax, theory, per_sample)
 
     def _parts(self) -> list[Part]:
         columns = ["cell_snr_db", "sample_snr_db", "pd", "theory_pd", "false_plots", "trials", "prf_hz", "pulses"]
@@ -75,8 +78,8 @@ def sweep(
 ) -> Curves:
     """Measures Pd at each SNR in the peak cell of the scene's first target, as `radarchain score --sweep` does.
 
-    `chains` is a config, or a dict of them by name. Each is tried on the same echoes and noise, for `trials` CPIs (200)
-    at each level. `set` changes the chains or the scene, as in {"cfar.pfa": 1e-4, "targets[0].swerling": 1}.
+    `chains` is a config, or a dict of them by name. Each is tried on the same noise, for `trials` CPIs (200) at each
+    level. `set` changes the chains or the scene, as in {"cfar.pfa": 1e-4, "targets[0].swerling": 1}.
     """
     named: Mapping[Any, Config] = chains if isinstance(chains, Mapping) and "stages" not in chains else {None: chains}
     if not named:

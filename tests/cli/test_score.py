@@ -6,6 +6,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import integrate, optimize, signal, stats
 
 from support import EXAMPLE_CHAIN, EXAMPLE_SCENE, RADAR, radarchain, read, refusal, write_capture, write_json
@@ -248,5 +249,53 @@ def test_what_cannot_be_scored(demo_capture, demo_result, tmp_path):
         ([*sweep, "20,8,1"], "rising levels"),
         ([*sweep, "8,20,1", "--trials", 0], "--trials: expected 1 to"),
         ([EXAMPLE_CHAIN, independent_scene(tmp_path, []), "--sweep", "8,20,1"], "needs a target and noise"),
+    ]:
+        assert message in refusal("score", *arguments)
+
+
+# Several curves, and settings for the scene
+
+
+@pytest.fixture
+def small_sweep(tmp_path):
+    scene = independent_scene(tmp_path, [target(12, 0, 0)], pulses=1)
+    return [write_chain(tmp_path, [], guard=1, train=8, pfa=1e-3), scene, "--sweep", "12,12,1", "--backend", "cpu"]
+
+
+def test_settings_reach_the_scene_and_the_chain(small_sweep):
+    (steady,) = score(*small_sweep)
+    for setting in "targets[0].swerling=1", "scene.targets[0].swerling=1":
+        (row,) = score(*small_sweep, "--set", setting)
+        assert row["theory_pd"] < steady["theory_pd"] - 0.2 and row["pd"] == pytest.approx(row["theory_pd"], abs=0.1)
+    for setting in "cfar.pfa=1e-8", "chain.cfar.pfa=1e-8":
+        assert score(*small_sweep, "--set", setting)[0]["theory_pd"] < 0.1
+    (row,) = score(*small_sweep, "--set", "pulses=2", "--set", "radar.prf_hz=900")
+    assert (row["pulses"], row["prf_hz"]) == (2, 900)
+    assert score(*small_sweep, "--set", "chain.radar.prf_hz=900")[0]["prf_hz"] == PRF
+    assert 'no "3"' in refusal("score", *small_sweep, "--set", "targets[3].swerling=1")
+
+
+def test_several_chains_and_saved_curves_share_a_picture(small_sweep, tmp_path):
+    first, picture = small_sweep[0], tmp_path / "pd.png"
+    strict = write_json(tmp_path / "strict.json", json.loads(first.read_text().replace("0.001", "1e-6")))
+    rows = score(strict, *small_sweep)
+    assert [row["curve"] for row in rows] == [str(strict), str(first)] and rows[0]["pd"] < rows[1]["pd"]
+    assert rows[1:] == score(*small_sweep)
+
+    def colours():
+        drawn = {colour for _, colour in Image.open(picture).convert("RGB").getcolors(1 << 16)}
+        return [colour in drawn for colour in [(0x1F, 0x5F, 0xA8), (0xD6, 0x2F, 0x27), (0x3D, 0x99, 0x70)]]
+
+    saved = write_json(tmp_path / "saved.json", rows)
+    radarchain("score", "--overlay", saved, "-o", picture)
+    assert colours() == [True, True, False]
+    radarchain("score", *small_sweep, "--overlay", saved, "-o", picture)
+    assert colours() == [True, True, True]
+    for arguments, message in [
+        (["--overlay", saved], "name that with -o"),
+        (["--overlay", saved, "-o", saved, "--force"], "input"),
+        (["--overlay", first, "-o", picture], "expected the list of rows"),
+        (["--overlay", write_json(tmp_path / "bad.json", [rows[0] | {"pd": 80}]), "-o", picture], "row 0: expected"),
+        ([], "usage"),
     ]:
         assert message in refusal("score", *arguments)
