@@ -42,7 +42,8 @@ static Status print_attribute(const cJSON *attribute, Pool *pool, Error *error) 
     return OK;
 }
 
-static Status print_samples(const Capture *capture, SampleNames names, AxisHints hints, Error *error) {
+static Status print_samples(const Capture *capture, SampleNames names, SampleForm asked, AxisHints hints,
+                            Error *error) {
     SCOPED Pool scratch = {0};
     Array *array;
     Inspection found;
@@ -54,8 +55,11 @@ static Status print_samples(const Capture *capture, SampleNames names, AxisHints
         printf("judged by %zu of the %zu, in stretches from start to end:\n", found.examined, found.samples);
     else
         printf("all examined:\n");
-    printf("  I and Q from %.10g to %.10g, RMS %.4g, mean %.3g%+.3gj\n", found.lowest, found.highest, found.rms,
-           creal(found.mean), cimag(found.mean));
+    printf(array->form.real ? "  real, from %.10g to %.10g, RMS %.4g, mean %.3g\n"
+                            : "  I and Q from %.10g to %.10g, RMS %.4g, mean %.3g%+.3gj\n",
+           found.lowest, found.highest, found.rms, creal(found.mean), cimag(found.mean));
+    if (array->form.real && !asked.real && !array->dataset.is_real)
+        printf("  to read these numbers as real samples, set input.real to true\n");
     for (size_t s = 0; s < found.signs.count; s++)
         printf("  ! %s\n", ((const char **)found.signs.items)[s]);
     if (!found.signs.count)
@@ -64,18 +68,21 @@ static Status print_samples(const Capture *capture, SampleNames names, AxisHints
 }
 
 // A dataset that cannot be read does not hide the others. The first such fault is the command's error.
-static Status print_all_samples(const Capture *capture, AxisHints hints, Pool *pool, Error *error) {
+static Status print_all_samples(const Capture *capture, SampleForm form, AxisHints hints, Pool *pool, Error *error) {
     Vector found;
     Error later;
     bool failed = false;
-    TRY(capture_find_samples(capture, (SampleForm){0}, pool, &found, error));
+    TRY(capture_find_samples(capture, form, pool, &found, error));
+    if (!found.count)
+        printf("Nothing here looks like %s samples.\n", form.real ? "real" : "I/Q");
+    if (!found.count)
+        TRY(capture_find_samples(capture, (SampleForm){.real = true}, pool, &found, error));
     for (size_t f = 0; f < found.count && f < MAX_INSPECTED; f++)
-        failed |= print_samples(capture, ((const SampleNames *)found.items)[f], hints, failed ? &later : error) != OK;
+        failed |=
+            print_samples(capture, ((const SampleNames *)found.items)[f], form, hints, failed ? &later : error) != OK;
     if (found.count > MAX_INSPECTED)
         printf("%zu more datasets of samples were not examined; --set input.dataset=NAME chooses one.\n",
                found.count - MAX_INSPECTED);
-    if (!found.count)
-        printf("Nothing here looks like I/Q samples.\n");
     return failed ? FAILED : OK;
 }
 
@@ -102,9 +109,10 @@ static Status info(Call *call, Error *error) {
     AxisHints hints = {input.framing.axes, has_stations ? radar_stations(&radar) : 0};
     if (!is_result_file(capture->path))
         print_timing(config, capture->path);
+    SampleNames names = input_sample_names(&input);
     if (input.dataset)
-        return print_samples(capture, (SampleNames){input.dataset, input.q_dataset}, hints, error);
-    return is_result_file(capture->path) ? OK : print_all_samples(capture, hints, call->pool, error);
+        return print_samples(capture, names, names.form, hints, error);
+    return is_result_file(capture->path) ? OK : print_all_samples(capture, names.form, hints, call->pool, error);
 }
 
 const Command info_command = {

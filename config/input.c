@@ -1,16 +1,19 @@
 #include "config/input.h"
 
 #include "io/capture/coefficients.h"
-#include "io/capture/samples.h"
 #include "pipeline/base/numeric.h"
 
 #include <string.h>
 
 const Param input_params[] = {
-    {FIELD(InputSettings, dataset, TEXT), .help = "The samples: by default /iq, or the file's only complex dataset."},
+    {FIELD(InputSettings, dataset, TEXT),
+     .help = "The samples: by default /iq, or the file's only complex dataset. In text, a list of columns."},
     {FIELD(InputSettings, q_dataset, TEXT),
      .help = "Q, where `dataset` is I alone. Pairs called I and Q, re and im, or real and imag need no naming."},
     RAW_PARAMS(InputSettings),
+    {FIELD(InputSettings, iq_block, COUNT), .min = 1, .max = 1e9,
+     .help = "This many values of I come before their values of Q: 2 or 4 for the lanes of a TI capture card, and 1 "
+             "for plain pairs."},
     {FIELD(Framing, real, FLAG), .fallback = "false",
      .help = "The samples are real, at `radar.sample_rate_hz`. Not needed where the file says so."},
     {FIELD(Framing, axes, CHOICE), .list_max = MAX_RANK, .choices = role_names,
@@ -24,7 +27,8 @@ const Param input_params[] = {
     {FIELD(Framing, fixed_at, COUNT), .list_max = MAX_RANK, .or_single = true, .max = 1e15,
      .help = "The index to take along each axis that is \"fixed\". Not needed if they all have length 1."},
     {FIELD(Framing, shape, COUNT), .list_max = MAX_RANK, .min = -1, .max = 1e15,
-     .help = "Reshapes the samples first, as NumPy would, or as MATLAB would in a .mat file. One length may be -1."},
+     .help = "Reshapes the samples first, as NumPy would, or as MATLAB would in a .mat file. One length may be -1, and "
+             "a recording may then stop within a frame."},
     {FIELD(Framing, pulses_per_cpi, COUNT), .min = 1, .max = 1e9, .cycle_offset = offsetof(Framing, pulse_cycle),
      .help = "Cuts the pulse axis into CPIs. A list is a cycle of bursts."},
     {FIELD(Framing, overlap_pulses, COUNT), .max = 1e9, .help = "Pulses that each of those CPIs shares with the next."},
@@ -243,30 +247,38 @@ static Status handle_gaps(const InputSettings *input, Array *array, Pool *pool, 
 }
 
 // The file's names for its axes are taken only if each is a role's.
-static Status take_axis_names(Framing *framing, const Array *array, Pool *pool, Error *error) {
+static Status take_axis_names(Framing *framing, Array *array, Pool *pool, Error *error) {
     List axes = {array->shape.rank};
     unsigned named = 0;
     TRY(NEW(axes.items, MAX_RANK, pool, error));
     for (size_t d = 0; d < axes.count; d++) {
         const char *name = array->dataset.axis_names[d];
         Role role = 0;
-        while (name && role < ROLES && strcasecmp(name, role_names[role]) != 0)
+        while (name && role < ROLES && strcmp(name, role_names[role]) != 0)
             role++;
         if (!name || role == ROLES)
             return OK;
         axes.items[d] = role;
         named |= 1U << role;
     }
-    if (named >> ROLE_SAMPLE & 1 && !(named >> ROLE_PULSE & 1 && framing_is_stream(framing)))
+    array->has_named_axes = named >> ROLE_SAMPLE & 1 && !(named >> ROLE_PULSE & 1 && framing_is_stream(framing));
+    if (array->has_named_axes)
         framing->axes = axes;
     return OK;
 }
 
+SampleNames input_sample_names(const InputSettings *input) {
+    return (SampleNames){
+        input->dataset, input->q_dataset, {input->framing.real, input->iq_block == UNSET ? 0 : input->iq_block}};
+}
+
 Status input_samples(const Capture *capture, InputSettings *input, const char *label, Pool *lasting, Pool *pool,
                      Array **array, Error *error) {
-    SampleNames names = {input->dataset, input->q_dataset, {input->framing.real}};
+    SampleNames names = input_sample_names(input);
     TRY(capture_samples(capture, &names, pool, array, error));
-    input->framing.real = element_parts((*array)->element) == 1;
+    input->framing.real = (*array)->form.real;
+    if ((*array)->dataset.is_offset_binary && input->unsigned_codes == NO_CHOICE && !input->lookup_table.count)
+        input->unsigned_codes = CODES_OFFSET_BINARY;
     if (!input->framing.axes.count && !input->framing.shape.count)
         TRY(take_axis_names(&input->framing, *array, lasting, error));
     if (!input->dataset)

@@ -1,14 +1,15 @@
 // A config's "input": where a file's samples are, what its numbers mean, and how they are framed.
 #pragma once
 
-#include "io/capture/capture.h"
 #include "io/capture/framing/framing.h"
+#include "io/capture/samples.h"
 #include "stages/unpack/unpack.h"
 
 typedef struct {
     Framing framing;
     const char *dataset, *q_dataset;
     RawLayout raw;
+    size_t iq_block;
     int unsigned_codes; // an UnsignedCodes
     size_t code_bits;
     List lookup_table;
@@ -25,12 +26,15 @@ extern const Param input_params[];
 #define RAW_PARAMS(Struct)                                                                                             \
     {"raw_type", offsetof(Struct, raw.raw_type), PARAM_CHOICE,                                                         \
      CHOICES("int8", "uint8", "int16", "uint16", "int32", "uint32", "float16", "float32", "float64"),                  \
-     .help = "Reads the file as interleaved I and Q, each of this type."},                                             \
+     .help = "Reads the file as plain numbers of this type: I and Q in turn, unless `input` says otherwise."},                                             \
     {"byte_order", offsetof(Struct, raw.byte_order), PARAM_CHOICE, CHOICES("little", "big"),                           \
      .help = "Of a raw file (default little)."},                                                                       \
     {"header_bytes", offsetof(Struct, raw.header_bytes), PARAM_COUNT, .max = 1e15,                                     \
      .help = "To skip at the start of a raw file (default 0)."}
 // clang-format on
+
+// Where the samples are, and how numbers make them up.
+SampleNames input_sample_names(const InputSettings *input);
 
 // Opens a capture's samples in `pool`. What the settings left open is filled in from the first capture, in `lasting`,
 // and then holds for the others. Messages call the config `label`.

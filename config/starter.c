@@ -119,10 +119,12 @@ static bool looks_continuous(const Array *samples) {
 }
 
 static void propose_layout(Starter *self, const Array *samples, cJSON *input) {
+    if (samples->has_named_axes && !json_get(input, "axes") && !json_get(input, "shape"))
+        json_set(input, "axes", cJSON_CreateStringArray(samples->dataset.axis_names, (int)samples->shape.rank));
     bool described = json_get(input, "shape") || json_get(input, "axes");
     double samples_per_pri = self->radar.sample_rate_hz / self->radar.prf_hz;
     self->is_stream = json_get(input, "samples_per_pri") || (!described && looks_continuous(samples));
-    if (!described && samples->shape.rank > (self->is_stream ? 2 : MOST_UNNAMED_AXES))
+    if (!json_get(input, "axes") && self->shape.rank > (self->is_stream ? 2 : MOST_UNNAMED_AXES))
         cJSON_AddNullToObject(input, "axes");
     if (!self->is_stream || json_get(input, "samples_per_pri"))
         return;

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import struct
 
 import h5py
 import numpy as np
@@ -104,6 +105,36 @@ def raw(path, cube, number, header=b"", offset=0, **settings):
     return path.with_suffix(".dat"), {"raw_type": np.dtype(number).name, "shape": [-1, *cube.shape[1:]]} | settings
 
 
+def blocks(cube, number, block):
+    """As a capture card writes it: `block` values of I, and then their Qs."""
+    return pairs(cube, number).reshape(-1, block, 2).swapaxes(1, 2).ravel()
+
+
+def raw_numbers(path, numbers, **settings):
+    numbers.tofile(path.with_suffix(".dat"))
+    return path.with_suffix(".dat"), {"raw_type": numbers.dtype.name} | settings
+
+
+def wav_bytes(data, channels, bits, tag=1, before=b"", after=b"", stated=None, order="<"):
+    """`before` and `after` are whole chunks round the samples. `stated` is the length that the header gives those."""
+    rate, frame = int(RADAR["sample_rate_hz"]), channels * bits // 8
+    form = struct.pack(order + "4sIHHIIHH", b"fmt ", 16, tag, channels, rate, rate * frame, frame, bits)
+    stated = len(data) if stated is None else stated
+    length = min(4 + len(form + before + after) + 8 + stated, 2**32 - 1)
+    head = struct.pack(order + "4sI4s", b"RIFF" if order == "<" else b"RIFX", length, b"WAVE")
+    return head + form + before + struct.pack(order + "4sI", b"data", stated) + data + after
+
+
+def wav(path, contents, settings):
+    path.with_suffix(".wav").write_bytes(contents)
+    return path.with_suffix(".wav"), settings
+
+
+def text(path, columns, settings, **options):
+    np.savetxt(path.with_suffix(".csv"), columns, **{"fmt": "%g", "delimiter": ",", "comments": ""} | options)
+    return path.with_suffix(".csv"), settings
+
+
 def as_matlab_has_it(cube):
     """One column of samples for each pulse, which only a column-major reshape puts back."""
     return {"x": cube.reshape(-1, cube.shape[-1]).T}, {"shape": [*cube.shape[:0:-1], -1], "axes": AXES[::-1]}
@@ -194,5 +225,8 @@ FORMS = {
     "raw int16": lambda p, c: raw(p, c, "i2"),
     "raw big-endian floats after a header": lambda p, c: raw(p, c, ">f4", b"odd", header_bytes=3, byte_order="big"),
     "raw uint32": lambda p, c: raw(p, c, "u4", offset=2**31, **OFFSET),
+    "raw in two lanes": lambda p, c: raw_numbers(p, blocks(c, "i2", 2), iq_block=2, **flat(c)),
+    "npy of numbers in four lanes": lambda p, c: npy(p, blocks(c, "f8", 4), flat(c) | {"iq_block": 4}),
+    "wav": lambda p, c: wav(p, wav_bytes(pairs(c, "i2").tobytes(), 2, 16), flat(c)),
     "raw table": lambda p, c: raw(p, -c, "u1", offset=128, lookup_table=list(range(128, -128, -1))),
 }

@@ -73,6 +73,12 @@ static cJSON *order_with(const Shape *shape, size_t sample_axis) {
     return cJSON_CreateStringArray(names, (int)rank);
 }
 
+// Capture cards write each chirp's receivers one after another, which puts a short axis where the pulses usually are.
+static bool has_channels_within_pulses(const Shape *shape) {
+    return shape->rank == MOST_UNNAMED_AXES && shape->length[2] < FEWEST_LIKELY_PULSES &&
+           shape->length[1] >= FEWEST_LIKELY_PULSES;
+}
+
 static void explain(const Starter *starter, Fit fit, const char *axes, Error *note) {
     const char *proof =
         starter->kind == STARTER_DECHIRPED ? "that axis is as long as the sweep" : "the echoes lie along that axis";
@@ -95,6 +101,10 @@ Status find_axes(const Starter *starter, Pool *pool, AxesFinding *finding, Error
         return OK;
     TRY(json_hold(cJSON_Duplicate(starter->config, true), pool, &config, error));
     cJSON *input = json_get(config, "input");
+    if (has_channels_within_pulses(shape)) {
+        json_set(input, "axes", cJSON_Parse("[\"cpi\", \"pulse\", \"channel\", \"sample\"]"));
+        TRY(json_print(json_get(input, "axes"), false, pool, &axes, error));
+    }
     Evidence best = weigh(starter, config, shape->length[shape->rank - 1]);
     for (size_t axis = 0; axis + 1 < shape->rank && best.fit < FIT_PROVEN; axis++) {
         json_set(input, "axes", order_with(shape, axis));

@@ -4,6 +4,7 @@
 #include "analysis/init/calibration.h"
 #include "analysis/init/dry_run.h"
 #include "analysis/init/echoes.h"
+#include "analysis/init/form.h"
 #include "analysis/init/jammer.h"
 #include "analysis/init/leakage.h"
 
@@ -32,13 +33,16 @@ static Status draft_config(const InitRequest *request, Pool *pool, Starter *star
     Vector settings = {0};
     AxesFinding axes;
     JammerFinding jammer;
+    Error form_notes = {""}, form_obstacles = {""};
     TRY(vector_append(&settings, request->settings.items, request->settings.count, sizeof(char *), pool, error));
+    TRY(find_form(request->origin, &settings, pool, &form_notes, &form_obstacles, error));
     TRY(starter_create(request->origin, settings.items, settings.count, request->is_dechirped, pool, starter, error));
     TRY(find_axes(starter, pool, &axes, error));
     TRY(redraft(request, axes.setting, &settings, pool, starter, error));
     TRY(find_jammer(starter, pool, &jammer, error));
     TRY(redraft(request, jammer.setting, &settings, pool, starter, error));
-    error_append(&starter->notes, "%s%s", axes.note.message, jammer.note.message);
+    error_append(&starter->notes, "%s%s%s", form_notes.message, axes.note.message, jammer.note.message);
+    error_append(&starter->obstacles, "%s", form_obstacles.message);
     return OK;
 }
 

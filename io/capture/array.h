@@ -13,9 +13,16 @@ typedef struct {
     bool interleaves_channels; // the format says that its axes are (sample, channel)
     Gaps gaps;                 // along its first axis
     bool is_real;              // the format says that its samples are
+    bool is_offset_binary;     // likewise
     Store *unpaired;           // NULL, or the same numbers one by one, if the format only presumes them to be I and Q
-    const char *axis_names[MAX_RANK]; // that the file gives, as shown; NULL where it has none
+    const char *axis_names[MAX_RANK]; // that the file gives, in lower case; NULL where it has none
 } Dataset;
+
+// How stored numbers make up samples.
+typedef struct {
+    bool real;
+    size_t iq_block; // values of I that come before their values of Q; 0 to leave that to the format
+} SampleForm;
 
 typedef struct {
     const char *path, *name;
@@ -24,6 +31,9 @@ typedef struct {
     bool is_unsigned; // of those integers
     Error warning;    // such as of samples that the file does not really hold; usually empty
 
+    bool has_named_axes; // the dataset's names for them are roles, and were taken
+    SampleForm form;
+    bool may_pair_otherwise; // its numbers are one run, in the order of its axes, and another form would be accepted
     Dataset dataset;
     bool has_pair_axis; // the dataset has one more axis, last as shown, for I and Q
     Conversion conversion;
@@ -35,12 +45,7 @@ Shape dataset_shape(const Dataset *dataset);
 Status dataset_read(const Dataset *dataset, const Shape *shape, const Slice *slices, size_t count,
                     const Conversion *conversion, Error *error);
 
-// How stored numbers make up samples.
-typedef struct {
-    bool real;
-} SampleForm;
-
-// Unless the samples are real, the dataset must be complex, or have a last axis of 2.
+// Unless the form says otherwise, the dataset must be complex, or have a last axis of 2.
 Status array_create(const char *path, const char *name, const Dataset *dataset, SampleForm form, Pool *pool,
                     Array **array, Error *error);
 

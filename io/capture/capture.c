@@ -19,23 +19,32 @@ static Status open_format(Capture *capture, const RawLayout *raw, Pool *pool, Er
     TRY(input_file_open(capture->path, pool, &file, error));
     TRY(signature_read(file, start, error));
     bool is_hdf5 = hdf5_recognises(capture->path);
-    bool describes_itself = is_hdf5 || is_npy(start) || is_matlab_5(start);
+    bool describes_itself = is_hdf5 || is_npy(start) || is_matlab_5(start) || is_wav(start);
     if (!describes_itself)
         TRY(refuse_compressed(start, error));
     if (!describes_itself && raw->header_bytes == UNSET)
         TRY(refuse_foreign(start, error));
     if (is_raw && raw->header_bytes == UNSET && (describes_itself || is_sigmf_metadata(capture->path)))
         return FAIL(error, "is not raw, and describes its own samples; leave out raw_type");
+    if (is_raw && raw->header_bytes == UNSET && is_text_of_numbers(start, file.bytes))
+        return FAIL(error, "is not raw, but text; leave out raw_type");
     if (is_raw)
         return raw_open(capture, file, raw, pool, error);
     if (is_hdf5)
         return hdf5_capture_open(capture, memcmp(start, "MATLAB", 6) == 0, pool, error);
     if (is_npy(start))
         return npy_open(capture, file, pool, error);
+    if (is_wav(start))
+        return wav_open(capture, file, start, pool, error);
     if (is_matlab_4(start) || is_matlab_5(start))
         return matlab_open(capture, file, start, pool, error);
+    if (is_text(start, file.bytes) && *start != '{') // as a config does
+        TRY(text_open(capture, file, pool, error));
+    if (capture->format)
+        return OK;
     return FAIL(error,
-                "%snot an HDF5 file, nor MATLAB, .npy or SigMF; for raw I/Q, give its raw_type, as in --set "
+                "%snot an HDF5 file, nor MATLAB, .npy, SigMF, WAV or columns of numbers; for raw I/Q, give its "
+                "raw_type, as in --set "
                 "input.raw_type=int16, or float32 for GNU Radio's complex",
                 file.bytes ? "" : "is empty: ");
 }

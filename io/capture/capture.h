@@ -1,4 +1,4 @@
-// Files of samples in any format: HDF5, MATLAB, NumPy, SigMF or raw.
+// Files of samples in any format: HDF5, MATLAB, NumPy, SigMF, WAV, text or raw.
 #pragma once
 
 #include "io/capture/formats/contents.h"

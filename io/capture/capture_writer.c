@@ -42,8 +42,7 @@ static Status create_samples(CaptureWriter *self, const Source *source, Pool *po
     TRY(hdf5_create_array(self->file->id, "iq", self->type, shape + plain, 5 - plain, pool, &self->samples, error));
     for (unsigned d = 0; (!plain || cube->real_samples) && d < COUNT(names) - plain; d++)
         TRY(hdf5_check(H5DSset_label(self->samples, d, names[d ? d + plain : 0]), error));
-    return cube->real_samples ? hdf5_write_attribute(self->samples, REAL_ATTRIBUTE, H5T_NATIVE_INT, &(int){1}, 1, error)
-                              : OK;
+    return OK;
 }
 
 static Status lay_out(CaptureWriter *self, const Source *source, const cJSON *attributes, const TableType *truth,

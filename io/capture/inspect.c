@@ -3,6 +3,7 @@
 #include "io/capture/framing/framing.h"
 #include "io/capture/health/checks.h"
 #include "io/capture/health/examine.h"
+#include "io/capture/health/form.h"
 #include "io/capture/health/health.h"
 
 enum { PIECE_SAMPLES = 1 << 20, EXAMINED_SAMPLES = 1 << 25, MOST_PIECES = 1 << 12, LEAST_ROW = 16, LONG_ROW = 256 };
@@ -85,12 +86,13 @@ static Status read_piece(Inspector *self, size_t number, SampleBlock *block, Err
         starts[role] += role == ROLE_CPI ? start * cpis : start;
         cpis *= role == ROLE_CPI ? shape->length[d] : 1;
     }
-    size_t map = lengths[ROLE_PULSE] * lengths[ROLE_SAMPLE], count = 2 * lengths[ROLE_CHANNEL] * map;
-    size_t strides[ROLES] = {count / 2, map, lengths[ROLE_SAMPLE], 1};
+    size_t map = lengths[ROLE_PULSE] * lengths[ROLE_SAMPLE], samples = lengths[ROLE_CHANNEL] * map;
+    size_t strides[ROLES] = {samples, map, lengths[ROLE_SAMPLE], 1};
     for (size_t d = 0; d < shape->rank; d++)
-        slice.stride[d] = strides[self->roles[d]] * 2 * stored.bytes;
+        slice.stride[d] = strides[self->roles[d]] * element_size(self->array->element);
     TRY(array_read_slices(self->array, shape, &slice, 1, error));
-    Lattice lattice = {1, {{count, (ptrdiff_t)stored.bytes, sizeof(float)}}};
+    size_t parts = element_parts(self->array->element); // a real sample's Q stays 0
+    Lattice lattice = {1, {{parts * samples, (ptrdiff_t)stored.bytes, (ptrdiff_t)(2 / parts * sizeof(float))}}};
     lattice_convert(&lattice, stored, self->stored, &(Conversion){{NUMBER_FLOAT, sizeof(float)}}, (char *)self->parts);
     self->examiner.channels.count = lengths[ROLE_CHANNEL];
     *block = (SampleBlock){.examiner = &self->examiner,
@@ -104,7 +106,7 @@ static Status read_piece(Inspector *self, size_t number, SampleBlock *block, Err
                            .first_pulse = starts[ROLE_PULSE],
                            .first_sample = starts[ROLE_SAMPLE],
                            .has_known_gaps = self->array->dataset.gaps.places.count > 0,
-                           .peak = peak_of_floats(self->parts, count)};
+                           .peak = peak_of_floats(self->parts, 2 * samples)};
     return OK;
 }
 
@@ -112,21 +114,27 @@ static Status read_piece(Inspector *self, size_t number, SampleBlock *block, Err
 static void decode(Inspector *self, SampleBlock *block, bool is_first) {
     Probes probes;
     Map map = block_map(block, 0);
-    if (is_first) {
+    size_t samples = self->examiner.channels.count * map.size;
+    if (self->array->dataset.is_offset_binary) {
+        self->codes = (Codes){FAULT_OFFSET_BINARY, element_bits(self->array->element)};
+    } else if (is_first) {
         map_overview(map, &probes);
         self->codes = guess_codes(&probes);
+        if (self->codes.bits)
+            map_note(map, 0, self->codes.kind, (double)self->codes.bits, 0);
     }
-    if (is_first && self->codes.bits)
-        map_note(map, 0, self->codes.kind, (double)self->codes.bits, 0);
-    decode_codes(self->codes, self->parts, 2 * self->examiner.channels.count * map.size);
+    decode_codes(self->codes, self->parts, 2 * samples);
+    for (size_t n = 0; n < samples && self->examiner.real_samples; n++)
+        self->parts[2 * n + 1] = 0;
 }
 
 static void add_figures(Inspector *self, size_t count, Inspection *inspection) {
     const FaultTally *fills = &self->findings.of[FAULT_FILL];
     double fill = fills->place_count ? fills->places[0].value : NAN;
     for (size_t n = 0; n < count; n++) {
-        double i = self->parts[2 * n], q = self->parts[2 * n + 1], low = i < q ? i : q, high = i < q ? q : i;
-        if (i == fill && q == fill)
+        double i = self->parts[2 * n], q = self->parts[2 * n + 1], other = self->examiner.real_samples ? i : q;
+        double low = i < other ? i : other, high = i < other ? other : i;
+        if (i == fill && other == fill)
             continue;
         inspection->lowest = self->counted && inspection->lowest < low ? inspection->lowest : low;
         inspection->highest = self->counted && inspection->highest > high ? inspection->highest : high;
@@ -161,16 +169,22 @@ static Status add_sign(Inspection *inspection, const Error *words, Pool *pool, E
 }
 
 Status array_inspect(Array *array, AxisHints hints, Pool *pool, Inspection *inspection, Error *error) {
-    Inspector self = {array, .examiner = {&self.findings, .element = ELEMENT_COMPLEX64, .scale = 1}};
+    Inspector self = {array, .examiner = {&self.findings, .element = ELEMENT_COMPLEX64, .scale = 1,
+                                          .real_samples = array->form.real}};
+    FormFinding form;
     Error words;
     *inspection = (Inspection){shape_size(&array->shape)};
     if (*array->warning.message)
         TRY(add_sign(inspection, &array->warning, pool, error));
     if (inspection->samples == 0)
         return OK;
+    TRY_AT(form_examine(array, &form, error), error, "%s: %s: ", array->path, array->name);
+    if (form.is_wrong)
+        TRY(add_sign(inspection, &form.words, pool, error));
     choose_pieces(&self, hints);
     TRY_AT(examine_pieces(&self, inspection, error), error, "%s: %s: ", array->path, array->name);
     double counted = fmax((double)self.counted - (double)self.findings.of[FAULT_NOT_FINITE].samples, 1);
+    inspection->codes = self.codes;
     inspection->mean = self.sum / counted;
     inspection->rms = sqrt(self.power / counted);
     if (self.findings.of[FAULT_CONSTANT].cpis == self.pieces) // a table of constants, and no recording
@@ -179,8 +193,9 @@ Status array_inspect(Array *array, AxisHints hints, Pool *pool, Inspection *insp
         if (findings_describe(&self.findings, fault, &words))
             TRY(add_sign(inspection, &words, pool, error));
     double offset = cabs(inspection->mean) / inspection->rms;
-    error_set(&words, "a DC offset: the mean, %.4g%+.4gj, is %.0f%% of the RMS", creal(inspection->mean),
-              cimag(inspection->mean), 100 * offset);
+    error_set(&words, array->form.real ? "a DC offset: the mean, %.4g" : "a DC offset: the mean, %.4g%+.4gj",
+              creal(inspection->mean), cimag(inspection->mean));
+    error_append(&words, ", is %.0f%% of the RMS", 100 * offset);
     bool is_offset = offset > 0.1 && offset > 4 / sqrt(counted); // the mean of noise is seldom above the latter
     return is_offset ? add_sign(inspection, &words, pool, error) : OK;
 }

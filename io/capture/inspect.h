@@ -2,13 +2,14 @@
 #pragma once
 
 #include "io/capture/capture.h"
-#include "pipeline/base/param.h"
+#include "io/capture/health/block.h"
 
 typedef struct {
     size_t samples, examined;
     // Of the examined samples that are finite and not fill values, once any unsigned codes are decoded:
     double lowest, highest, rms;
     double _Complex mean;
+    Codes codes;
     Vector signs; // of const char *, a line for each sign of trouble
 } Inspection;
 

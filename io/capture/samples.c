@@ -48,14 +48,14 @@ Status capture_find_samples(const Capture *capture, SampleForm form, Pool *pool,
         return find_real(capture, form, pool, found, error);
     for (size_t d = 0; d < capture->datasets.count; d++)
         if (first[d].is_complex)
-            TRY(vector_append(found, &(SampleNames){first[d].name}, 1, sizeof(SampleNames), pool, error));
+            TRY(vector_append(found, &(SampleNames){first[d].name, NULL, form}, 1, sizeof(SampleNames), pool, error));
     if (found->count)
         return OK;
     for (size_t d = 0; d < capture->datasets.count; d++)
         if (holds_real_pairs(capture, &first[d]))
-            TRY(vector_append(found, &(SampleNames){first[d].name, partner_of(capture, &first[d])}, 1,
+            TRY(vector_append(found, &(SampleNames){first[d].name, partner_of(capture, &first[d]), form}, 1,
                               sizeof(SampleNames), pool, error));
-    return OK;
+    return !found->count && form.iq_block ? find_real(capture, form, pool, found, error) : OK;
 }
 
 // A file's only complex dataset may be a replica or a calibration, beside samples that are kept as real numbers.

@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+TextCursor cursor_at_top(const char *text) {
+    bool is_marked = strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
+    return (TextCursor){text + (is_marked ? strlen(BYTE_ORDER_MARK) : 0), 1};
+}
+
 static bool ends_line(char letter) {
     return letter == '\n' || letter == '\r' || letter == 0;
 }

@@ -3,10 +3,15 @@
 
 #include "io/table/columns.h"
 
+#define TEXT_SEPARATORS "\t;,| " // the first that fits is taken
+
 typedef struct {
     const char *at; // the start of a line, in text that ends with a zero byte
     size_t line;    // from 1
 } TextCursor;
+
+// Past any byte-order mark.
+TextCursor cursor_at_top(const char *text);
 
 void cursor_skip_line(TextCursor *cursor);
 

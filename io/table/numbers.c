@@ -45,6 +45,20 @@ bool number_read(Substring field, size_t line, DecimalMarks *marks, double *valu
     return !*end;
 }
 
+bool complex_read(Substring field, size_t line, DecimalMarks *marks, double *parts) {
+    if (field.length > 2 && *field.start == '(' && field.start[field.length - 1] == ')')
+        field = (Substring){field.start + 1, field.length - 2};
+    parts[1] = 0;
+    if (field.length < 2 || !strchr("ij", field.start[field.length - 1]))
+        return number_read(field, line, marks, parts);
+    size_t sign = field.length - 2;
+    while (sign > 0 && !(strchr("+-", field.start[sign]) && !strchr("eE", field.start[sign - 1])))
+        sign--;
+    parts[0] = 0;
+    return (!sign || number_read((Substring){field.start, sign}, line, marks, parts)) &&
+           number_read((Substring){field.start + sign, field.length - 1 - sign}, line, marks, parts + 1);
+}
+
 Status decimal_marks_check(const DecimalMarks *marks, char separator, Error *error) {
     bool trusted[MARKS] = {[MARK_POINT] =
                                !marks->decimal[MARK_COMMA] && (marks->decimal[MARK_POINT] || separator != ';'),

@@ -17,6 +17,9 @@ typedef struct {
 // An empty field is NAN. The mark is taken as decimal, and noted. False if the field is no number.
 bool number_read(Substring field, size_t line, DecimalMarks *marks, double *value);
 
+// The same for a number that may be complex, as NumPy and MATLAB write them: (1+2j) or 1+2i. `parts` has room for two.
+bool complex_read(Substring field, size_t line, DecimalMarks *marks, double *parts);
+
 // Fails if, after all of a table's numbers, a mark that was taken as decimal may not be. A point has the benefit of the
 // doubt, except between semicolons, which spreadsheets write where the decimal mark is a comma.
 Status decimal_marks_check(const DecimalMarks *marks, char separator, Error *error);

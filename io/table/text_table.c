@@ -10,8 +10,6 @@
 // The text is seen through a window, which holds at least this much from the start of the row in hand.
 #define LONGEST_ROW_BYTES (MIB / 4)
 #define WINDOW_BYTES (2 * LONGEST_ROW_BYTES)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define SEPARATORS "\t;,| " // the first that fits a heading is taken
 
 enum { MOST_TITLE_LINES = 1000 };
 
@@ -71,7 +69,7 @@ static Candidate find_heading(Reader *self, TextCursor line) {
     for (size_t tried = 0; *line.at && tried < MOST_TITLE_LINES; cursor_skip_line(&line)) {
         if (is_blank_line(line))
             continue;
-        Candidate next = try_as_heading(self, line, *stated ? stated : SEPARATORS);
+        Candidate next = try_as_heading(self, line, *stated ? stated : TEXT_SEPARATORS);
         if (best.lacking == 0 && next.lacking > 0 && !next.comment)
             break;
         bool on_a_tie = next.comment == best.comment ? next.lacking == 0 : best.comment;
@@ -257,8 +255,7 @@ static Status read_rows(ColumnReader *reader, Error *error) {
 
 static Status read_top(Reader *self, Error *error) {
     TRY(slide_window(self, error));
-    bool is_marked = strncmp(self->window, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
-    TextCursor top = {self->window + (is_marked ? strlen(BYTE_ORDER_MARK) : 0), 1};
+    TextCursor top = cursor_at_top(self->window);
     Candidate heading = find_heading(self, top);
     if (!heading.start.at)
         return FAIL(error, "is empty");

@@ -101,3 +101,28 @@ def test_nextrad_raw_pulse_as_a_capture_and_as_a_replica(run):
     stage["replica"] = {"file": str(PUBLISHED.resolve() / "nextrad-pulse.dat"), "raw_type": "int16"}
     compressed = run("nextrad-pulse.dat", settings, "pulse_compression", [stage]).ravel()
     assert compressed[0] == pytest.approx(np.linalg.norm(samples), rel=1e-5)
+
+
+def test_ti_two_lanes_that_stop_within_a_chirp(run):
+    settings = {"raw_type": "int16", "iq_block": 2, "shape": [-1, 4, 256], "axes": ["pulse", "channel", "sample"]}
+    samples = run("ti-two-lane.bin", settings)
+    assert samples.shape == (1, 4, 292, 256) and list(samples.flat[:2]) == [33 + 149j, -13 + 65j]
+    radar = {"sample_rate_hz": 1e7, "slope_hz_per_s": 3e13}  # not known, and they change no bin
+    ranges = run("ti-two-lane.bin", settings, "range_fft", [{"type": "range_fft", "window": "hann"}], radar)
+    assert (np.abs(ranges) ** 2).sum(axis=(0, 1, 2)).argmax() == 29
+    raw = "--set", "input.raw_type=int16"
+    assert "set input.iq_block to 2" in info("ti-two-lane.bin", *raw)
+    assert "no sign of trouble" in info("ti-two-lane.bin", *raw, "--set", "input.iq_block=2")
+
+
+def test_infineon_real_codes(run):
+    settings = {"real": True, "unsigned_codes": "offset_binary", "code_bits": 12}
+    samples = run("infineon-real.npy", settings)
+    assert samples.shape == (16, 3, 64, 64) and list(samples.flat[:3] + 2048) == [1760, 1608, 1516]
+    radar = {"sample_rate_hz": 2e6, "bandwidth_hz": 5.5e9, "pulse_width_s": 32e-6}
+    ranges = run("infineon-real.npy", settings, "range_fft", [{"type": "range_fft", "window": "hann"}], radar)
+    power = (np.abs(ranges) ** 2).sum(axis=(0, 1, 2))
+    peaks = [k for k in range(1, 31) if power[k - 1] < power[k] > power[k + 1]]
+    assert len(power) == 32 and sorted(sorted(peaks, key=power.__getitem__)[-3:]) == [1, 11, 17]
+    described = info("infineon-real.npy")
+    assert "set input.real to true" in described and '"offset_binary" with input.code_bits 12' in described

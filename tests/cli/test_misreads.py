@@ -37,7 +37,6 @@ def write_meta_sink(path):
 @pytest.mark.parametrize(
     ("write", "message"),
     [
-        (write_wav, "is a WAV file"),
         (write_meta_sink, "File Meta Sink"),
         (lambda path: path.write_bytes(gzip.compress(CUBE.tobytes())), "gunzip"),
         (lambda path: np.savez(path, CUBE), "is a zip archive"),

@@ -10,9 +10,6 @@
 #define AZIMUTH_SERIES "azimuth_deg"
 #define BURST_SERIES "burst_pulses"
 
-// An HDF5 dataset of real samples says so with this attribute, whose value is 1.
-#define REAL_ATTRIBUTE "real"
-
 // In the order of input.raw_type's choices.
 typedef enum {
     RAW_INT8,

@@ -51,6 +51,14 @@ Status refuse_compressed(const unsigned char *start, Error *error) {
     return OK;
 }
 
+// Its mark could be a sample, but not with so many characters after it.
+static bool is_utf16(const unsigned char *start) {
+    bool is_big_endian = has_at(start, 0, "\xfe\xff"), is_plain = is_big_endian || has_at(start, 0, "\xff\xfe");
+    for (size_t b = 2; b < 64; b += 2)
+        is_plain &= start[b + is_big_endian] >= '\t' && !start[b + !is_big_endian];
+    return is_plain && (memchr(start, '\n', SIGNATURE_BYTES) || memchr(start, '\r', SIGNATURE_BYTES));
+}
+
 Status refuse_foreign(const unsigned char *start, Error *error) {
     if (has_at(start, 0, "PK\3\4"))
         return FAIL(error,
@@ -59,9 +67,8 @@ Status refuse_foreign(const unsigned char *start, Error *error) {
         return FAIL(error, "is a tar archive; unpack it with `tar xf`, and give one of its files");
     if (has_at(start, 0, "CDF\1") || has_at(start, 0, "CDF\2") || has_at(start, 0, "CDF\5"))
         return FAIL(error, "is in netCDF's classic format; convert it with `nccopy -k nc4`");
-    if (has_at(start, 8, "WAVE"))
-        return FAIL(error, "is a WAV file; read it as raw, with its raw_type and with header_bytes, often 44, at the "
-                           "first sample of its \"data\" chunk");
+    if (is_utf16(start))
+        return FAIL(error, "is text in UTF-16; save it in UTF-8");
     if (has_at(start, 0, "# Created by Octave"))
         return FAIL(error, "is in Octave's text format; write it with `save -v7`");
     if (memmem(start, SIGNATURE_BYTES, "rx_time", 7) && memmem(start, SIGNATURE_BYTES, "cplx", 4))

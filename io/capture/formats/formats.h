@@ -57,6 +57,16 @@ typedef struct {
 Status interleaved_open(InputFile file, const Interleaved *layout, Pool *pool, Dataset *dataset, Error *error);
 Status raw_open(Capture *capture, InputFile file, const RawLayout *raw, Pool *pool, Error *error);
 
+bool is_wav(const unsigned char *start);
+Status wav_open(Capture *capture, InputFile file, const unsigned char *start, Pool *pool, Error *error);
+
+// The first may be so by chance of a raw file, and the second may not be so of a table with a long title.
+bool is_text(const unsigned char *start, size_t file_bytes);
+bool is_text_of_numbers(const unsigned char *start, size_t file_bytes);
+
+// Leaves the capture without a format unless the text has columns of numbers.
+Status text_open(Capture *capture, InputFile file, Pool *pool, Error *error);
+
 // If the dataset is a Digital RF file's rf_data, takes its gaps from the index beside it.
 Status digital_rf_read_index(int64_t file, const char *name, Pool *pool, Dataset *dataset, Error *error);
 

@@ -2,6 +2,7 @@
 #include "io/capture/formats/formats.h"
 #include "io/capture/formats/hdf5_dataset.h"
 
+#include <ctype.h>
 #include <hdf5_hl.h>
 #include <string.h>
 
@@ -97,18 +98,12 @@ static Status read_axis_names(hid_t file, const char *path, Pool *pool, Dataset 
         char name[MAX_AXIS_NAME] = "";
         if (H5DSget_label(object, d, name, sizeof name) <= 0 && H5DSget_num_scales(object, d) > 0)
             H5DSiterate_scales(object, d, NULL, take_scale_name, name);
+        for (char *letter = name; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
         if (*name)
             TRY(pool_printf(pool, &dataset->axis_names[d], error, "%s", basename(name)));
     }
     return OK;
-}
-
-// Plain numbers might be pairs, or half of them, unless an attribute says otherwise.
-static bool is_marked_real(hid_t object) {
-    SCOPED Pool scratch = {0};
-    cJSON *mark;
-    return hdf5_read_attribute(object, REAL_ATTRIBUTE, &scratch, &mark, &(Error){""}) == OK &&
-           cJSON_GetNumberValue(mark) == 1;
 }
 
 static Status open_dataset(const Capture *capture, const char *name, Pool *pool, Dataset *dataset, Error *error) {
@@ -122,7 +117,6 @@ static Status open_dataset(const Capture *capture, const char *name, Pool *pool,
     TRY(hdf5_hold(H5Oopen(capture->file, name, H5P_DEFAULT), &scratch, &object, error));
     if (H5Iget_type(object) != H5I_DATASET)
         return OK;
-    dataset->is_real = is_marked_real(object);
     pool_release(&scratch); // while it is open, so are any sources of a virtual dataset
     TRY(hdf5_store_open(capture->file, name, (StoreOptions){.finds_gaps = true}, pool, &dataset->store, error));
     TRY(read_axis_names(capture->file, name, pool, dataset, error));

@@ -193,6 +193,8 @@ Status framing_cube(const Framing *framing, const Radar *radar, Element element,
         if (chosen.count != shape[0])
             return FAIL(error, ".channels: lists %zu, but a CPI has %zu", chosen.count, shape[0]);
         cube->channel_set.held = chosen.numbers;
+        if (cube->array.transmitters == 1 && framing->receivers == UNSET) // at least these many
+            cube->array.receivers = (size_t)numbering_number(chosen, chosen.count - 1) + 1;
     }
     return framing_step(framing, shape[1], &cube->cpi_step, error);
 }

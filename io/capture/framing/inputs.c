@@ -1,7 +1,9 @@
 #include "io/capture/framing/inputs.h"
 
+#include "io/capture/framing/read_ahead.h"
 #include "io/capture/framing/timing.h"
 #include "io/capture/framing/truth.h"
+#include "io/capture/health/form.h"
 #include "io/capture/health/order.h"
 #include "pipeline/base/numeric.h"
 
@@ -26,6 +28,7 @@ typedef struct {
     Pool open_pool;
     Recording open; // without an array if no file is
     size_t open_index;
+    Array *reading;  // gives the open file's CPIs; NULL until one is read
     SampleSpan span; // of the file that was surveyed last
     FileStamp stamp; // the same
 } Joined;
@@ -41,6 +44,7 @@ static void close_file(void *thing) {
     Joined *self = thing;
     pool_release(&self->open_pool);
     self->open = (Recording){0};
+    self->reading = NULL;
 }
 
 static Status open_file(Joined *self, size_t index, Error *error) {
@@ -72,9 +76,12 @@ static size_t file_of(const Source *source, size_t index) {
 
 // Of CPIs that are all in the open file.
 static Status frame(const ModeReader *self, size_t first, size_t count, void *data, Error *error) {
-    Layout layout = self->joined->surveyed[self->joined->open_index].layout;
+    Joined *joined = self->joined;
+    Layout layout = joined->surveyed[joined->open_index].layout;
+    if (!joined->reading)
+        TRY(read_ahead_open(joined->open.array, &layout, &joined->open_pool, &joined->reading, error));
     layout.pulses = self->source.cube.cpi_pulses;
-    return framer_read(self->framer, first, count, &layout, self->joined->open.array, data, error);
+    return framer_read(self->framer, first, count, &layout, joined->reading, data, error);
 }
 
 static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
@@ -173,6 +180,28 @@ static Status list_cpis(Joined *self, RecordedTiming *timing, Pool *pool, Error 
     return OK;
 }
 
+// Capture cards go on into another file when one is full, wherever they are in a frame.
+static void warn_of_last_frame(const Joined *self, const Layout *layout) {
+    Error *warning = &self->open.array->warning;
+    if (!layout->beyond_shape)
+        return;
+    WARN(warning,
+         "%zu samples are left over after the last whole frame of input.shape, and are not processed: the recording "
+         "stopped within a frame, or the shape is wrong",
+         layout->beyond_shape);
+    if (self->open_index + 1 < self->files.count)
+        WARN(warning,
+             "if the next file has the rest of that frame, it is misread: join them first, as `cat` does raw files");
+}
+
+// Where the file does not say how its numbers pair up. What cannot be read is for the run to report.
+static void warn_of_form(Array *array) {
+    FormFinding finding;
+    if ((array->dataset.unpaired || array->form.iq_block) && form_examine(array, &finding, &(Error){""}) == OK &&
+        finding.is_wrong)
+        WARN(&array->warning, "%s", finding.words.message);
+}
+
 static Status survey_file(Joined *self, size_t index, Framing *framing, Pool *pool, Error *error) {
     RecordedTiming timing;
     Layout layout;
@@ -180,6 +209,9 @@ static Status survey_file(Joined *self, size_t index, Framing *framing, Pool *po
     TRY(open_file(self, index, error));
     span_follow(&self->span, self->open.array->dataset.gaps.span, &self->open.array->warning);
     TRY(lay_out(self, framing, &timing, pool, &layout, error));
+    warn_of_last_frame(self, &layout);
+    if (index == 0)
+        warn_of_form(self->open.array);
     TRY_AT(append_file(self, &layout, error), error, "%s: input", self->files.label);
     if (framing_is_timed(framing))
         TRY(list_cpis(self, &timing, pool, error));

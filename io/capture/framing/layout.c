@@ -4,6 +4,16 @@
 
 #include <string.h>
 
+// A recording can stop within a frame if the frames follow each other, and each is whole rows of what is stored.
+static bool may_stop_early(const List *asked, double frame, const Array *array) {
+    bool reversed = array->dataset.column_major;
+    Shape stored = shape_squeezed(&array->shape);
+    if (!stored.rank || asked->items[reversed ? asked->count - 1 : 0] >= 0 || (reversed && array->has_pair_axis))
+        return false;
+    size_t samples = shape_size(&stored), row = samples / stored.length[reversed ? stored.rank - 1 : 0];
+    return frame <= (double)samples && fmod(frame, (double)row) == 0;
+}
+
 static Status reshape(Layout *self, const List *asked, const Array *array, Error *error) {
     double stored = 1, known = 1;
     self->shape = array->shape;
@@ -20,12 +30,14 @@ static Status reshape(Layout *self, const List *asked, const Array *array, Error
         open += asked->items[d] < 0;
         known *= fabs(asked->items[d]);
     }
-    if (open > 1 || known == 0 || (open ? fmod(stored, known) != 0 : known != stored))
+    if (open > 1 || known == 0 ||
+        (open ? fmod(stored, known) != 0 && !may_stop_early(asked, known, array) : known != stored))
         return FAIL(error, ".shape: does not fit the %.0f samples (%s) of %s in %s", stored,
                     shape_text(&array->shape).text, array->name, array->path);
     self->shape = (Shape){.rank = asked->count};
     for (size_t d = 0; d < asked->count; d++)
         self->shape.length[d] = (size_t)(asked->items[d] < 0 ? stored / known : asked->items[d]);
+    self->beyond_shape = (size_t)fmod(stored, known);
     return OK;
 }
 

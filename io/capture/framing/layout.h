@@ -13,9 +13,10 @@ typedef struct {
 
 // An array is `records` along its cpi axis, and each record is cut into `cuts` CPIs.
 typedef struct {
-    Shape shape;        // after any reshaping
-    Box whole;          // all of it, but for the axes that are fixed
-    int axis_of[ROLES]; // in that shape, or ABSENT
+    Shape shape;         // after any reshaping
+    Box whole;           // all of it, but for the axes that are fixed
+    size_t beyond_shape; // samples after the last whole frame of that shape
+    int axis_of[ROLES];  // in that shape, or ABSENT
     size_t records, record_pulses, cuts;
     size_t pulses, step; // in a CPI, and from one CPI's start to the next's
     size_t padding;      // zeros before each record; as many follow it as its last CPI needs

@@ -11,6 +11,12 @@ typedef struct {
         const void *context); // whether the stored numbers are codes, whose order is not that of their values
 } Unpacker;
 
+// What numbers look like, if unsigned codes.
+typedef struct {
+    SampleFault kind; // FAULT_OFFSET_BINARY or FAULT_TWOS_COMPLEMENT
+    size_t bits;      // 0 if they do not
+} Codes;
+
 // What holds for all the CPIs of a recording.
 typedef struct {
     Findings *findings;

@@ -92,7 +92,7 @@ static inline uint64_t map_bits(Map map, size_t i) {
 // Takes up to MAX_PROBES of a comb's samples.
 void map_probe(Map map, Comb comb, Probes *probes);
 
-// Takes probes from all over the map.
+// Takes probes from all over the map. Real samples stand in for their own Q.
 void map_overview(Map map, Probes *probes);
 
 // Unpacks samples that follow one another.
@@ -127,12 +127,6 @@ void check_constant(SampleBlock *block, const bool *is_constant); // which says 
 Status check_pulse_starts(Map map, size_t from, size_t pulses, size_t samples, Error *error);
 Status check_pulse_slips(Map map, size_t samples, Error *error);
 Status check_sweeps(Map map, size_t pulses, size_t samples, Error *error);
-
-// What numbers look like, if unsigned codes.
-typedef struct {
-    SampleFault kind; // FAULT_OFFSET_BINARY or FAULT_TWOS_COMPLEMENT
-    size_t bits;      // 0 if they do not
-} Codes;
 
 Codes guess_codes(const Probes *probes);
 void decode_codes(Codes codes, float *parts, size_t count);

@@ -1,5 +1,6 @@
 // Clipping and fill values. Both pile samples up on a rail: the lowest or highest value that I or Q takes. A fill value
-// is in I and Q at once, whereas clipping takes one whatever the other is.
+// is in I and Q at once, whereas clipping takes one whatever the other is. Of real samples, the one before
+// serves as the other.
 #include "io/capture/health/checks.h"
 
 enum {
@@ -101,6 +102,10 @@ WIDE_VECTORS static bool reaches_either_way(const float *parts, size_t count, fl
     return found;
 }
 
+static float partner_of(Map map, const float *parts, size_t n, size_t part) {
+    return map.block->examiner->real_samples ? parts[2 * (n ? n - 1 : 0)] : parts[2 * n + 1 - part];
+}
+
 // Fails at the first sample beyond the rail, which in noise comes soon.
 static bool measure_pile(Map map, Rail rail, bool only_fill, Pile *pile) {
     float complex samples[PIECE];
@@ -116,7 +121,8 @@ static bool measure_pile(Map map, Rail rail, bool only_fill, Pile *pile) {
             if (size > rail.size || (only_fill && pile->partners.count > 1))
                 return false;
             if (size >= pile->next || size > rail.size - rail.size / 256)
-                add_to_pile(pile, rail, first + n, size, parts[2 * n + 1 - rail.part]);
+                add_to_pile(pile, rail, first + n, size,
+                            only_fill ? parts[2 * n + 1 - rail.part] : partner_of(map, parts, n, rail.part));
         }
     }
     return true;
@@ -162,7 +168,7 @@ static Saturation measure_saturation(Map map, float limit) {
             if (larger < limit)
                 continue;
             found.first = found.on++ ? found.first : first + n;
-            add_partner(&found.partners, i > q ? q : i, limit);
+            add_partner(&found.partners, fabsf(partner_of(map, parts, n, i <= q)), limit);
         }
     }
     return found;

@@ -46,6 +46,8 @@ size_t stride_across_rows(size_t most, size_t samples) {
 void map_overview(Map map, Probes *probes) {
     size_t stride = stride_across_rows(divide_up(map.size, MAX_PROBES / 2), map.block->samples);
     map_probe(map, (Comb){0, map.size, stride}, probes);
+    for (size_t n = 0; n < probes->count && map.block->examiner->real_samples; n++)
+        probes->parts[2 * n + 1] = probes->parts[2 * n];
 }
 
 void map_unpack(Map map, size_t first, size_t count, float complex *samples) {

@@ -82,8 +82,10 @@ static void describe_channels(const FaultTally *tally, SampleFault fault, Error 
     if (is_stuck)
         error_append(words, ". Check the receiver, or choose the other channels with input.channels");
     else
-        error_append(words, ". With only one of I and Q, every target has a mirror image: check the receiver, and that "
-                            "input.dataset and input.q_dataset name both parts");
+        error_append(
+            words,
+            ". With only one of I and Q, every target has a mirror image: check the receiver, and that "
+            "input.dataset and input.q_dataset name both parts. If the samples are real, set input.real to true");
 }
 
 static void describe_run(const FaultTally *tally, SampleFault fault, Error *words) {

@@ -43,7 +43,7 @@ static Status read_flat(Store *store, const Shape *shape, const Slice *slices, s
     Transfers transfers = {store->record, conversion};
     size_t stride[MAX_RANK];
     packed_strides(shape->length, shape->rank, store->record.bytes, stride);
-    for (size_t d = 0; !store->is_flat && d < shape->rank; d++)
+    for (size_t d = 0; store->is_column_major && d < shape->rank; d++)
         stride[d] = d ? stride[d - 1] * shape->length[d - 1] : store->record.bytes;
     for (size_t s = 0; s < count; s++)
         TRY(transfers_add(&transfers, ((Flat *)store)->origin, stride, shape->rank, &slices[s], error));
@@ -55,7 +55,9 @@ static Status create(Place origin, const Shape *shape, AxisOrder order, Record r
     Flat *self;
     TRY(shape_check(shape, record.bytes, error));
     TRY(NEW(self, 1, pool, error));
-    *self = (Flat){{*shape, record, .is_flat = order == LAST_AXIS_FASTEST, .read = read_flat}, origin};
+    *self = (Flat){{*shape, record, .is_flat = order == LAST_AXIS_FASTEST,
+                    .is_column_major = order == FIRST_AXIS_FASTEST, .read = read_flat},
+                   origin};
     *store = &self->store;
     return OK;
 }
@@ -85,4 +87,20 @@ Status store_in_file(InputFile file, size_t offset, const Shape *shape, AxisOrde
 
 Status store_in_memory(const void *memory, const Shape *shape, Record record, Pool *pool, Store **store, Error *error) {
     return create((Place){memory}, shape, LAST_AXIS_FASTEST, record, pool, store, error);
+}
+
+bool store_can_unpair(const Store *store) {
+    Record record = store->record;
+    return store->read == read_flat && store->is_flat && !store->packing && store->shape.rank < MAX_RANK &&
+           record.bytes == 2 * record.number.bytes && record.offset[0] == 0;
+}
+
+Status store_unpaired(const Store *paired, Pool *pool, Store **store, Error *error) {
+    Flat *self;
+    TRY(NEW(self, 1, pool, error));
+    *self = *(const Flat *)paired;
+    self->store.record = record_packed(paired->record.number, 1);
+    self->store.shape.length[self->store.shape.rank++] = 2;
+    *store = &self->store;
+    return OK;
 }

@@ -47,7 +47,7 @@ Lattice lattice_for_reading(const Lattice *lattice) {
     return simplify(*lattice, by_falling_from);
 }
 
-static bool is_unchanged(Number stored, const Conversion *conversion) {
+bool conversion_is_none(Number stored, const Conversion *conversion) {
     return stored.kind == conversion->number.kind && stored.bytes == conversion->number.bytes && !stored.swapped;
 }
 
@@ -57,7 +57,7 @@ static bool is_packed(LatticeAxis axis, Number stored, Number given) {
 
 bool lattice_is_copy(const Lattice *lattice, Number stored, const Conversion *conversion) {
     Lattice simple = lattice_for_writing(lattice);
-    return !conversion->packing && is_unchanged(stored, conversion) && simple.rank == 1 &&
+    return !conversion->packing && conversion_is_none(stored, conversion) && simple.rank == 1 &&
            is_packed(simple.axes[0], stored, stored);
 }
 
@@ -65,9 +65,15 @@ bool lattice_is_copy(const Lattice *lattice, Number stored, const Conversion *co
 #define LOAD(Type, address) (*(Type *)memcpy(&(Type){0}, address, sizeof(Type)))
 #define STORE(Type, address, value) memcpy(address, &(Type){(Type)(value)}, sizeof(Type))
 
+static inline uint32_t load_3_bytes(const char *from) {
+    uint32_t first = LOAD(uint16_t, from), last = LOAD(uint8_t, from + 2);
+    return HOST_IS_BIG_ENDIAN ? first << 8 | last : last << 16 | first;
+}
+
 static inline uint64_t load_bits(Number number, const char *from) {
     uint64_t bits = number.bytes == 1   ? LOAD(uint8_t, from)
                     : number.bytes == 2 ? LOAD(uint16_t, from)
+                    : number.bytes == 3 ? load_3_bytes(from)
                     : number.bytes == 4 ? LOAD(uint32_t, from)
                                         : LOAD(uint64_t, from);
     return number.swapped ? __builtin_bswap64(bits) >> (64 - 8 * number.bytes) : bits;
@@ -101,21 +107,6 @@ static inline void convert_one(Number stored, const char *from, const Conversion
         STORE(uint8_t, to, bits);
 }
 
-static inline void copy_items(LatticeAxis items, size_t bytes, const char *from, char *to) {
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)items.count; i++)
-        memcpy(to + i * items.to, from + i * items.from, bytes);
-}
-
-// The compiler makes single moves of the sizes that it knows.
-static void copy_rows(LatticeAxis rows, size_t bytes, const char *from, char *to) {
-    switch (bytes) {
-    case 2: copy_items(rows, 2, from, to); break;
-    case 4: copy_items(rows, 4, from, to); break;
-    case 8: copy_items(rows, 8, from, to); break;
-    default: copy_items(rows, bytes, from, to);
-    }
-}
-
 // Vectorised loops for the usual conversions of adjacent numbers.
 typedef void RowConverter(size_t count, const char *restrict from, char *restrict to);
 
@@ -139,6 +130,11 @@ WIDE_VECTORS static void widen_shorts(size_t count, const char *restrict from, c
         STORE(double, to + 8 * i, LOAD(int16_t, from + 2 * i));
 }
 
+WIDE_VECTORS static void widen_3_bytes(size_t count, const char *restrict from, char *restrict to) {
+    for (size_t i = 0; i < count; i++)
+        STORE(float, to + 4 * i, (int32_t)(load_3_bytes(from + 3 * i) << 8) >> 8);
+}
+
 WIDE_VECTORS static void swap_2_bytes(size_t count, const char *restrict from, char *restrict to) {
     for (size_t i = 0; i < count; i++)
         STORE(uint16_t, to + 2 * i, __builtin_bswap16(LOAD(uint16_t, from + 2 * i)));
@@ -156,6 +152,8 @@ static RowConverter *row_converter(Number stored, Number given) {
         return widen_shorts;
     if (to_doubles && stored.kind == NUMBER_FLOAT && stored.bytes == 4)
         return widen_floats;
+    if (stored.bytes == 3 && !stored.swapped && given.bytes == sizeof(float))
+        return widen_3_bytes;
     if (stored.kind != given.kind)
         return NULL;
     if (stored.swapped && stored.bytes == given.bytes)
@@ -169,10 +167,7 @@ static void convert_plane(LatticeAxis rows, LatticeAxis columns, Number stored, 
                           const Conversion *conversion, char *to) {
     bool packed = is_packed(columns, stored, conversion->number);
     RowConverter *convert_row = packed ? row_converter(stored, conversion->number) : NULL;
-    if (packed && is_unchanged(stored, conversion)) {
-        if (from != to)
-            copy_rows(rows, columns.count * stored.bytes, from, to);
-    } else if (convert_row) {
+    if (convert_row) {
         for (ptrdiff_t r = 0; r < (ptrdiff_t)rows.count; r++)
             convert_row(columns.count, from + r * rows.from, to + r * rows.to);
     } else {

@@ -9,7 +9,7 @@ typedef enum { NUMBER_SIGNED, NUMBER_UNSIGNED, NUMBER_FLOAT } NumberKind;
 
 typedef struct {
     NumberKind kind;
-    size_t bytes; // 1, 2, 4 or 8
+    size_t bytes; // 1, 2, 4 or 8, or 3 for an integer that is read as a float
     bool swapped; // its byte order is not this machine's
 } Number;
 
@@ -55,9 +55,13 @@ typedef struct {
 Lattice lattice_for_writing(const Lattice *lattice);
 Lattice lattice_for_reading(const Lattice *lattice);
 
+// Whether the numbers are given as they are stored, but for any packing.
+bool conversion_is_none(Number stored, const Conversion *conversion);
+
 // Whether converting would only copy one run of bytes. Such a lattice may be converted in place.
 bool lattice_is_copy(const Lattice *lattice, Number stored, const Conversion *conversion);
 
+// Fast where numbers are adjacent on both sides. reorder.h is for those that need no conversion.
 void lattice_convert(const Lattice *lattice, Number stored, const char *from, const Conversion *conversion, char *to);
 
 // The largest magnitude among a lattice of floats where they have gone, or NaN if there is one.

@@ -1,6 +1,7 @@
 #include "io/capture/store/transfer.h"
 
 #include "io/capture/store/packing.h"
+#include "io/capture/store/reorder.h"
 #include "pipeline/base/numeric.h"
 
 #include <errno.h>
@@ -9,7 +10,9 @@
 
 enum {
     PIECE_BYTES = 256 << 10,
-    GAP_BYTES = 4 << 10, // reading through a gap of this size costs about as much as another system call
+    GAP_BYTES = 4 << 10,     // reading through a gap of this size costs about as much as another system call
+    LEAST_WRITE_BYTES = 256, // side by side, for which memory gives its full rate
+    ROW_PADDING = 64,        // keeps the rows of a piece from sharing sets of the cache
 };
 
 Status place_read(Place place, size_t bytes, void *data, Error *error) {
@@ -28,13 +31,13 @@ Status place_read(Place place, size_t bytes, void *data, Error *error) {
     return OK;
 }
 
-// Chooses the shape of the pieces, and returns their number. A piece of a file is one read, gaps and all.
-static size_t cut_pieces(Transfer *transfer, size_t record_bytes) {
+// Chooses the shape of a piece's rows, and returns their number. A row of a file is one read, gaps and all.
+static size_t cut_rows(Transfer *transfer, size_t record_bytes, size_t most_bytes) {
     const LatticeAxis *axes = transfer->lattice.axes;
     size_t bytes = record_bytes, d = transfer->lattice.rank;
     for (; d > 0; d--) {
         size_t step = transfer->from.memory ? bytes : (size_t)axes[d - 1].from;
-        transfer->cut = step > bytes + GAP_BYTES ? 1 : (PIECE_BYTES - bytes) / step + 1;
+        transfer->cut = step > bytes + GAP_BYTES ? 1 : (most_bytes - bytes) / step + 1;
         if (transfer->cut < axes[d - 1].count)
             break;
         bytes += (axes[d - 1].count - 1) * step;
@@ -46,11 +49,32 @@ static size_t cut_pieces(Transfer *transfer, size_t record_bytes) {
     return pieces;
 }
 
+// A piece is usually one row. But if that would write only a few records side by side, as in a transposition, it is a
+// tile of shorter rows, which are neighbours where they go. Returns the number of pieces.
+static size_t cut_pieces(Transfer *transfer, size_t record_bytes) {
+    Lattice *lattice = &transfer->lattice;
+    size_t pieces = cut_rows(transfer, record_bytes, PIECE_BYTES), nearest = 0;
+    for (size_t d = 1; d < lattice->rank; d++) // an axis of 2, as of I and Q, is too short to tile along
+        if (lattice->axes[d].count > 2 &&
+            (lattice->axes[d].to < lattice->axes[nearest].to || lattice->axes[nearest].count == 2))
+            nearest = d;
+    LatticeAxis axis = lattice->axes[nearest];
+    size_t rows = min_size(LEAST_WRITE_BYTES / max_size((size_t)axis.to, 4), axis.count);
+    if (nearest >= transfer->whole || nearest + 1 == lattice->rank ||
+        rows <= (nearest + 1 == transfer->whole ? transfer->cut : 1) || record_bytes > GAP_BYTES / 2)
+        return pieces;
+    transfer->across = axis;
+    transfer->rows = rows;
+    memmove(lattice->axes + nearest, lattice->axes + nearest + 1, (--lattice->rank - nearest) * sizeof axis);
+    return divide_up(axis.count, rows) * cut_rows(transfer, record_bytes, PIECE_BYTES / rows - ROW_PADDING);
+}
+
 static Transfer piece_of(const Transfer *transfer, size_t number) {
     Transfer piece = *transfer;
-    for (size_t d = transfer->whole; d-- > 0;) {
-        LatticeAxis *axis = &piece.lattice.axes[d];
-        size_t steps = d == transfer->whole - 1 ? transfer->cut : 1, pieces = divide_up(axis->count, steps);
+    for (size_t d = transfer->whole + 1; d-- > 0;) {
+        LatticeAxis *axis = d ? &piece.lattice.axes[d - 1] : &piece.across;
+        size_t steps = !d ? transfer->rows : d == transfer->whole ? transfer->cut : 1;
+        size_t pieces = divide_up(axis->count, steps);
         size_t start = number % pieces * steps;
         piece.from.offset += start * (size_t)axis->from;
         piece.to += start * (size_t)axis->to;
@@ -66,30 +90,64 @@ static void raise_peak(float *peak, float found) {
         *peak = found;
 }
 
+// Numbers that are both converted and reordered take two steps, since each is fast only alone.
+static void convert_numbers(const Lattice *lattice, Number stored, const char *from, const Conversion *conversion,
+                            char *to) {
+    char converted[PIECE_BYTES];
+    size_t bytes = conversion->number.bytes;
+    if (conversion_is_none(stored, conversion)) {
+        if (from != to)
+            lattice_reorder(lattice, bytes, from, to);
+        return;
+    }
+    Lattice first = lattice_for_reading(lattice), second = first;
+    for (size_t d = first.rank; d-- > 0; bytes *= first.axes[d].count)
+        first.axes[d].to = second.axes[d].from = (ptrdiff_t)bytes;
+    LatticeAxis last = first.rank ? second.axes[first.rank - 1] : (LatticeAxis){1};
+    if (bytes > sizeof converted || (last.to == last.from && last.count > 2)) {
+        lattice_convert(lattice, stored, from, conversion, to);
+        return;
+    }
+    lattice_convert(&first, stored, from, conversion, converted);
+    lattice_reorder(&second, conversion->number.bytes, converted, to);
+}
+
+// Reads a piece's rows end to end, and makes it describe them where they now are.
+static Status read_rows(Transfer *piece, size_t record_bytes, char *rows, Error *error) {
+    size_t span = record_bytes;
+    for (size_t d = 0; d < piece->lattice.rank; d++)
+        span += (piece->lattice.axes[d].count - 1) * (size_t)piece->lattice.axes[d].from;
+    for (size_t r = 0; r < piece->across.count; r++, piece->from.offset += (size_t)piece->across.from)
+        TRY(place_read(piece->from, span, rows + r * (span + ROW_PADDING), error));
+    piece->from = (Place){rows};
+    piece->across.from = (ptrdiff_t)(span + ROW_PADDING);
+    return OK;
+}
+
+static Lattice with_axis(Lattice lattice, LatticeAxis axis) {
+    if (axis.count > 1)
+        lattice.axes[lattice.rank++] = axis;
+    return lattice;
+}
+
 static Status move_piece(Transfer piece, const Record *record, const Conversion *conversion, Error *error) {
     char staging[PIECE_BYTES];
-    Lattice *lattice = &piece.lattice;
-    size_t span = record->bytes;
-    for (size_t d = 0; d < lattice->rank; d++)
-        span += (lattice->axes[d].count - 1) * (size_t)lattice->axes[d].from;
-    Lattice records = *lattice;
-    lattice->axes[lattice->rank++] =
-        (LatticeAxis){record->parts, (ptrdiff_t)record->offset[1] - (ptrdiff_t)record->offset[0],
-                      (ptrdiff_t)conversion->number.bytes};
-
-    const char *from = piece.from.memory ? piece.from.memory + piece.from.offset : NULL;
-    if (!from) {
-        bool padded = record->bytes > record->parts * record->number.bytes;
-        char *destination = !padded && lattice_is_copy(lattice, record->number, conversion) ? piece.to : staging;
-        TRY(place_read(piece.from, span, destination, error));
-        from = destination;
+    LatticeAxis parts = {record->parts, (ptrdiff_t)record->offset[1] - (ptrdiff_t)record->offset[0],
+                         (ptrdiff_t)conversion->number.bytes};
+    if (!piece.from.memory) {
+        Lattice row = with_axis(piece.lattice, parts);
+        bool is_whole = record->bytes == record->parts * record->number.bytes && piece.across.count == 1;
+        TRY(read_rows(&piece, record->bytes,
+                      is_whole && lattice_is_copy(&row, record->number, conversion) ? piece.to : staging, error));
     }
+    const char *from = piece.from.memory + piece.from.offset;
+    Lattice records = with_axis(piece.lattice, piece.across), numbers = with_axis(records, parts);
     if (conversion->packing)
         lattice_unpack(&records, record, from, conversion, piece.to);
     else
-        lattice_convert(lattice, record->number, from + record->offset[0], conversion, piece.to);
+        convert_numbers(&numbers, record->number, from + record->offset[0], conversion, piece.to);
     if (piece.peak && conversion->number.kind == NUMBER_FLOAT && conversion->number.bytes == sizeof(float))
-        raise_peak(piece.peak, lattice_peak(lattice, piece.to));
+        raise_peak(piece.peak, lattice_peak(&numbers, piece.to));
     return OK;
 }
 
@@ -129,7 +187,7 @@ Status transfers_add(Transfers *transfers, Place origin, const size_t *stride, s
         origin.offset += slice->box.start[d] * stride[d];
     }
     Transfer *transfer = &transfers->queued[transfers->count++];
-    *transfer = (Transfer){origin, slice->data, slice->peak, lattice_for_reading(&lattice)};
+    *transfer = (Transfer){origin, slice->data, slice->peak, lattice_for_reading(&lattice), {1}, 1};
     transfer->pieces_end =
         (transfers->count > 1 ? transfer[-1].pieces_end : 0) + cut_pieces(transfer, transfers->record.bytes);
     return OK;

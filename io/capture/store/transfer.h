@@ -17,10 +17,12 @@ typedef struct {
     Place from;
     char *to;
     float *peak;
-    Lattice lattice;   // of records
-    size_t whole;      // the axes from this one on are not cut
-    size_t cut;        // steps that a piece takes along the axis before those
-    size_t pieces_end; // pieces in the queue, up to and with this transfer's
+    Lattice lattice;    // of records
+    LatticeAxis across; // one more axis, of which a piece takes a few steps, with a read for each
+    size_t rows;        // those steps
+    size_t whole;       // the axes from this one on are not cut
+    size_t cut;         // steps that a piece takes along the axis before those
+    size_t pieces_end;  // pieces in the queue, up to and with this transfer's
 } Transfer;
 
 // Transfers that wait to be done together. Set the first two members.
