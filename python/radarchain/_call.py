@@ -72,8 +72,11 @@ def watching(progress: Progress) -> Iterator[Watcher]:
 
 
 def spelt(settings: Settings) -> list[str]:
-    """As the command's --set takes them."""
-    return [f"{key}={decode(encode(value))}" for key, value in (settings or {}).items()]
+    """As the command's --set takes them. "stages+" appends a stage, which it takes as an object."""
+    changes = dict(settings or {})
+    if isinstance(changes.get("stages+"), str):
+        changes["stages+"] = {"type": changes["stages+"]}
+    return [f"{key}={decode(encode(value))}" for key, value in changes.items()]
 
 
 def without_none(**options: Any) -> bytes:

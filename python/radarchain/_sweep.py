@@ -1,6 +1,7 @@
 """Pd against SNR."""
 
 import json
+import os
 from collections.abc import Mapping
 from ctypes import POINTER, c_char_p, c_void_p
 from pathlib import Path
@@ -81,15 +82,20 @@ def sweep(
     `chains` is a config, or a dict of them by name. Each is tried on the same noise, for `trials` CPIs (200) at each
     level. `set` changes the chains or the scene, as in {"cfar.pfa": 1e-4, "targets[0].swerling": 1}.
     """
-    named: Mapping[Any, Config] = chains if isinstance(chains, Mapping) and "stages" not in chains else {None: chains}
-    if not named:
-        raise ValueError("there are no chains to sweep")
+    named: Mapping[Any, Any] = chains if isinstance(chains, Mapping) and "stages" not in chains else {None: chains}
+    if not named or not all(isinstance(config, Mapping | str | os.PathLike) for config in named.values()):
+        raise TypeError('expected a config, which is a path or a dict with "stages", or a dict of configs by name')
     rows = []
     for name, config in named.items():
         with Configured(config) as given, Configured(scene) as staged, watching(progress) as watcher:
             levels = np.asarray(snr_db, float)
             options = given.options(
-                name=name, snr_db=levels, trials=trials, set=spelt(set), backend=backend, device=device
+                name=None if name is None else str(name),
+                snr_db=levels,
+                trials=trials,
+                set=spelt(set),
+                backend=backend,
+                device=device,
             )
             rows += answer(rc_sweep(given.text, staged.text, options, watcher))["rows"]
     return Curves(rows)

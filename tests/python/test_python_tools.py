@@ -208,6 +208,8 @@ def test_mistakes_are_named_in_pythons_spelling(small):
         (lambda: radarchain.probe(CHAIN, small), radarchain.Error, "either `range_m` or `range_bin`"),
         (lambda: radarchain.sweep(CHAIN, EXAMPLE_SCENE, [9, 8]), radarchain.Error, "rising"),
         (lambda: radarchain.simulate(SMALL | {"pulse": 3}), radarchain.Error, 'did you mean "pulses"'),
+        (lambda: radarchain.sweep([CHAIN], SMALL, 9), TypeError, "configs by name"),
+        (lambda: radarchain.probe(CHAIN, small, set={"stages+": "trak"}), radarchain.Error, 'value "trak"'),
         (lambda: radarchain.init([small, small]), radarchain.Error, "one file"),
         (lambda: radarchain.compare(CHAIN, result), TypeError, "not on a Result"),
         (lambda: radarchain.compare(result, small.iq), TypeError, "another Result"),
