@@ -59,7 +59,7 @@ typedef struct rc_chain rc_chain;
  *   "taps"     the names of stages whose output to keep for rc_chain_cube, as in ["mtd", "cfar"], or "all"
  *   "batch"    how many CPIs of one push are processed together (1); results do not depend on it
  *   "memory"   as the program's --memory: a size such as "512M", which batches shrink to fit
- *   "no_fuse"  true for the general path on the device
+ *   "no_fuse"  true for the general path, with no fused steps
  *   "stop_after"   the name of the last stage to run, whose output is then kept
  *   "config_file"  where `config` was read from: messages name it, and coefficient files are relative to it */
 rc_chain *rc_chain_create(const char *config, const char *options, rc_type type, size_t channels, size_t pulses,

@@ -22,7 +22,7 @@ extern SharedOptions shared;
     {"from", OPTION_TEXT, &shared.from, "STAGE", "Replay: INPUT is a result file, and this stage's stored cube is the start."}
 #define DEVICE_OPTIONS                                                                                                 \
     {"device", OPTION_TEXT, &shared.device, "SELECTOR", "An OpenCL device: its number in `devices`, gpu, cpu, or part of its name. `run` takes a list, or all."}, \
-    {"no-fuse", OPTION_FLAG, &shared.no_fuse, NULL, "Take the general path on the device: clFFT, and a kernel for each stage."}
+    {"no-fuse", OPTION_FLAG, &shared.no_fuse, NULL, "Take the general path: clFFT or FFTW, and a pass for each stage."}
 #define MEMORY_OPTION                                                                                                  \
     {"memory", OPTION_SIZE, &shared.memory_cap, "SIZE", "Shrink batches to fit this much of a device's memory, as in 512M or 2G. Without a device, of the host's."}
 #define BACKEND_OPTION                                                                                                 \

@@ -1,7 +1,7 @@
 // The scale of each Doppler row under a 2-D window. Near a clutter notch, a row's noise is mostly leakage from its
 // neighbours, and so is more alike from row to row. Rows are sorted into kinds, of which a long CPI has dozens. A
 // kind's scale follows smoothly from two numbers: how alike its training cells are, and how like the tested cell. So a
-// few kinds that differ most in those are calibrated, with more until a spline through them foretells the next.
+// few kinds that differ most are calibrated, with more until a spline through them foretells the next.
 #include "stages/cfar/row_scales.h"
 
 #include "stages/cfar/calibration.h"
@@ -9,15 +9,15 @@
 #include <gsl/gsl_multifit.h>
 #include <string.h>
 
-#define LIKE_CORRELATION 0.02 // rows whose windows differ by less are of one kind
-#define TOLERATED_ERROR 0.2   // in the logarithm of the rate, in which two calibrations differ by about 0.07
+#define LIKE_CORRELATION 0.005 // rows whose windows differ by less are of one kind
+#define TOLERATED_ERROR 0.15   // in the logarithm of the rate, in which two calibrations differ by about 0.07
 enum { FIRST_KNOTS = 6, FURTHER_KNOTS = 2, PLANE_TERMS = 3 };
 
 typedef struct {
     Covariance rows;
     size_t members;
     double likeness[2]; // mean squared correlations, among training cells and with the tested one; scaled to span 1
-    double distance;    // in those, from the nearest knot; negative in a knot
+    double distance;    // its window's difference from the most like knot's; negative in a knot
     double foretold;    // the spline's scale
     Calibration found;
     Status status;
@@ -31,14 +31,15 @@ typedef struct {
     size_t count, knot_count;
 } Kinds;
 
-// A window and its mirror image in Doppler need the same scale.
-static bool alike(Covariance a, Covariance b) {
+// The most that two windows' correlations differ by, or at least `enough`. A window and its mirror image in Doppler
+// need the same scale.
+static double difference(Covariance a, Covariance b, double enough) {
     double straight = 0, mirrored = 0;
-    for (size_t i = 0, count = a.size * a.size; i < count && fmin(straight, mirrored) < LIKE_CORRELATION; i++) {
+    for (size_t i = 0, count = a.size * a.size; i < count && fmin(straight, mirrored) < enough; i++) {
         straight = fmax(straight, fabs(cabs(a.items[i]) - cabs(b.items[i])));
         mirrored = fmax(mirrored, fabs(cabs(a.items[i]) - cabs(b.items[count - 1 - i])));
     }
-    return fmin(straight, mirrored) < LIKE_CORRELATION;
+    return fmin(straight, mirrored);
 }
 
 // `kind_of` stays NULL for a row that is not tested. Each row's window is that of the row before, moved on by one.
@@ -50,7 +51,7 @@ static Status sort_rows(Kinds *self, const RowNoise *noise, Kind **kind_of, Pool
         if (isinf(self->cfar->rows[row].scale))
             continue;
         Kind *kind = self->kinds;
-        while (kind < self->kinds + self->count && !alike(kind->rows, window))
+        while (kind < self->kinds + self->count && difference(kind->rows, window, LIKE_CORRELATION) >= LIKE_CORRELATION)
             kind++;
         if (kind == self->kinds + self->count) {
             self->kinds[self->count++] = (Kind){{window.size}, .distance = INFINITY};
@@ -100,14 +101,14 @@ static double distance(const Kind *a, const Kind *b) {
     return hypot(a->likeness[0] - b->likeness[0], a->likeness[1] - b->likeness[1]);
 }
 
-// The commonest kind at first, and then the one that is farthest from any knot.
+// The commonest kind at first, and then the one that is least like any knot.
 static void add_knot(Kinds *self) {
     Kind *next = self->kinds, *end = self->kinds + self->count;
     for (Kind *kind = self->kinds; kind < end; kind++)
         if (self->knot_count ? kind->distance > next->distance : kind->members > next->members)
             next = kind;
     for (Kind *kind = self->kinds; kind < end; kind++)
-        kind->distance = kind == next ? -1 : fmin(kind->distance, distance(kind, next));
+        kind->distance = kind == next ? -1 : fmin(kind->distance, difference(kind->rows, next->rows, kind->distance));
     self->knots[self->knot_count++] = next;
 }
 

@@ -72,7 +72,7 @@ def bench_in_turns(commands: list[list[str]]) -> list[Result]:
                 next_line(process)
             for process in processes:
                 resume(process)
-        return [*map(json.loads, lines)]
+    return [*map(json.loads, lines)]
 
 
 def time_peer(kind: Callable[[Result, int], PeerChain], ours: Result) -> tuple[float, float]:

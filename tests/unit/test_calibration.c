@@ -1,5 +1,6 @@
 // CFAR scales against theory, and false-alarm rates against what was asked for.
 #include "stages/cfar/calibration.h"
+#include "stages/cfar/row_noise.h"
 #include "stages/registry.h"
 #include "tests/unit/false_alarms.h"
 #include "tests/unit/support.h"
@@ -132,6 +133,31 @@ static void the_rate_holds_in_every_doppler_row_after_mti(void **state) {
     }
 }
 
+// Most of the rows near the notch are interpolated. CA's scale can be found exactly for each.
+static void every_row_of_a_long_cpi_has_its_exact_scale(void **state) {
+    (void)state;
+    const Plan *plan = plan_for(
+        &stage_registry, ELEMENT_COMPLEX64, (size_t[]){1, 200, 64},
+        "{'radar': {'prf_hz': 1e3}, 'stages': [{'type': 'mti', 'pulses': 4}, {'type': 'mtd', 'window': 'hamming'},"
+        "{'type': 'square_law'}, {'type': 'cfar', %s}]}",
+        "'method': 'ca', 'guard': [0, 1], 'train': [1, 3]");
+    const Cfar *cfar = plan->stages[3].settings;
+    RowNoise noise;
+    double least = INFINITY, most = 0;
+    MUST(row_noise_trace(plan->stages[3].in[0], true, &pool, &noise, &error));
+    for (size_t row = 0; row < noise.cube->rows.length; row++) {
+        Background background = {.range = &(RangeNoise){0}};
+        WindowNoise window;
+        Calibration exact;
+        MUST(row_covariance(&noise, row, 4, &pool, &background.rows, &error));
+        MUST(window_noise(cfar, background, INTERIOR_COLUMN, &pool, &window, &error));
+        MUST(exact_scale(&window, &exact, &error));
+        CHECK_NEAR(pow(exact.scale / cfar->rows[row].scale, exact.steepness), 1, 0.1); // the rate, over pfa
+        least = fmin(least, exact.scale), most = fmax(most, exact.scale);
+    }
+    CHECK(most > 1.2 * least, "the scales only span %g to %g", least, most);
+}
+
 static void the_textbook_scale_gives_far_more(void **state) {
     (void)state;
     Tally tally = trial_run((Trial){"os", false, 2, "hamming", .pfa = 1e-4, .textbook = true}, white_noise(20), 20);
@@ -140,4 +166,5 @@ static void the_textbook_scale_gives_far_more(void **state) {
 
 TESTS(TEST(textbook_scales_have_their_known_values), TEST(on_white_noise_every_calibration_gives_the_textbook_scale),
       TEST(simulation_agrees_with_exact_ca_on_correlated_noise), TEST(noise_gives_the_false_alarm_rate_asked_for),
-      TEST(the_rate_holds_in_every_doppler_row_after_mti), TEST(the_textbook_scale_gives_far_more))
+      TEST(the_rate_holds_in_every_doppler_row_after_mti), TEST(every_row_of_a_long_cpi_has_its_exact_scale),
+      TEST(the_textbook_scale_gives_far_more))

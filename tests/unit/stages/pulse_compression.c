@@ -130,6 +130,10 @@ static const Case all[] = {
     {PULSE(BAND("hamming")), 1, 2, {2, 2, 2703}, 84},              // exactly three blocks
     {PULSE(BAND("taylor")), 1, 1, {1, 3, 7}, 31, .sweep = "down"}, // a lead longer than the row
     {PULSE(BAND("none")), 1, 1, {1, 2, 45}, 980},                  // blocks that advance by less than the lead
+    // Rows enough for the host's vectors: a short last group, a lead, and FFTs of odd and even powers of two.
+    {PULSE(BAND("hamming")), 1, 1, {3, 3, 2001}, 42, .skip_general = true},
+    {COMPRESS("hann"), 1, 2, {1, 9, 1403}, 600, .skip_general = true},
+    {COMPRESS("none"), 1, 1, {2, 4, 3}, 13, .skip_general = true},
 };
 
 const Suite pulse_compression_suite = {&pulse_compression_stage, .define_map = compress, .tiny = CASES(tiny),
