@@ -1,7 +1,9 @@
 // Why a probed target was not detected. A cause is named only if, without it, the target could have been detected.
 #include "analysis/diagnosis.h"
+#include "analysis/interference.h"
 #include "pipeline/model/noise.h"
 #include "stages/cfar/cfar.h"
+#include "stages/stap/stap.h"
 
 // Less than this is taken for the ordinary scatter of noise.
 #define NOTABLE_DB 3.0
@@ -128,12 +130,27 @@ static void conclude_weak(Probe *probe, double loss_db, const Clutter *clutter) 
         error_append(&probe->explanation, "; part of its aperture lies beyond the end of the strip");
 }
 
+static Status mention_jammer(Probe *probe, Error *error) {
+    Error words = {""};
+    double level_db;
+    bool is_adapted = false;
+    for (const Stage *stage = probe->detector; stage; stage = stage->in[0]->producer)
+        is_adapted |= stage->type == &stap_stage;
+    TRY(interference_describe(probe->map, &level_db, &words, error));
+    if (*words.message)
+        error_append(&probe->explanation, ". The %s. %s", words.message,
+                     is_adapted ? "A beam that points near it loses gain in cancelling it"
+                                : "The stage stap can cancel that");
+    return OK;
+}
+
 // A smeared echo looks like clutter and masks itself, so each cause overrules those before it.
 static Status explain_shortfall(Diagnosis *diagnosis, double loss_db, Error *error) {
     Probe *probe = diagnosis->probe;
     Clutter clutter;
     TRY(find_clutter(diagnosis, &clutter, error));
     conclude_weak(probe, loss_db, &clutter);
+    TRY(mention_jammer(probe, error));
     TRY(judge_masking(diagnosis, error));
     if (clutter.rise_db > decibels(probe->threshold / probe->power) &&
         !(clutter.has_targets && probe->fate == FATE_MASKED))

@@ -288,6 +288,7 @@ static Status measure_noise(cJSON *config, unsigned traits, NoiseSource source, 
         cJSON_AddObjectToObject(config, "noise");
     cJSON *section = json_get(config, "noise");
     source.dechirped = traits & TRAIT_DECHIRPED;
+    source.cancels_jammers = traits & TRAIT_CANCELS_JAMMERS;
     return cJSON_IsObject(section) ? noise_complete(section, source, measured, error) : OK;
 }
 

@@ -1,6 +1,7 @@
 #include "config/noise.h"
 
 #include "config/params.h"
+#include "pipeline/model/canceller.h"
 #include "pipeline/model/noise_survey.h"
 
 #define TOLERANCE 1e-6
@@ -100,17 +101,21 @@ static Status open_sample(NoiseSource from, Pool *pool, Source **source, Error *
 }
 
 // Takes CPIs that are spread evenly. One that cannot be read is for the run to report, if the run comes to it.
-static Status measure(NoiseSource from, Pool *pool, RecordedNoise *noise, Error *error) {
+// With `cancelled`, it measures one channel less what that shares with the others.
+static Status measure(NoiseSource from, bool cancelled, Pool *pool, RecordedNoise *noise, Error *error) {
     Unpacker unpacker = from.unpacker;
     Source *source;
     NoiseSurvey *survey;
     char *stored;
-    float complex *samples;
+    float complex *samples, *residual;
     TRY(open_sample(from, pool, &source, error));
     const Cube *cube = &source->cube;
-    TRY(noise_survey_create(cube, source->cpis.count, pool, &survey, error));
+    Cube surveyed = *cube;
+    surveyed.channels = cancelled ? 1 : cube->channels;
+    TRY(noise_survey_create(&surveyed, source->cpis.count, pool, &survey, error));
     TRY(NEW(stored, cube_bytes(cube), pool, error));
     TRY(NEW(samples, cube_cells(cube), pool, error));
+    TRY(NEW(residual, cancelled * cube_map_cells(cube), pool, error));
     for (size_t i = 0, count = noise_survey_cpis(survey); i < count; i++) {
         Error ignored;
         bool unpacked = framing_tunes(from.framing);
@@ -119,7 +124,9 @@ static Status measure(NoiseSource from, Pool *pool, RecordedNoise *noise, Error 
             continue;
         if (!unpacked)
             TRY(unpacker.run(unpacker.context, cube->element, stored, cube_cells(cube), samples, error));
-        noise_survey_add(survey, samples);
+        if (cancelled)
+            TRY(canceller_residual(cube, samples, residual, error));
+        noise_survey_add(survey, cancelled ? residual : samples);
     }
     TRY(noise_survey_finish(survey, pool, noise, error));
     if (noise->empty_samples == cube->columns.length) // which may be only part of a row
@@ -130,14 +137,19 @@ static Status measure(NoiseSource from, Pool *pool, RecordedNoise *noise, Error 
 
 Status noise_complete(cJSON *section, NoiseSource source, bool *measured, Error *error) {
     SCOPED Pool scratch = {0};
-    RecordedNoise noise;
+    RecordedNoise noise, unjammed;
     cJSON *found;
     *measured = false;
     for (const Param *param = noise_params; param->name; param++)
         *measured |= !json_get(section, param->name) && source.source->cube.channels <= MAX_CHANNELS;
     if (!*measured)
         return OK;
-    TRY(measure(source, &scratch, &noise, error));
+    TRY(measure(source, false, &scratch, &noise, error));
+    if (source.cancels_jammers && noise.channel_correlation.rows > 1) {
+        TRY(measure(source, true, &scratch, &unjammed, error));
+        noise.range_correlation = unjammed.range_correlation;
+        noise.pulse_correlation = unjammed.pulse_correlation;
+    }
     TRY(json_hold(cJSON_CreateObject(), &scratch, &found, error));
     params_write(noise_params, &noise, found);
     for (const cJSON *item = found->child; item; item = item->next)

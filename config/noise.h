@@ -17,7 +17,8 @@ typedef struct {
     const Framing *framing;
     const Radar *radar;
     Unpacker unpacker;
-    bool dechirped; // correlation along a row is then a level along range, which the detector follows by itself
+    bool dechirped;       // correlation along a row is then a level along range, which the detector follows by itself
+    bool cancels_jammers; // the chain does, so their spectrum is not that of the detector's noise
 } NoiseSource;
 
 // Adds to `section` each key that it lacks, as measured on a sample of the CPIs, whichever of those the framing

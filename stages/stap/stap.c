@@ -212,6 +212,7 @@ const StageType stap_stage = {
     .settings_size = sizeof(Stap),
     .inputs = {{"iq", QUANTITY_IQ}},
     .cancels_clutter = true,
+    .traits = TRAIT_CANCELS_JAMMERS,
     .plan = plan,
     .on = {&stap_cpu, &stap_opencl},
 };

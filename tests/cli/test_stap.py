@@ -203,7 +203,7 @@ def narrow_jammer(shape):
 
 
 @pytest.mark.lengthy
-@pytest.mark.parametrize("jamming", ["none", "barrage"])
+@pytest.mark.parametrize("jamming", ["none", "barrage", "narrow"])
 def test_cfar_holds_its_rate(tmp_path, jamming):
     """Each count is of 512 alarms, which alone scatter by 5% or more."""
     shape = (8, 4, 32, 1000)
@@ -249,9 +249,11 @@ def test_warnings(tmp_path, spacing, stage, warning):
     assert warning in done.stderr
 
 
-def test_init_cancels_a_jammer(tmp_path):
+def test_init_cancels_a_jammer_and_probe_names_one_that_is_left(tmp_path):
     samples = background((1, *SHAPE), [(-30, 40)]) + echo(SHAPE, 200, 5, 13, 24)
     chain, capture = files(tmp_path, samples, [COMPRESS, MTD, *DETECT])
+    lost = radarchain("probe", chain, capture, "--range-bin", 200, "--doppler-bin", 5, *CPU).stdout
+    assert "as from a jammer, 49 dB over the noise in a beam. The stage stap" in lost
     assert "49 dB over the noise in a beam, so the chain" in radarchain("init", capture, "-o", chain, "--force").stdout
     radarchain("run", chain, capture, "-o", tmp_path / "result.h5", *CPU)
     plot = max(read(tmp_path / "result.h5", "plots"), key=lambda plot: plot["power"])
