@@ -26,7 +26,12 @@ def test_links(page):
 
 
 @pytest.mark.parametrize(
-    "page, outputs", [("getting-started.md", {"plots.csv", "map.png"}), ("scanning.md", {"tracks.csv", "ppi.png"})]
+    "page, outputs",
+    [
+        ("getting-started.md", {"plots.csv", "map.png"}),
+        ("scanning.md", {"tracks.csv", "ppi.png"}),
+        ("jammer.md", {"plots.csv", "after.png"}),
+    ],
 )
 @pytest.mark.lengthy
 def test_commands_run(tmp_path, page, outputs):
