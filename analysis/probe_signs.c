@@ -34,10 +34,19 @@ static const Stage *range_stage(const Plan *plan) {
     return stage ? stage : plan_stage_of(plan, &range_fft_stage);
 }
 
+// Only the slope can say which way a triangle starts, or overrule one that is negative. `slope` is room for its text.
+static Change other_sweep_of(const Radar *radar, Error *slope) {
+    static const char cause[] = "the echo sweeps the other way";
+    error_set(slope, "%.9g", -radar_slope_hz_per_s(radar));
+    if (radar->sweep == SWEEP_TRIANGLE || (radar->sweep == SWEEP_UP && radar->slope_hz_per_s < 0))
+        return (Change){"radar", "slope_hz_per_s", slope->message, cause};
+    return (Change){"radar", "sweep", radar->sweep == SWEEP_UP ? "\"down\"" : "\"up\"", cause};
+}
+
 void try_other_signs(const ProbedChain *probed, const Question *question, Probe *probe) {
+    Error slope;
     const Change changes[] = {
-        {"radar", "sweep", probe->plan->radar.sweep == SWEEP_UP ? "\"down\"" : "\"up\"",
-         "the echo sweeps the other way"},
+        other_sweep_of(&probe->plan->radar, &slope),
         {"input", "conjugate", other_flag(probed->chain, "conjugate"),
          "the echo's sweep and Doppler are both reversed, as when I and Q are swapped"},
         {"input", "invert_doppler", other_flag(probed->chain, "invert_doppler"),

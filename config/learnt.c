@@ -7,8 +7,8 @@
 #define PRF_TOLERANCE 0.002
 
 static const char *const radar_keys[] = {
-    "carrier_hz",    "sample_rate_hz",    "bandwidth_hz",        "pulse_width_s",           "sweep",
-    "beamwidth_deg", "element_spacing_m", "element_positions_m", "transmitter_positions_m", NULL};
+    "carrier_hz",        "sample_rate_hz", "bandwidth_hz",        "pulse_width_s",           "sweep", "beamwidth_deg",
+    "element_spacing_m", "slope_hz_per_s", "element_positions_m", "transmitter_positions_m", NULL};
 static const char *const input_keys[] = {"scale",   "conjugate",           "invert_doppler",
                                          "swap_iq", "frequency_offset_hz", NULL};
 

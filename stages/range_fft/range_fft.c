@@ -69,12 +69,26 @@ static Status plan_ranges(Stage *stage, Error *error) {
     DESCRIBE(stage, "%zu %ssamples to %zu bins of %.4g m, sweeping %+.4g MHz/us%s, window %s", in->columns.length,
              in->real_samples ? "real " : "", self->bins, step_m, slope_hz_per_s / 1e12,
              self->alternates ? " and back" : "", window_names[self->window.window]);
-    double sweep_samples = radar->pulse_width_s * radar->sample_rate_hz;
+    return OK;
+}
+
+static void warn_of_sweeps(Stage *stage) {
+    const RangeFft *self = stage->settings;
+    const Cube *in = &stage->in[0]->cube;
+    const CpiRun *file = cube_cpi_run(in, 0);
+    double sweep_samples = stage->radar->pulse_width_s * stage->radar->sample_rate_hz;
+    bool has_odd_frames = file && file->record_cpis == 1 && fmod(file->record_pulses, 2) == 1;
     if ((double)in->columns.length > sweep_samples + 1)
         snprintf(stage->warning, sizeof stage->warning,
                  "a row has %zu samples, but the sweep lasts only %.6g; input.gate_samples leaves out the rest",
                  in->columns.length, sweep_samples);
-    return OK;
+    else if (self->alternates && has_odd_frames && !(stage->radar->cpi_period_s > 0))
+        snprintf(stage->warning, sizeof stage->warning,
+                 "a frame has an odd number of sweeps, so any next one in its file is taken to start the other way; if "
+                 "each starts anew, give radar.cpi_period_s");
+    else if (self->alternates && self->window.window == WINDOW_NONE)
+        snprintf(stage->warning, sizeof stage->warning,
+                 "without a window, a triangle gives a mover a second plot, half the PRF away");
 }
 
 static Status design_weights(Stage *stage, Pool *pool, Error *error) {
@@ -140,6 +154,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
         TRY(plan_mean_removal(stage, pool, error));
     if (self->alternates)
         TRY(triangle_align(stage, pool, error));
+    warn_of_sweeps(stage);
     return describe_noise(stage, pool, error);
 }
 

@@ -100,6 +100,7 @@ def test_cpis_that_start_on_a_falling_sweep(run, path):
 def test_frames_of_an_odd_length_run_on_unless_there_are_gaps(run):
     samples = beats([(12, 0, 10)], [1, -1], rows=62).reshape(2, 31, 64)
     assert_found(run(samples, TRIANGLE), [(12, 0)] * 2)
+    assert "if each starts anew, give radar.cpi_period_s" in run.said
     assert_found(run(samples[[0, 0]], TRIANGLE | {"cpi_period_s": 0.1}), [(12, 0)] * 2)
 
 
