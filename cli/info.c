@@ -86,6 +86,13 @@ static Status print_all_samples(const Capture *capture, SampleForm form, AxisHin
     return failed ? FAILED : OK;
 }
 
+static bool says_triangle(const cJSON *config, const Capture *capture) {
+    const cJSON *sweep = json_get(json_get(config, "radar"), "sweep");
+    for (const cJSON *item = capture->attributes->child; item && !sweep; item = item->next)
+        sweep = strcmp(basename(item->string), "sweep") == 0 ? item : NULL;
+    return cJSON_IsString(sweep) && strcmp(sweep->valuestring, "triangle") == 0;
+}
+
 static Status info(Call *call, Error *error) {
     InputSettings input;
     Capture *capture;
@@ -106,7 +113,7 @@ static Status info(Call *call, Error *error) {
     Radar radar = {0};
     Error unlisted; // stations that cannot be read are no reason not to look at the samples
     bool has_stations = passive_take_stations(capture->path, capture->file, &radar, call->pool, &unlisted) == OK;
-    AxisHints hints = {input.framing.axes, has_stations ? radar_stations(&radar) : 0};
+    AxisHints hints = {input.framing.axes, has_stations ? radar_stations(&radar) : 0, says_triangle(config, capture)};
     if (!is_result_file(capture->path))
         print_timing(config, capture->path);
     SampleNames names = input_sample_names(&input);

@@ -91,13 +91,14 @@ static Status plan_mode(const PlanContext *self, double prf_hz, Cube recorded, P
     const cJSON *config = self->config;
     Radar radar = radar_in_mode(self->radar, prf_hz);
     Plan *plan;
-    radar_complete_sweep(&radar, (double)recorded.columns.length / radar.sample_rate_hz);
+    unsigned traits = chain_traits(config, self->registry);
+    double sampled_s = (double)recorded.columns.length / radar.sample_rate_hz;
+    radar_complete_sweep(&radar, traits & TRAIT_DECHIRPED ? sampled_s : NAN);
     TRY(radar_check(&radar, error));
     TRY(check_period(&radar, &recorded, error));
     cJSON_AddNumberToObject(resolved, "version", CONFIG_VERSION);
     params_write(radar_params, self->radar, cJSON_AddObjectToObject(resolved, "radar"));
     params_write(input_params, self->input, cJSON_AddObjectToObject(resolved, "input"));
-    unsigned traits = chain_traits(config, self->registry);
     if (traits & TRAIT_TIME_IS_NOT_RANGE)
         TRY(count_samples(&self->input->framing, &recorded.columns, error));
     TRY_AT(plan_noise(json_get(config, "noise"), &recorded, resolved, pool, error), error, "noise");

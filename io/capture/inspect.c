@@ -189,6 +189,8 @@ Status array_inspect(Array *array, AxisHints hints, Pool *pool, Inspection *insp
     inspection->rms = sqrt(self.power / counted);
     if (self.findings.of[FAULT_CONSTANT].cpis == self.pieces) // a table of constants, and no recording
         self.findings.of[FAULT_CONSTANT] = (FaultTally){0};
+    if (hints.is_triangle)
+        self.findings.of[FAULT_ALTERNATE_SWEEPS] = (FaultTally){0};
     for (SampleFault fault = 0; fault < FAULTS; fault++)
         if (findings_describe(&self.findings, fault, &words))
             TRY(add_sign(inspection, &words, pool, error));

@@ -15,8 +15,9 @@ typedef struct {
 
 // What is known of an array's axes.
 typedef struct {
-    List axes;       // of Roles; may be empty
-    size_t stations; // that its file lists
+    List axes;        // of Roles; may be empty
+    size_t stations;  // that its file lists
+    bool is_triangle; // so that its rows are meant to sweep up and down in turn
 } AxisHints;
 
 // Examines all of a small array, and evenly spaced pieces of a large one.

@@ -1,5 +1,7 @@
 """Scenes of FMCW, transmitters in turn, jammers and real samples, against signals that are mixed here."""
 
+import json
+
 import h5py
 import numpy as np
 import pytest
@@ -109,6 +111,19 @@ def test_the_capture_names_its_axes_and_has_the_truth(tmp_path, simulate):
     with h5py.File(tmp_path / "c.h5") as file:
         assert [axis.label for axis in file["iq"].dims] == ["cpi", "transmitter", "channel", "pulse", "sample"]
         assert file["truth"][...][["angle_deg", "elevation_deg"]].tolist() == [(25, -10)]
+
+
+def test_a_capture_needs_no_settings_to_be_run_and_scored(tmp_path, simulate):
+    radar = FMCW | {"sweep": "triangle", "element_spacing_m": C / 48e9}
+    scene = {"dechirped": True, "real": True, "transmitters": 2, "channels": 2, "pulses": 16, "samples": 96}
+    target = TARGET | {"range_m": 6, "elevation_deg": 0}
+    simulate(radar, **scene, noise_power=1, targets=[target])
+    radarchain("init", tmp_path / "c.h5", "-o", tmp_path / "chain.json")
+    radarchain("run", tmp_path / "chain.json", tmp_path / "c.h5", "-o", tmp_path / "r.h5", "--backend", "cpu")
+    (plot,) = read(tmp_path / "r.h5", "plots")
+    assert plot[["range_m", "range_rate_mps"]].tolist() == pytest.approx((6 - 2.5 * 0.0075, -2.5), abs=0.03)
+    assert plot["angle_deg"] == pytest.approx(25, abs=0.7)
+    assert json.loads(radarchain("score", tmp_path / "r.h5", "--json").stdout)["targets"][0]["pd"] == 1
 
 
 @pytest.mark.parametrize(

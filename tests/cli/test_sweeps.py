@@ -33,7 +33,8 @@ def beats(targets, signs, rows=32, middle=32, samples=64):
 
 
 def codes(samples):
-    return np.round(2048 + 8 * samples.real).astype("<i2")
+    """Of a real ADC that has an offset."""
+    return np.round(8 * samples.real - 700).astype("<i2")
 
 
 @pytest.fixture
@@ -149,6 +150,16 @@ def test_the_advice_for_sweeps_out_of_phase_cures_them(run, form, late, signs):
 def test_a_beat_that_half_the_sweeps_lack_is_reported(run, signs, rate):
     run(beats([(12, rate, 10)], signs), TRIANGLE)
     assert "is in only one of the two" in run.said
+
+
+def test_info_and_init_say_what_to_set_until_it_is(tmp_path):
+    samples, advice = beats([(9, 0.7, 10)], [1, -1]), 'Set radar.sweep to "triangle"'
+    for radar in BOARD, TRIANGLE:
+        capture = write_capture(tmp_path / "c.h5", samples, attributes=radar)
+        init = radarchain("init", capture, "-o", tmp_path / "chain.json", "--force")
+        assert (advice in radarchain("info", capture).stdout) == (advice in init.stdout) == (radar is BOARD)
+    radarchain("run", tmp_path / "chain.json", capture, "-o", tmp_path / "r.h5", *PATHS["cpu"])
+    assert_found(read(tmp_path / "r.h5", "plots"), [(9, 0.7)])
 
 
 @pytest.mark.lengthy
