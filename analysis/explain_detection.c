@@ -48,6 +48,7 @@ static Status find_group(Diagnosis *diagnosis, const Stage *stage, Group *group,
     }
     *group = (Group){plot_map(stage, diagnosis->data[stage->in[PLOTS_POWER]->index], all, room), members, strongest,
                      count, taken};
+    group->map.all_maps = table_rows(diagnosis->data[stage->in[PLOTS_DETECTIONS]->index]);
     return OK;
 }
 
@@ -73,6 +74,14 @@ static void conclude_dropped(const Group *group, const Stage *stage, const Detec
         CONCLUDE(probe, FATE_ROUNDING, stage,
                  "the cell is detected, but holds only rounding error: it is %.0f dB under the strongest of its map",
                  decibels(group->map.strongest / peak->power));
+        return;
+    }
+    if (verdict.sidelobe > 0 && verdict.source.channel != peak->cell.channel) {
+        CONCLUDE(
+            probe, FATE_SIDELOBE, stage,
+            "the cell is detected, but is stronger in the beam at %g degrees, which is channel %d. A target gives a "
+            "plot in its best beam alone",
+            cube_angle_deg(probe->map, verdict.source.channel), verdict.source.channel);
         return;
     }
     CONCLUDE(probe, FATE_SIDELOBE, stage,

@@ -4,6 +4,7 @@
 // those that may be targets. Then each work-item takes a detection near the tile, and adds its sidelobes to those of
 // the list that share its row or column. Sums are in fixed point, so that their order does not matter.
 #pragma once
+#include "kernels/plots_beams.cl"
 #include "kernels/plots_floor.cl"
 
 #define LINES 256
@@ -242,8 +243,8 @@ INLINE void enlist(local Candidates *candidates, Candidate candidate) {
 // Gives each detection its clearance, and marks the groups that hold a target besides their peak.
 KERNEL plots_resolve(global const TableHeader *table, MapShape shape, uint doppler_reach, global const float *power,
                      ResolveRule rule, global const float *range_bounds, global const float *row_bounds,
-                     global const float *row_gains, global const Zone *zones, uint map_zones, global uint *links,
-                     global Group *groups) {
+                     global const float *leakage, global const float *row_gains, global const Zone *zones,
+                     uint map_zones, global uint *links, global Group *groups) {
     local float valleys[RESOLVE_TILE][8];
     local Candidates candidates;
     Maps maps = {power, {range_bounds, row_bounds}, shape, rule};
@@ -293,6 +294,7 @@ KERNEL plots_resolve(global const TableHeader *table, MapShape shape, uint doppl
             uint i = candidates.items[c].index;
             float clearance =
                 fmin(valleys[i - first][0], sidelobe_clearance(candidates.items[c], all.rows[i].threshold));
+            clearance = fmin(clearance, beam_clearance(&all, power, leakage, i));
             groups[i].clearance = clearance;
             if (clearance > 0 && !candidates.items[c].leads)
                 atomic_or(&groups[find_root(links, run_of(&all, i).leader)].is_split, 1);

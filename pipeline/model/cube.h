@@ -43,6 +43,9 @@ typedef struct {
     const int *held;          // the numbers of those, ascending; NULL for 0, 1 and so on
     const double *angles_deg; // of beams, by number; NULL if they have none
     double gain;              // by which the maker has scaled the RMS of independent noise
+    // NULL, or count x count: the amplitude that a target can have in the row's beam, as a share of that in the
+    // column's. `plots` then reports it in its best beam alone.
+    const float *leakage;
 } ChannelSet;
 
 // Where the channels are in a linear array: channel number t x receivers + r is receiver r's echo of transmitter t,

@@ -206,6 +206,7 @@ static Status run(void *state, const Job *job, Error *error) {
         if (!in_map.count)
             continue;
         PlotMap map = plot_map(job->stage, power + m * cube_map_cells(self->cube), in_map, self->transposed);
+        map.all_maps = detections;
         found += describe_map(self, &map, (Plot *)TABLE_ROWS(out) + found);
     }
     out->found = out->count = (unsigned)found;

@@ -10,7 +10,7 @@ enum { OWN_LOCAL_WORDS = 5 }; // that plots_describe takes for each work-item, b
 typedef struct {
     size_t detections; // at most
     cl_mem links, groups, tile_counts, peaks, zones;
-    cl_mem lattice, row_gains, bounds[MAP_AXES];
+    cl_mem lattice, row_gains, bounds[MAP_AXES], leakage;
     size_t row_bitmap_bytes;
     Kernel join, resolve, pool, blank, describe;
 } State;
@@ -30,6 +30,9 @@ static Status upload_rules(State *self, const Setup *setup, Error *error) {
         TRY(device_buffer(device, envelope_size(&envelope->shape) * sizeof(float), envelope->bounds, pool,
                           &self->bounds[axis], error));
     }
+    size_t beams = detections->cube.channels;
+    if (settings->leakage)
+        TRY(device_buffer(device, beams * beams * sizeof(float), settings->leakage, pool, &self->leakage, error));
     TRY(device_buffer(device, FLOOR_SAMPLES * sizeof(FloorSample), settings->lattice, pool, &self->lattice, error));
     return device_buffer(device, detections->cube.rows.length * sizeof(float), detections->detector.row_gains, pool,
                          &self->row_gains, error);
@@ -82,8 +85,8 @@ static Status run(void *state, const Job *job, Error *error) {
         TRY(LAUNCH(queue, &self->resolve,
                    min_size(divide_up(self->detections, RESOLVE_TILE), self->resolve.resident_groups), error,
                    detections, STRUCT(shape), doppler_reach, power, STRUCT(settings->rule),
-                   BUFFER(self->bounds[ALONG_RANGE]), BUFFER(self->bounds[ALONG_ROWS]), row_gains, zones,
-                   UINT(settings->floor.zones), BUFFER(self->links), BUFFER(self->groups)));
+                   BUFFER(self->bounds[ALONG_RANGE]), BUFFER(self->bounds[ALONG_ROWS]), BUFFER(self->leakage),
+                   row_gains, zones, UINT(settings->floor.zones), BUFFER(self->links), BUFFER(self->groups)));
     TRY(LAUNCH(queue, &self->pool, groups, error, detections, STRUCT(shape), doppler_reach, power, min_cells, FOREST,
                BUFFER(self->peaks)));
     if (!isnan(settings->blanking_db))

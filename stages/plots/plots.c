@@ -48,6 +48,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     }
     TRY(point_response(stage->in[PLOTS_POWER], pool, &self->response, error));
     self->rule = resolve_rule(self, stage->in[PLOTS_DETECTIONS]);
+    self->leakage = cube->channels == cube->channel_set.count ? cube->channel_set.leakage : NULL;
     if (cube->rows.wraps && (stage->chain_traits & TRAIT_READS_CLUTTER))
         self->clutter = clutter_rule(cube);
     TRY(floor_plan(self, stage->in[PLOTS_DETECTIONS], pool, error));

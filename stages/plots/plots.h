@@ -13,6 +13,7 @@ typedef struct {
 
     PointResponse response;
     ResolveRule rule;
+    const float *leakage; // between beams, as in ChannelSet; NULL if maps are taken one by one
     FloorRule floor;
     FloorSample *lattice;
     BlankingRule blanking;
@@ -35,6 +36,7 @@ typedef struct {
     const float *power;
     Rows detections;
     Rows transposed; // the same, sorted by row, with their two bins exchanged
+    Rows all_maps;   // the detections of every map, for those of the other beams
     float floors[MAX_ZONES], highest_floor, strongest;
 } PlotMap;
 
@@ -59,7 +61,7 @@ typedef struct {
     float clearance; // the share by which the peak's amplitude passes as a target's, or 0 if it does not
     bool is_rounding;
     float sidelobe; // the largest that a stronger peak can have put there, in amplitude
-    Cell source;    // that peak
+    Cell source;    // that peak, which may be in another beam
 } Verdict;
 
 ResolveRule resolve_rule(const Plots *self, const Value *detections);

@@ -185,6 +185,25 @@ static void add_unwatched(const PlotMap *map, const Detection *peak, int axis, S
     }
 }
 
+// A target shows at the same cell of other beams than its own. Only a detection there counts, so that clutter in one
+// beam hides nothing in the next.
+static Verdict judge_beams(const PlotMap *map, const Detection *peak) {
+    const float *leakage = map->settings->leakage;
+    int beams = (int)map->cube->channels;
+    Verdict verdict = {INFINITY};
+    for (Cell cell = {peak->cell.cpi, 0, peak->cell.range_bin, peak->cell.doppler_bin}; leakage && cell.channel < beams;
+         cell.channel++) {
+        Rows rival = rows_between(map->all_maps, &detection_table, cell, cell);
+        if (!rival.count || cell.channel == peak->cell.channel)
+            continue;
+        float leaked =
+            leakage[peak->cell.channel * beams + cell.channel] * sqrtf(((const Detection *)rival.rows)->power);
+        if (leaked > verdict.sidelobe && leaked >= LEAST_SIDELOBE * sqrtf(peak->power))
+            verdict = (Verdict){fmaxf(1 - leaked / sqrtf(peak->power), 0), .sidelobe = leaked, .source = cell};
+    }
+    return verdict;
+}
+
 Verdict resolve_peak(const PlotMap *map, const Detection *peak, bool leads_group) {
     const ResolveRule *rule = &map->settings->rule;
     float clearance = INFINITY;
@@ -209,7 +228,8 @@ Verdict resolve_peak(const PlotMap *map, const Detection *peak, bool leads_group
     Verdict verdict = sidelobes.masked.sidelobe > summed ? sidelobes.masked : sidelobes.largest;
     float explained = fmaxf(summed, verdict.sidelobe) + NOISE_MARGIN * sqrtf(peak->threshold);
     verdict.clearance = fmaxf(fminf(clearance, 1 - explained / sqrtf(peak->power)), 0);
-    return verdict;
+    Verdict across_beams = judge_beams(map, peak);
+    return across_beams.clearance < verdict.clearance ? across_beams : verdict;
 }
 
 const Detection *resolve_summit(const PlotMap *map, const Detection *detection) {

@@ -158,7 +158,7 @@ static Status steer(Stage *stage, Pool *pool, Error *warning, Error *error) {
                 *next++ = (float complex)(taper[c] * array_steering(&array, c, look, doppler_hz));
         }
     }
-    return OK;
+    return stap_plan_leakage(stage, &array, in->rows.origin, pool, error);
 }
 
 // Whatever made the channels' noise alike is cancelled, which leaves white noise in beams that overlap as fixed ones
@@ -196,12 +196,12 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     TRY(plan_training(stage, error));
     describe(stage);
     find_dead_channels(stage);
+    stage_form_channels(stage, self->rule.beams, self->angles_deg.items);
     TRY(steer(stage, pool, &warning, error));
     if (self->neighbours)
         TRY(stap_plan_neighbours(stage, pool, error));
     warn_of_training(stage, &warning);
     snprintf(stage->warning, sizeof stage->warning, "%.*s", (int)sizeof stage->warning - 1, warning.message);
-    stage_form_channels(stage, self->rule.beams, self->angles_deg.items);
     return plan_noise(stage, pool, error);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/stap_rule.h"
+#include "pipeline/model/antenna_array.h"
 #include "pipeline/model/stage.h"
 #include "stages/window.h"
 
@@ -24,6 +25,9 @@ static inline size_t stap_parts(const Stap *stap) {
 
 // Fills in `decorrelation`.
 Status stap_plan_neighbours(const Stage *stage, Pool *pool, Error *error);
+
+// Gives the output its ChannelSet's `leakage`, from the steering of the first row, which is at `doppler_hz`.
+Status stap_plan_leakage(const Stage *stage, const AntennaArray *array, double doppler_hz, Pool *pool, Error *error);
 
 extern const StageType stap_stage;
 extern const Implementation stap_cpu, stap_opencl;

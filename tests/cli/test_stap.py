@@ -133,14 +133,25 @@ def test_degenerate_data_keep_their_target(tmp_path, fault, path):
 
 @pytest.mark.parametrize("path", ["cpu", "fused"])
 def test_each_target_is_one_plot_with_its_beams_angle(tmp_path, path):
-    targets = [(100, -4, -20, 24), (250, 3, 15, 60), (380, 6, 15, 26)]
-    samples = background(SHAPE, [(50, 55)]) + sum(echo(SHAPE, *target) for target in targets)
-    plots = read(run(tmp_path, samples, [COMPRESS, MTD, stap([-20, 15]), *DETECT], *PATHS[path]), "plots")
-    (sidelobe,) = plots[(plots["angle_deg"] == -20) & (plots["range_bin"] == 250)]  # which a fixed beam has too
-    assert sidelobe["snr_db"] < 60 - 25
-    for plot, (*place, snr_db) in zip(plots[plots["power"] != sidelobe["power"]], targets, strict=True):
-        assert [plot["range_bin"], plot["doppler_bin"], plot["angle_deg"]] == place
-        assert plot["snr_db"] == pytest.approx(snr_db - 1.5, abs=1.5)
+    """Two share a cell, one is between beams, and one shares its cell with far stronger clutter in another beam."""
+    targets = [(60, -5, -28, 26), (100, -2, -14, 27), (100, -2, 28, 26), (250, 3, 19, 60), (380, 6, 14, 26)]
+    clutter = (
+        steering(0, 8)[:, None, None] * np.exp(-2j * np.pi * 5 / 16 * np.arange(16))[:, None] * noise(500, seed=4)
+    )
+    samples = background(SHAPE, [(55, 55)]) + 20 * clutter + sum(echo(SHAPE, *target) for target in targets)
+    stages = [COMPRESS, MTD, stap([-28, -14, 0, 14, 28]), *DETECT]
+    plots = np.sort(read(run(tmp_path, samples, stages, *PATHS[path]), "plots"), order=["range_bin", "angle_deg"])
+    assert plots[["range_bin", "doppler_bin"]].tolist() == [target[:2] for target in targets]
+    assert plots["angle_deg"].tolist() == [-28, -14, 28, 14, 14]
+    gains = np.array(
+        [np.vdot(steering(p["angle_deg"], 8), steering(t[2], 8)) / 8 for p, t in zip(plots, targets, strict=True)]
+    )
+    expected_db = np.array(targets)[:, 3] + decibels(np.abs(gains) ** 2) - 1.5  # the window's loss
+    assert plots["snr_db"] == pytest.approx(expected_db, abs=1.5)
+    lost = radarchain(
+        "probe", *files(tmp_path, samples, stages), "--range-bin", 250, "--doppler-bin", 3, "--channel", 4
+    )
+    assert "is stronger in the beam at 14 degrees" in lost.stdout
 
 
 def test_results_do_not_depend_on_the_batch_and_the_tools_follow_them(tmp_path):
@@ -256,7 +267,7 @@ def test_init_cancels_a_jammer_and_probe_names_one_that_is_left(tmp_path):
     assert "as from a jammer, 49 dB over the noise in a beam. The stage stap" in lost
     assert "49 dB over the noise in a beam, so the chain" in radarchain("init", capture, "-o", chain, "--force").stdout
     radarchain("run", chain, capture, "-o", tmp_path / "result.h5", *CPU)
-    plot = max(read(tmp_path / "result.h5", "plots"), key=lambda plot: plot["power"])
+    (plot,) = read(tmp_path / "result.h5", "plots")
     assert (plot["range_bin"], plot["angle_deg"]) == (200, pytest.approx(13, abs=1))
 
 
