@@ -90,7 +90,8 @@ static bool says_triangle(const cJSON *config, const Capture *capture) {
     const cJSON *sweep = json_get(json_get(config, "radar"), "sweep");
     for (const cJSON *item = capture->attributes->child; item && !sweep; item = item->next)
         sweep = strcmp(basename(item->string), "sweep") == 0 ? item : NULL;
-    return cJSON_IsString(sweep) && strcmp(sweep->valuestring, "triangle") == 0;
+    const char *name = cJSON_GetStringValue(sweep);
+    return name && strcmp(name, "triangle") == 0;
 }
 
 static Status info(Call *call, Error *error) {

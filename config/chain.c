@@ -73,19 +73,6 @@ static Status check_period(const Radar *radar, const Cube *recorded, Error *erro
     return OK;
 }
 
-// A triangle's rows must show where their ramps cross, and which of them rise.
-static Status check_triangle(const Radar *radar, const Framing *framing, const ModeShapes *shapes, Error *error) {
-    if (radar->sweep != SWEEP_TRIANGLE)
-        return OK;
-    if (framing->gate_samples.count && isnan(radar->pulse_width_s) && isnan(radar->bandwidth_hz))
-        return FAIL(error, "input.gate_samples: with a triangle, needs radar.pulse_width_s, the length of one ramp");
-    for (size_t m = 1; m < shapes->count && !(radar->cpi_period_s > 0); m++)
-        if (shapes->items[m].pulses != shapes->items->pulses && (shapes->items[m].pulses | shapes->items->pulses) % 2)
-            return FAIL(error,
-                        "radar.sweep: where a triangle's CPIs differ in length, each needs an even number of sweeps");
-    return OK;
-}
-
 static Status plan_mode(const PlanContext *self, double prf_hz, Cube recorded, Pool *pool, Mode *mode, cJSON *resolved,
                         Error *error) {
     const cJSON *config = self->config;
@@ -130,7 +117,7 @@ static void keep_common_settings(cJSON *stages, const cJSON *others) {
 // `recorded` has a CPI of each mode. The chain's modes have their sources already, if they are to be planned with any.
 static Status plan_modes(const PlanContext *self, const ModeShapes *shapes, const Cube *recorded, Pool *pool,
                          Chain *chain, Error *error) {
-    TRY(check_triangle(self->radar, &self->input->framing, shapes, error));
+    TRY(modes_check_triangle(shapes, self->radar, error));
     chain->mode_count = shapes->count;
     chain->radar = *self->radar;
     chain->pulse_cycle = self->input->framing.pulse_cycle;

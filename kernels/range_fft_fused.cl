@@ -22,19 +22,14 @@ INLINE cfloat stored_sample(global const void *in, uint i, int type, Codes codes
                     codes.q_sign * integer_value(pair.y, codes.flipped_bits, codes.unused_bits));
 }
 
-#define RANGE_ARGUMENTS                                                                                                \
-    global const void *restrict in, global cfloat *restrict out, SweepBatch batch,                                     \
-        global const float *restrict window, global const cfloat *restrict twiddles,                                   \
-        global const cfloat *restrict leakage, global const cfloat *restrict alignment, uint flipped_bits,             \
-        uint unused_bits, uint swap_iq, float q_sign
-
 // Items past the last sweep repeat it, since all must reach the barriers.
-INLINE void transform_sweeps(RANGE_ARGUMENTS, int type, local cfloat *shared) {
+INLINE void transform_sweeps(global const void *in, global cfloat *out, SweepBatch batch, global const float *window,
+                             global const cfloat *twiddles, global const cfloat *leakage,
+                             global const cfloat *alignment, Codes codes, int type, local cfloat *shared) {
     uint item = get_local_id(0) % FFT_ITEMS, own = get_local_id(0) / FFT_ITEMS;
     uint wanted = batch.first + get_group_id(0) * GROUP_SWEEPS + own, sweep = min(wanted, batch.end - 1);
     uint start = sweep * batch.samples;
     bool falls = sweep_falls(batch, sweep);
-    Codes codes = {flipped_bits, unused_bits, swap_iq, q_sign};
     cfloat v[FFT_POINTS];
     cfloat offset = batch.remove_mean ? stored_sample(in, start + batch.samples / 2, type, codes) : (cfloat)0;
     UNROLL for (int k = 0; k < FFT_POINTS; k++) {
@@ -57,10 +52,14 @@ INLINE void transform_sweeps(RANGE_ARGUMENTS, int type, local cfloat *shared) {
 }
 
 #define RANGE_KERNEL(name, type)                                                                                       \
-    KERNEL_OF(FFT_ITEMS *GROUP_SWEEPS) name(RANGE_ARGUMENTS) {                                                         \
+    KERNEL_OF(FFT_ITEMS *GROUP_SWEEPS)                                                                                 \
+    name(global const void *restrict in, global cfloat *restrict out, SweepBatch batch,                                \
+         global const float *restrict window, global const cfloat *restrict twiddles,                                  \
+         global const cfloat *restrict leakage, global const cfloat *restrict alignment, uint flipped_bits,            \
+         uint unused_bits, uint swap_iq, float q_sign) {                                                               \
         local cfloat shared[GROUP_SWEEPS * FFT_LOCAL_POINTS];                                                          \
-        transform_sweeps(in, out, batch, window, twiddles, leakage, alignment, flipped_bits, unused_bits, swap_iq,     \
-                         q_sign, type, shared);                                                                        \
+        Codes codes = {flipped_bits, unused_bits, swap_iq, q_sign};                                                    \
+        transform_sweeps(in, out, batch, window, twiddles, leakage, alignment, codes, type, shared);                   \
     }
 
 RANGE_KERNEL(range_fft_of_floats, COMPLEX64)

@@ -80,6 +80,14 @@ Status modes_of_cycle(const Radar *radar, List pulse_cycle, size_t pulses, Pool 
     return modes_assign(cpis, count, false, modes, error);
 }
 
+Status modes_check_triangle(const ModeShapes *modes, const Radar *radar, Error *error) {
+    for (size_t m = 1; m < modes->count && radar->sweep == SWEEP_TRIANGLE && !(radar->cpi_period_s > 0); m++)
+        if (modes->items[m].pulses != modes->items->pulses && (modes->items[m].pulses | modes->items->pulses) % 2)
+            return FAIL(error,
+                        "radar.sweep: where a triangle's CPIs differ in length, each needs an even number of sweeps");
+    return OK;
+}
+
 Status modes_select(Cpis listed, Numbering numbers, size_t mode, Pool *pool, Numbering *selected, Error *error) {
     Vector kept = {0};
     *selected = numbers;

@@ -4,6 +4,8 @@
 
 extern const char range_fft_fused_cl[];
 
+enum { LARGEST_SIZE = 4096 };
+
 typedef struct {
     const Stage *stage; // range_fft's
     SweepTables tables;
@@ -30,8 +32,8 @@ Status range_fft_fused_fits(const Stage *stages, size_t count, const DeviceLimit
     size_t size = ((const RangeFft *)stages[count - 1].settings)->fft_size;
     if (!kernel_name(stages))
         return FAIL(why_not, "only plain 16-bit samples are unpacked in the same kernel");
-    if (size < 2 || size != power_of_two(size) || group_fft_lanes(size, limits) == 0)
-        return FAIL(why_not, "an FFT of %zu points does not suit a work-group", size);
+    if (size < 2 || size > LARGEST_SIZE || group_fft_lanes(size, limits) == 0)
+        return FAIL(why_not, "an FFT of %zu points has a prime factor above 31, or does not suit a work-group", size);
     return OK;
 }
 

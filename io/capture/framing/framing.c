@@ -89,6 +89,9 @@ Status framing_check(const Framing *framing, Radar *radar, Error *error) {
     TRY_AT(check_ends(&framing->range_gate_m, error), error, ".range_gate_m: ");
     if (framing->range_gate_m.count && framing->gate_samples.count)
         return FAIL(error, ".range_gate_m: give either that or gate_samples");
+    if (framing->gate_samples.count && radar->sweep == SWEEP_TRIANGLE && isnan(radar->pulse_width_s) &&
+        isnan(radar->bandwidth_hz))
+        return FAIL(error, ".gate_samples: with a triangle, needs radar.pulse_width_s, the length of one ramp");
     if (framing->range_gate_m.count)
         TRY_AT(RADAR_REQUIRE(radar, sample_rate_hz, error), error, ".range_gate_m: ");
     return OK;

@@ -81,7 +81,7 @@ static const Case all[] = {
      .input = "'swap_iq': true, 'conjugate': true, 'unsigned_codes': 'twos_complement', 'code_bits': 12",
      .element = ELEMENT_INT16},
     {RANGE_FFT("'window': 'hamming'"), 2, 1, {1, 3, 23}, 23, .sweep = "down", .element = ELEMENT_REAL_FLOAT32},
-    {RANGE_FFT("'mean': 'remove'"), 1, 1, {1, 5, 1024}, 1024, .skip_general = true},
+    {RANGE_FFT("'mean': 'remove'"), 1, 1, {1, 5, 600}, 600, .skip_general = true},
     {RANGE_FFT("'window': 'none'"), 1, 1, {1, 3, 1}, 1, .skip_general = true},
     {RANGE_FFT("'window': 'kaiser'"), 1, 1, {1, 2, 1009}, 1009, .skip_general = true},
 };
