@@ -76,7 +76,7 @@ WIDE_VECTORS static void make_bounds(const float *power, CfarRow own, const floa
 #pragma omp simd
     for (int c = 0; c < count; c++) {
         Key bound = key_of(power[c] * share / factors[c] + FLT_MIN);
-        bounds[c] = bound < 0 ? 0 : bound;
+        bounds[c] = (Key)(bound < 0 ? 0 : bound);
     }
 }
 
@@ -109,7 +109,7 @@ WIDE_VECTORS static int count_blocks(const Screen *self) {
                     over[c] = (Key)(over[c] + ((self->training[slot] + first)[c] > (self->bounds + first)[c]));
             fewest = INT16_MAX;
             for (int c = 0; c < COUNTED; c++)
-                fewest = over[c] < fewest ? over[c] : fewest;
+                fewest = (Key)(over[c] < fewest ? over[c] : fewest);
         }
         for (int c = 0; fewest <= spare && c < COUNTED && first + c < self->tested; c++)
             if (over[c] <= spare)

@@ -66,7 +66,7 @@ WIDE_VECTORS static void write_rows(const State *self, char *out, size_t row_byt
                 if (square)
                     ((float *)out)[c] = LANES_POWER(*z)[lane];
                 else
-                    ((float complex *)out)[c] = CMPLXF(z->real[lane], z->imaginary[lane]);
+                    ((float *)out)[2 * c] = z->real[lane], ((float *)out)[2 * c + 1] = z->imaginary[lane];
         } else if (square) {
             *(Lanes *)out = LANES_POWER(*z);
         } else {

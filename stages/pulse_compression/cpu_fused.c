@@ -73,7 +73,7 @@ WIDE_VECTORS static void scatter(const ComplexLanes *block, size_t count, float 
     }
     for (; n < count; n++)
         for (size_t r = 0; r < rows; r++)
-            out[r * pitch + n] = CMPLXF(block[n].real[r], block[n].imaginary[r]);
+            memcpy(&out[r * pitch + n], (float[]){block[n].real[r], block[n].imaginary[r]}, sizeof *out);
 }
 
 // The input for the outputs from `first` on, with zeros beyond either end of the rows.
