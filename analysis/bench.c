@@ -38,8 +38,16 @@ Status workload_config(const Workload *workload, Pool *pool, const char **config
                        workload->doppler_bins);
 }
 
+// Simulating every map would take far longer than all that is timed. So one map's echoes and one map's noise are
+// simulated, and each map is those echoes in that noise, rotated by an amount of its own.
+typedef struct {
+    Target targets[TARGETS];
+    Scene scene;
+    float complex *echoes, *noise;
+} Signals;
+
 // Targets are spread evenly in range, and over the half of the Doppler band that is farthest from the clutter notch.
-static void lay_out_scene(const Plan *plan, size_t cpis, Target *targets, Scene *scene) {
+static void lay_out_scene(const Plan *plan, Target *targets, Scene *scene) {
     const Radar *radar = &plan->radar;
     const Cube *input = &plan->values[0].cube, *map = &plan_newest(plan, QUANTITY_POWER)->cube;
     double gain_db = decibels(radar->pulse_width_s * radar->sample_rate_hz * (double)input->rows.length);
@@ -48,12 +56,47 @@ static void lay_out_scene(const Plan *plan, size_t cpis, Target *targets, Scene 
         targets[t] = (Target){axis_position(&map->columns, (t + 0.5) / TARGETS * (double)map->whole_columns),
                               radar_range_rate_mps(radar, doppler_hz), PEAK_SNR_DB - gain_db};
     }
-    *scene = (Scene){*radar, cpis, input->channels, input->rows.length, input->columns.length, 1, 1, targets, TARGETS};
+    *scene = (Scene){*radar, 1, 1, input->rows.length, input->columns.length, 1, 0, targets, TARGETS, .restart = true};
+}
+
+static Status simulate_map(const Scene *scene, Pool *pool, float complex **map, Error *error) {
+    SCOPED Pool scratch = {0};
+    Source *source;
+    TRY(NEW(*map, scene->pulses * scene->samples, pool, error));
+    TRY(scene_source(scene, &scratch, &source, error));
+    return source_read(source, 0, 1, *map, error);
+}
+
+static Status signals_create(const Plan *plan, Pool *pool, Signals *self, Error *error) {
+    lay_out_scene(plan, self->targets, &self->scene);
+    Scene empty = self->scene;
+    empty.noise_power = 1;
+    empty.target_count = 0;
+    TRY(simulate_map(&self->scene, pool, &self->echoes, error));
+    return simulate_map(&empty, pool, &self->noise, error);
+}
+
+// Fills the executor's next batch with the CPIs from `first` on.
+static void signals_fill(const Signals *self, Executor *executor, size_t first) {
+    const Schedule *schedule = executor_schedule(executor);
+    const Plan *plan = schedule->plan;
+    const Cube *cube = &plan->values[0].cube;
+    float complex *maps = executor_input(executor, plan->values);
+    size_t cells = cube_map_cells(cube);
+    for (size_t c = 0; c < schedule->batch_cpis; c++)
+        executor_next_cpis(executor)[c] = cpi_describe((Cpis){0}, cube, &plan->radar, (int)(first + c));
+#pragma omp parallel for
+    for (size_t map = 0; map < schedule->batch_cpis * cube->channels; map++) {
+        size_t turn = (size_t)(fmod((double)(first * cube->channels + map) * M_SQRT2, 1) * (double)cells);
+        for (size_t n = 0; n < cells; n++)
+            maps[map * cells + n] = self->echoes[n] + self->noise[n < turn ? n + cells - turn : n - turn];
+    }
 }
 
 static Status check_targets(const Scene *scene, const Value *value, const Batch *batch, Error *error) {
-    for (size_t map = 0; map < batch->cpis * scene->channels; map++) {
-        int cpi = batch->cpi[map / scene->channels].number, channel = (int)(map % scene->channels);
+    size_t channels = batch->schedule->plan->values[0].cube.channels;
+    for (size_t map = 0; map < batch->cpis * channels; map++) {
+        int cpi = batch->cpi[map / channels].number, channel = (int)(map % channels);
         for (size_t t = 0; t < scene->target_count; t++) {
             Truth truth = scene_truth(scene, (size_t)cpi, t);
             bool found = false;
@@ -107,10 +150,9 @@ static Status check_power(const Plan *plan, Request request, Device *device, con
     return difference.failed ? FAIL(error, "power differs from the CPU twins' by %.2g", difference.rms_error) : OK;
 }
 
-// An executor whose every slot has its own CPIs of one scene, and has run them.
+// An executor whose every slot has its own CPIs, and has run them.
 typedef struct {
-    Target targets[TARGETS];
-    Scene scene;
+    const Signals *signals;
     const Schedule *schedule;
     Executor *executor;
     OrderedStages *ordered;
@@ -119,14 +161,11 @@ typedef struct {
 
 static Status load(const Schedule *schedule, Device *device, bool timed, Pool *pool, Resident *self, Error *error) {
     const Plan *plan = schedule->plan;
-    Source *source;
     self->schedule = schedule;
-    lay_out_scene(plan, schedule->slots * schedule->batch_cpis, self->targets, &self->scene);
-    TRY(scene_source(&self->scene, pool, &source, error));
     TRY(executor_create(schedule, device, timed, pool, &self->executor, error));
     TRY(ordered_create(&(Schedules){{schedule}, 1}, pool, &self->ordered, error));
     for (size_t s = 0; s < schedule->slots; s++) {
-        TRY(executor_read(self->executor, plan->values, source, s * schedule->batch_cpis, schedule->batch_cpis, error));
+        signals_fill(self->signals, self->executor, s * schedule->batch_cpis);
         TRY(executor_submit(self->executor, schedule->batch_cpis, error));
         TRY(executor_collect(self->executor, &self->batches[s], error));
         if (self->batches[s].overflow_count) {
@@ -169,16 +208,16 @@ static Status check(const Resident *self, Pool *pool, Runner *twins, Error *erro
         TRY(runner_run(twins, batch, error));
         batch_label(&twins->batch);
         TRY(check_tables(plan, batch, &twins->batch, error));
-        TRY(check_targets(&self->scene, plan_batch_table(plan, &plot_table), batch, error));
+        TRY(check_targets(&self->signals->scene, plan_batch_table(plan, &plot_table), batch, error));
     }
     return OK;
 }
 
-static Status measure_latency(const Schedule *schedule, Device *device, Pool *pool, Runner *twins,
-                              Measurement *measurement, Error *error) {
+static Status measure_latency(const Signals *signals, const Schedule *schedule, Device *device, Pool *pool,
+                              Runner *twins, Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     const Plan *plan = schedule->plan;
-    Resident resident;
+    Resident resident = {signals};
     double *seconds;
     TRY(NEW(seconds, measurement->repeats, &scratch, error));
     TRY(load(schedule, device, false, &scratch, &resident, error));
@@ -191,7 +230,7 @@ static Status measure_latency(const Schedule *schedule, Device *device, Pool *po
     measurement->fastest_s = seconds[0];
     measurement->detections = table_rows(resident.batches->data[plan_batch_table(plan, &detection_table)->index]).count;
     measurement->plots = table_rows(resident.batches->data[plan_batch_table(plan, &plot_table)->index]).count;
-    measurement->targets = TARGETS * schedule->batch_cpis * resident.scene.channels;
+    measurement->targets = TARGETS * schedule->batch_cpis * plan->values[0].cube.channels;
     return check(&resident, pool, twins, error);
 }
 
@@ -208,9 +247,10 @@ static void add_kernels(const Timeline *timeline, Measurement *measurement) {
     }
 }
 
-static Status profile(const Schedule *schedule, Device *device, Measurement *measurement, Error *error) {
+static Status profile(const Signals *signals, const Schedule *schedule, Device *device, Measurement *measurement,
+                      Error *error) {
     SCOPED Pool scratch = {0};
-    Resident resident;
+    Resident resident = {signals};
     double seconds;
     TRY(load(schedule, device, true, &scratch, &resident, error));
     measurement->pause(true);
@@ -225,11 +265,11 @@ static Status profile(const Schedule *schedule, Device *device, Measurement *mea
 }
 
 // The stream's start and end count, and event timing is on, as it is in a run.
-static Status measure_stream(const Plan *plan, Request request, Device *device, Measurement *measurement,
-                             Error *error) {
+static Status measure_stream(const Signals *signals, const Plan *plan, Request request, Device *device,
+                             Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     Schedule *schedule;
-    Resident resident;
+    Resident resident = {signals};
     Runner twins;
     double seconds;
     request.cpis = INT32_MAX;
@@ -260,6 +300,7 @@ static Status shrink_to_fit(const Plan *plan, Request *request, Error *error) {
 Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memory_cap, size_t cpis, size_t repeats,
                      Pause pause, Pool *pool, Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
+    Signals signals;
     Runner twins;
     Schedule *schedule;
     if (!plan_batch_table(plan, &plot_table))
@@ -277,9 +318,10 @@ Status bench_measure(const Plan *plan, Device *device, bool no_fuse, size_t memo
     TRY(shrink_to_fit(plan, &alone, error));
     TRY(schedule_create(plan, &alone, pool, &schedule, error));
     *measurement = (Measurement){repeats, pause, .timings.schedules = {{schedule}, 1}};
-    TRY(measure_latency(schedule, device, &scratch, &twins, measurement, error));
-    TRY(profile(schedule, device, measurement, error));
+    TRY(signals_create(plan, pool, &signals, error));
+    TRY(measure_latency(&signals, schedule, device, &scratch, &twins, measurement, error));
+    TRY(profile(&signals, schedule, device, measurement, error));
     TRY(check_power(plan, alone, device, &twins.batch, measurement, error));
     pool_release(&scratch);
-    return measure_stream(plan, stream, device, measurement, error);
+    return measure_stream(&signals, plan, stream, device, measurement, error);
 }

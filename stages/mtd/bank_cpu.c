@@ -5,7 +5,8 @@
 // Columns at a time: few enough that their pulses stay in the cache while every filter passes over them.
 enum { BLOCK = 64 };
 
-static void filter_block(const Mtd *mtd, const float complex *in, float complex *out, size_t columns, size_t width) {
+WIDE_VECTORS static void filter_block(const Mtd *mtd, const float complex *in, float complex *out, size_t columns,
+                                      size_t width) {
     for (size_t row = 0; row < mtd->fft_size; row++) {
         const float complex *filter = mtd->bank + row * mtd->pulses;
         float complex sums[BLOCK] = {0};
