@@ -101,3 +101,8 @@ $(WHEEL_TOOLS)/bin/auditwheel: packaging/rules.mk | $(DEPS)
 wheel: $(BUILD)/$(SONAME) $(BUILD)/radarchain-no-mpi $(WHEEL_TOOLS)/bin/auditwheel
 	@rm -rf $(BUILD)/wheel $(BUILD)/setuptools $(BUILD)/radarchain-*.whl
 	@BUILD=$(BUILD) MAKEFLAGS= PATH="$(abspath $(WHEEL_TOOLS))/bin:$$PATH" packaging/make-wheel $(BUILD)/wheel $(BUILD)
+
+# tests/bench/library.py times Python beside this.
+bench-library: $(BUILD)/push-times
+$(BUILD)/push-times: $(BUILD)/tests/bench/push_times.o $(BUILD)/$(SONAME)
+	$(LINK) -Wl,-rpath,'$$ORIGIN'
