@@ -1,11 +1,13 @@
 #include "api/process_state.h"
 
+#include "io/hdf5/hdf5.h"
+
 #include <dlfcn.h>
 #include <gsl/gsl_errno.h>
-#include <hdf5.h>
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void restore_locale(void *callers) {
@@ -40,10 +42,23 @@ static void restore_hdf5_handler(void *thing) {
     H5Eset_auto2(H5E_DEFAULT, callers->function, callers->context);
 }
 
-// Asking HDF5 for its handler also starts it in the usual way, so that it still closes the caller's files at exit.
+static void close_hdf5(void) {
+    if (!hdf5_write_has_failed())
+        H5close();
+}
+
+// HDF5 closes the caller's files at exit, but crashes there after a failed write. Unless it has started already, a
+// handler that knows better takes the place of its own.
+static void take_over_exit(void) {
+    if (H5dont_atexit() >= 0)
+        atexit(close_hdf5);
+}
+
 Status process_use_files(Pool *pool, Error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     hbool_t is_safe = false;
     Hdf5Handler *callers;
+    pthread_once(&once, take_over_exit);
     H5is_library_threadsafe(&is_safe);
     if (!is_safe)
         TRY(lock_planning(pool, error));

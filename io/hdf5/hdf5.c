@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -109,8 +110,20 @@ Status hdf5_create(const char *path, Pool *pool, Hdf5Output **file, Error *error
     TRY(hdf5_hold(H5Pcreate(H5P_FILE_ACCESS), pool, &access, error));
     TRY(hdf5_check(H5Pset_fclose_degree(access, H5F_CLOSE_STRONG), error));
     (*file)->id = H5Fcreate((*file)->output->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    TRY_AT(hdf5_check((*file)->id < 0 ? -1 : 0, error), error, "%s: cannot write: ", path);
+    TRY_AT(hdf5_note_write(hdf5_check((*file)->id < 0 ? -1 : 0, error)), error, "%s: cannot write: ", path);
     return pool_hold(pool, &(*file)->id, release_id, error);
+}
+
+static atomic_bool has_failed_to_write;
+
+Status hdf5_note_write(Status status) {
+    if (status != OK)
+        has_failed_to_write = true;
+    return status;
+}
+
+bool hdf5_write_has_failed(void) {
+    return has_failed_to_write;
 }
 
 Status hdf5_close(Hdf5Output *file, Error *error) {

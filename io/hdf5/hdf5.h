@@ -34,7 +34,11 @@ typedef struct {
 
 Status hdf5_create(const char *path, Pool *pool, Hdf5Output **file, Error *error);
 
-#define TRY_WRITING(call, file, error) TRY_AT(call, error, "%s: cannot write: ", (file)->output->path)
+// Passes the status on, and remembers a failure: HDF5 would then crash if it were closed.
+Status hdf5_note_write(Status status);
+bool hdf5_write_has_failed(void);
+
+#define TRY_WRITING(call, file, error) TRY_AT(hdf5_note_write(call), error, "%s: cannot write: ", (file)->output->path)
 
 // Closes the file, which leaves its output ready to commit.
 Status hdf5_close(Hdf5Output *file, Error *error);

@@ -195,7 +195,7 @@ class Chain:
         cycle = self._input.get("pulses_per_cpi")
         cycle = cycle if isinstance(cycle, list) and cycle else [pulses]
         if self._sample is None:  # the library takes what it measures to start the cycle
-            given = [array] if first_cpi % len(cycle) == 0 else []
+            given: list[Any] = [array] if first_cpi % len(cycle) == 0 else []
         else:
             given = list(self._sample) if isinstance(self._sample, list) else [self._sample]
         parts = [self._as_cpis(part) for part in given]
@@ -218,7 +218,7 @@ class Chain:
     def _plan(self, create: Callable[..., int | None], *arguments: object) -> Handle:
         with self._given as given, Watch(0, False):
             self._chain = Handle(create(given.text, self._options, *arguments))
-        self._chain.layout.functions = given.functions.by_name
+            self._chain.layout.functions = given.functions.by_name
         self._sample, self._standing = None, self._chain.warnings()
         warn("\n".join(self._standing))
         return self._chain

@@ -80,7 +80,7 @@ def view(cube: Cube) -> NDArray[Any]:
     """One CPI in the library's memory."""
     dtype, shape = DTYPES[cube.type], shape_of(cube)
     memory = (ctypes.c_char * (int(np.prod(shape)) * dtype.itemsize)).from_address(cube.data)
-    return np.ndarray(shape, dtype, memory)
+    return np.ndarray(shape, dtype, memoryview(memory))
 
 
 def check_cube(value: NDArray[Any], dtype: np.dtype[Any], shape: tuple[int, ...]) -> None:

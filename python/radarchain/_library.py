@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from ctypes import POINTER, Structure, c_char_p, c_double, c_int, c_int32, c_size_t, c_void_p
+from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 from types import FrameType
@@ -74,10 +75,13 @@ def declare(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
     return function
 
 
-# A wheel's HDF5 is its own. After a failed write it would crash at exit, and it has no plug-ins but those beside it.
+# A wheel's HDF5 has its plug-ins beside it. Naming them starts it, and its exit handler crashes after a failed write.
 if (_plugins := PACKAGE.with_name("radarchain_command") / "hdf5-plugins").is_dir():
     declare("H5dont_atexit", c_int)()
     declare("H5PLprepend", c_int, c_char_p)(os.fsencode(_plugins))
+
+# OpenMP's idle threads would be missing in a forked worker, which would wait for them for ever. 1 is omp_pause_soft.
+os.register_at_fork(before=partial(declare("omp_pause_resource_all", c_int, c_int), 1))
 
 rc_version = declare("rc_version", c_char_p)
 rc_error = declare("rc_error", c_char_p)
@@ -93,7 +97,7 @@ def version() -> str:
 
 def check(value: T) -> T:
     """Passes on what a function has returned, unless that is NULL or -1."""
-    if value is None or value == -1 or (isinstance(value, ctypes._Pointer) and not value):
+    if value is None or value == -1:
         raise Error(decode(rc_error()))
     return value
 

@@ -44,12 +44,14 @@ class StoredCube(BackendArray):
 def labelled(name: str, maps: Maps, cpis: NDArray[np.void], file: Handle | None) -> xr.DataArray:
     """`cpis` is the table of that name, and `file` has the data if `maps` do not."""
     layout = maps.layout
-    times_s = cpis["time_s"][np.searchsorted(cpis["cpi"], maps.cpis)]
+    own_cpis = cpis[np.searchsorted(cpis["cpi"], maps.cpis)]
     coordinates: dict[str, Any] = {
         "cpi": np.array(maps.cpis, np.int32),
         "channel": np.array(layout.channels, np.int32),
-        "time": ("cpi", times_s, {"units": "s"}),
     }
+    if not np.isnan(own_cpis["time_s"]).any():
+        coordinates["time"] = ("cpi", own_cpis["time_s"].copy(), {"units": "s"})
+        coordinates["start_time"] = ("cpi", own_cpis["start_s"].copy(), {"units": "s"})
     for scale in layout.rows, layout.columns:
         coordinates[scale.name] = (scale.name, scale.positions.copy(), {"units": scale.unit})
     if layout.angles_deg:
@@ -64,4 +66,4 @@ def labelled(name: str, maps: Maps, cpis: NDArray[np.void], file: Handle | None)
     else:
         data = np.asarray(maps.data)[: len(maps.cpis)]
     dimensions = ("cpi", "channel", layout.rows.name, layout.columns.name)
-    return xr.DataArray(xr.Variable(dimensions, data), coordinates, name=name, attrs=attributes)
+    return xr.DataArray(data, coordinates, dimensions, name, attributes)

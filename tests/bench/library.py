@@ -67,7 +67,7 @@ def main(backend: Any = "auto", pushes: str = "10000") -> None:
     c_ms, python_ms = ([1e3 * statistics.median(times) for times in side] for side in zip(*rounds, strict=True))
     heading(f"a push with {len(first.plots)} plots, on {first.device}", "median ms", "least", "most")
     for name, medians in ("C", c_ms), ("Python", python_ms):
-        row(name, *(f"{pick(medians):.4f}" for pick in (statistics.median, min, max)))
+        row(name, *(f"{ms:.4f}" for ms in (statistics.median(medians), min(medians), max(medians))))
     ours, theirs = statistics.median(python_ms), statistics.median(c_ms)
     print(f"\nPython takes {ours / theirs - 1:+.1%} of C's time.")
     record("Chain.push from Python, medium", ours, "the C library", theirs)

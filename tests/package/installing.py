@@ -18,6 +18,12 @@ def make(*words):
     return output("make", f"BUILD={os.environ.get('BUILD', 'build')}", *words, cwd=ROOT)
 
 
+def quick_build(tmp_path_factory):
+    """The environment for building a clone. Tests that do so share their objects."""
+    cache = str(tmp_path_factory.getbasetemp() / "ccache")
+    return {"CC": "ccache cc", "CCACHE_DIR": cache, "CFLAGS": "-O0", "BUILD": "build", "MAKEFLAGS": ""}
+
+
 def run_the_demo(prefix, folder):
     """In a folder of its own, with nothing but the installed copy."""
     program, examples = prefix / "bin" / "radarchain", prefix / "share" / "radarchain" / "examples"

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from bench.one_machine import MPIRUN, OPEN_MPI
-from installing import make, output, run_the_demo
+from installing import make, output, quick_build, run_the_demo
 from support import PROGRAM, ROOT, radarchain
 
 
@@ -78,11 +78,13 @@ def test_the_debian_package(tmp_path):
         assert depends & set(owners), library
 
 
-def test_a_clone_builds_without_mpi_and_installs(tmp_path):
+def test_a_clone_builds_without_mpi_and_installs(tmp_path, tmp_path_factory):
     """The clone is of what is committed."""
     output("git", "clone", "--quiet", ROOT.as_uri(), tmp_path / "clone")
-    settings = ["MPI=no", "CFLAGS=-O0", "BUILD=build", f"PREFIX={tmp_path}/prefix", f"DESTDIR={tmp_path}/staging"]
-    output("make", f"-j{os.cpu_count()}", "install", *settings, cwd=tmp_path / "clone", env={"MAKEFLAGS": ""})
+    settings = ["MPI=no", f"PREFIX={tmp_path}/prefix", f"DESTDIR={tmp_path}/staging"]
+    output(
+        "make", f"-j{os.cpu_count()}", "install", *settings, cwd=tmp_path / "clone", env=quick_build(tmp_path_factory)
+    )
     shutil.rmtree(tmp_path / "clone")
     prefix = Path(f"{tmp_path}/staging{tmp_path}/prefix")
     run_the_demo(prefix, tmp_path)

@@ -1,12 +1,16 @@
 """`run` and `open` against the files that the command writes."""
 
+import itertools
+
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
 
 import radarchain
-from support import EXAMPLE_CHAIN, ROOT, read
+from python_support import CFAR, MTD, PLOTS, POWER, RADAR, chain_of, echoes, same_rows
+from sar_support import SATELLITE
+from support import EXAMPLE_CHAIN, ROOT, noise, read
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +60,48 @@ def test_released_results_open_with_todays_columns(result, path):
     for column in plots.dtype.names:
         np.testing.assert_array_equal(old.plots[column], plots[column])
     assert np.array_equal(old["mtd"], read(path, "stages/mtd"))
+
+
+def assert_stored_alike(config, source, path):
+    result = radarchain.run(config, source, "cpu", "all")
+    stored = radarchain.run(config, source, "cpu", "all", output=path)
+    assert {name: rows.tobytes() for name, rows in stored.tables.items()} == {
+        name: rows.tobytes() for name, rows in result.tables.items()
+    }
+    for name, mode in itertools.product(result.cube_names, range(result.modes)):
+        assert stored.cube(name, mode).identical(result.cube(name, mode))
+    return result
+
+
+def test_beams_and_modes_keep_their_coordinates(tmp_path):
+    stages = {"type": "beamform", "angles_deg": [-30, 0]}, MTD, POWER, CFAR, PLOTS
+    config = chain_of(*stages) | {"radar": RADAR | {"prf_hz": [1000, 800], "element_spacing_m": 0.05}}
+    cube = assert_stored_alike(config, echoes(5), tmp_path / "result.h5").cube("mtd", 1)
+    assert cube.cpi.values.tolist() == [1, 3] and cube.doppler[0] == -400 and cube.angle.values.tolist() == [-30, 0]
+
+
+def test_a_strips_blocks_keep_their_places(tmp_path):
+    radar = SATELLITE | {"range_start_m": 5e4, "pulse_width_s": 1e-6, "doppler_centroid_hz": 0}
+    config = {"radar": radar, "input": {"pulses_per_cpi": 256}, "stages": [{"type": "sar_focus"}]}
+    image = assert_stored_alike(config, noise(600, 64), tmp_path / "result.h5")["sar_focus"]
+    assert len(image.cpi) > 2
+    assert np.array_equal(image.azimuth_offset, read(tmp_path / "result.h5", "azimuth_offset"))
+    first, end = image.own_rows
+    assert np.diff(image.azimuth_offset) == pytest.approx(float(image.azimuth[end] - image.azimuth[first]))
+
+
+def test_a_table_is_a_source(tmp_path):
+    times_s = 4.0 * np.arange(8)
+    pd.DataFrame({"time_s": times_s, "range_m": 2e4 + 100 * times_s, "azimuth_deg": 90}).to_csv(tmp_path / "in.csv")
+    tracks = assert_stored_alike(radarchain.examples / "track.json", tmp_path / "in.csv", tmp_path / "out.h5").tracks
+    assert tracks["east_mps"][-1] == pytest.approx(100, abs=5)
+
+
+def test_a_replay_takes_a_stored_cube(result, demo_result):
+    assert same_rows(radarchain.run(EXAMPLE_CHAIN, demo_result, "cpu", replay_from="mtd").plots, result.plots)
+
+
+def test_cubes_that_come_in_steps_are_joined(result, demo_capture, monkeypatch):
+    monkeypatch.setattr(radarchain._run, "STEP_BYTES", 1)
+    stepped = radarchain.run(EXAMPLE_CHAIN, demo_capture, "cpu", ["mtd"])
+    assert stepped["mtd"].identical(result["mtd"]) and same_rows(stepped.plots, result.plots)
