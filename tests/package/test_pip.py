@@ -92,5 +92,5 @@ def test_the_wheels_command_has_its_plug_in_and_its_font(from_wheel):
     bare = {"HDF5_PLUGIN_PATH": os.getcwd(), "FONTCONFIG_PATH": os.getcwd()}
     job = "run", EXAMPLE_CHAIN, "capture.h5", "-o", "result.h5", "--tap", "mtd", "--backend", "cpu"
     output(from_wheel.command, *job, env=bare)
-    assert "Fontconfig" not in output(from_wheel.command, "plot", "result.h5", "mtd", "-o", "map.pdf", env=bare)
-    assert b"DejaVuSans" in Path("map.pdf").read_bytes()
+    chosen = output(from_wheel.command, "plot", "result.h5", "-o", "map.png", env=bare | {"FC_DEBUG": "1"})
+    assert "radarchain_command/fonts" in chosen and "Fontconfig" not in chosen

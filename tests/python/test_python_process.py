@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -146,12 +147,19 @@ def test_h5py_and_forked_workers_share_the_process(tmp_path, modules):
 def test_a_write_that_fails_is_an_exception_and_no_crash_at_exit(tmp_path):
     python(
         """
-        import radarchain, resource, pytest
-        from python_support import *
+        import numpy, pytest, radarchain, resource
+        iq = numpy.random.default_rng(0).normal(size=(4, 32, 256, 2))
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
         with pytest.raises(radarchain.Error, match="result.h5"):
-            radarchain.run(chain_of(), echoes(), "cpu", "all", output="result.h5")
+            radarchain.run({"stages": [{"type": "mti"}]}, iq, "cpu", output="result.h5")
         """,
         tmp_path,
     )
     assert not list(tmp_path.iterdir())
+
+
+def test_the_manual_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL):
+        exec(block, names)

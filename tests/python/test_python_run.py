@@ -87,7 +87,7 @@ def test_a_strips_blocks_keep_their_places(tmp_path):
     assert len(image.cpi) > 2
     assert np.array_equal(image.azimuth_offset, read(tmp_path / "result.h5", "azimuth_offset"))
     first, end = image.own_rows
-    assert np.diff(image.azimuth_offset) == pytest.approx(float(image.azimuth[end] - image.azimuth[first]))
+    assert np.diff(image.azimuth_offset) == pytest.approx((end - first) * 7100 / 1250)
 
 
 def test_a_table_is_a_source(tmp_path):
