@@ -1,6 +1,7 @@
 #include "cli/common/overwriting.h"
 
 #include "config/load.h"
+#include "view/picture/canvas.h"
 #include "view/picture/recognise.h"
 #include "view/report/report.h"
 
@@ -9,7 +10,7 @@
 static bool recognise_views(const char *path, const char *head, FileIdentity *identity) {
     if (strncmp(head, REPORT_OPENING, strlen(REPORT_OPENING)) == 0)
         *identity = (FileIdentity){FILE_REPORT, "a report"};
-    else if (strncmp(head, PNG_OPENING, strlen(PNG_OPENING)) != 0)
+    else if (!is_picture(head))
         return false;
     else if (is_own_picture(path, head))
         *identity = (FileIdentity){FILE_PICTURE, "a picture that radarchain drew"};
@@ -27,6 +28,11 @@ Status guard_command(const Call *call, Error *error) {
 
 Status note_input(const char *path, Error *error) {
     return guard_note_inputs(&command_files, &path, path != NULL, error);
+}
+
+Status claim_picture(const char *path, Error *error) {
+    TRY(guard_claim_output(&command_files, path, FILE_PICTURE, error));
+    return path ? canvas_check_name(path, error) : OK;
 }
 
 Status load_config(const char *path, Vector settings, Pool *pool, cJSON **config, Error *error) {

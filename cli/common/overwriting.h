@@ -19,5 +19,8 @@ Status guard_command(const Call *call, Error *error);
 // Notes a file that the command reads, other than its operands. NULL is skipped.
 Status note_input(const char *path, Error *error);
 
+// Claims a picture as an output, if its name is that of a format. NULL is skipped.
+Status claim_picture(const char *path, Error *error);
+
 // Loads a config or a scene with these --set options, and notes the files that it names.
 Status load_config(const char *path, Vector settings, Pool *pool, cJSON **config, Error *error);

@@ -110,7 +110,7 @@ Status score_sweep(const Call *call, const SweepOptions *options, Error *error) 
     TRY(guard_note_inputs(&command_files, overlays, options->overlays.count, error));
     for (size_t o = 0; o < options->overlays.count; o++)
         TRY(curves_load(overlays[o], call->pool, &saved, error));
-    TRY(guard_claim_output(&command_files, options->picture, FILE_PICTURE, error));
+    TRY(claim_picture(options->picture, error));
     if (chains)
         TRY(measure_all(sweeps, chains, options->json, call->pool, error));
     return options->picture ? curves_draw(sweeps, chains, saved, options->picture, error) : OK;

@@ -110,7 +110,8 @@ static Status write_angles(const StoredValue *self, const Value *value, const ch
 }
 
 // Beams keep their numbers as their scale, so their angles are what netCDF calls an auxiliary coordinate.
-static Status attach_angles(const StoredValue *self, const Value *value, const char *channel_scale, Error *error) {
+static Status attach_angles(const StoredValue *self, const Value *value, const char *channel_scale, Error *names,
+                            Error *error) {
     SCOPED Pool scratch = {0};
     const char *name;
     hid_t scale;
@@ -118,7 +119,32 @@ static Status attach_angles(const StoredValue *self, const Value *value, const c
     TRY(hdf5_hold(H5Dopen2(self->file, channel_scale, H5P_DEFAULT), &scratch, &scale, error));
     if (!hdf5_exists(self->file, name))
         TRY(write_angles(self, value, name, scale, error));
-    return hdf5_write_text(self->dataset, "coordinates", name, error);
+    error_append(names, "%s%s", *names->message ? " " : "", name);
+    return OK;
+}
+
+// Likewise the times of the CPIs, if they are known: of the middle, as in the tables, and of the first pulse, from
+// which the pulse scale counts.
+static Status attach_times(const StoredValue *self, Error *names, Error *error) {
+    SCOPED Pool scratch = {0};
+    size_t count = self->cpis.count;
+    double *times_s;
+    hid_t scale;
+    if (isnan(self->plan->radar.prf_hz))
+        return OK;
+    error_append(names, "time start_time");
+    if (hdf5_exists(self->file, "time"))
+        return OK;
+    TRY(NEW(times_s, 2 * count, &scratch, error));
+    for (size_t c = 0; c < count; c++) {
+        Cpi cpi = cpi_describe(self->listed, &self->plan->values[0].cube, &self->plan->radar,
+                               numbering_number(self->cpis, c));
+        times_s[c] = cpi.time_s;
+        times_s[count + c] = cpi.start_s;
+    }
+    TRY(hdf5_hold(H5Dopen2(self->file, "cpi", H5P_DEFAULT), &scratch, &scale, error));
+    TRY(write_coordinate(self->file, "time", times_s, count, "s", scale, error));
+    return write_coordinate(self->file, "start_time", times_s + count, count, "s", scale, error);
 }
 
 // The azimuth scale is that of CPI 0, and every other block of the image lies an offset further on.
@@ -153,5 +179,9 @@ Status scales_attach(const StoredValue *self, const Value *value, Error *error) 
     }
     if (cube->rows.kind == AXIS_AZIMUTH)
         TRY(describe_blocks(self, value, error));
-    return cube->channel_set.angles_deg ? attach_angles(self, value, scales[1], error) : OK;
+    Error names = {""};
+    TRY(attach_times(self, &names, error));
+    if (cube->channel_set.angles_deg)
+        TRY(attach_angles(self, value, scales[1], &names, error));
+    return *names.message ? hdf5_write_text(self->dataset, "coordinates", names.message, error) : OK;
 }

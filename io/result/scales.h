@@ -1,4 +1,4 @@
-// The coordinates of a result file's cubes: dimension scales, beam angles, and the offsets of SAR blocks.
+// The coordinates of a result file's cubes: dimension scales, times, beam angles, and the offsets of SAR blocks.
 #pragma once
 
 #include "io/hdf5/hdf5.h"
@@ -10,6 +10,7 @@ typedef struct {
     hid_t file, dataset;
     Numbering cpis, channels;
     const Plan *plan;
+    Cpis listed; // none if the CPIs are alike and follow each other
 } StoredValue;
 
 // Cubes that have an axis in common share its scale, which is written for the first of them.

@@ -31,7 +31,8 @@ struct ResultWriter {
     Pool *pool;
 };
 
-static Status create_cube(StoredCubes *self, const Value *value, Numbering channels, Pool *pool, Error *error) {
+static Status create_cube(StoredCubes *self, const Value *value, Numbering channels, Cpis listed, Pool *pool,
+                          Error *error) {
     const Cube *cube = &value->cube;
     Numbering *kept = &self->channels[value->index];
     TRY(numbering_common(cube_channels(cube), channels, pool, kept, error));
@@ -44,7 +45,7 @@ static Status create_cube(StoredCubes *self, const Value *value, Numbering chann
     TRY(hdf5_element_type(cube->element, pool, &self->types[value->index], error));
     TRY(hdf5_create_array(self->group, path, self->types[value->index], shape, 4, pool, dataset, error));
     TRY(hdf5_write_text(*dataset, "quantity", quantity_name(cube->quantity), error));
-    return scales_attach(&(StoredValue){self->group, *dataset, self->cpis, *kept, self->plan}, value, error);
+    return scales_attach(&(StoredValue){self->group, *dataset, self->cpis, *kept, self->plan, listed}, value, error);
 }
 
 static Status create_table(ResultWriter *self, const Value *value, Pool *pool, Error *error) {
@@ -83,7 +84,7 @@ static Status create_cubes(const ResultWriter *writer, size_t mode, Pool *pool, 
     TRY(modes_select(writer->whole->listed, contents->cpis, mode, pool, &self->cpis, error));
     for (const Value *value = plan->values; value < plan->values + plan->value_count; value++)
         if (contents->values & value_bit(value) && !value->table)
-            TRY(create_cube(self, value, contents->channels, pool, error));
+            TRY(create_cube(self, value, contents->channels, writer->whole->listed, pool, error));
     return label_cubes(self, pool, error);
 }
 

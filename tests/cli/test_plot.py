@@ -205,7 +205,7 @@ def test_a_path_need_not_be_utf8(demo_result, tmp_path, plot):
 
 def test_what_is_not_stored_is_refused_with_its_tap(demo_capture, tmp_path, plot):
     result, out = run_demo(demo_capture, tmp_path), tmp_path / "x.png"
-    for options, tap in ([], "square_law"), (["--stage", "plots"], "square_law"), (["--stage", "cfar/noise"], "cfar"):
+    for options, tap in (["--cut"], "square_law"), (["--stage", "mtd"], "mtd"), (["--stage", "cfar/noise"], "cfar"):
         assert refusal("plot", result, "-o", out, *options).endswith(f"--tap {tap}")
     result = run_demo(demo_capture, tmp_path, "--tap", "square_law")
     assert refusal("plot", result, "-o", out, "--stage", "cfar", "--cut").endswith("--tap cfar")

@@ -6,6 +6,8 @@
 
 enum { LEFT_MARGIN = 78, TOP_MARGIN = 62, BOTTOM_MARGIN = 78, TICK = 5, TEXT_SIZE = 13, TITLE_SIZE = 16 };
 enum { TICK_SPACING_ACROSS = 90, TICK_SPACING_UP = 45, MOST_TICKS = 1000, BAR_WIDTH = 16, BAR_GAP = 18 };
+enum { HEADING_WIDTH = 800 };
+#define LONGEST_TIME_S 1e4
 
 static void release_cairo(void *cairo) {
     cairo_destroy(cairo);
@@ -24,37 +26,30 @@ static void smooth_text_in_grey(const Canvas *canvas) {
     cairo_font_options_destroy(options);
 }
 
-static Status check(cairo_status_t status, Error *error) {
-    return status == CAIRO_STATUS_SUCCESS ? OK : FAIL(error, "cannot draw: %s", cairo_status_to_string(status));
-}
-
 Status canvas_create(int width, int height, int right_margin, Pool *pool, Canvas *canvas, Error *error) {
-    cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
+    cairo_rectangle_t page = {0, 0, width, height};
+    cairo_surface_t *surface = cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA, &page);
     Box frame = {LEFT_MARGIN, TOP_MARGIN, width - LEFT_MARGIN - right_margin, height - TOP_MARGIN - BOTTOM_MARGIN};
-    *canvas = (Canvas){cairo_create(surface), width, height, frame};
+    *canvas = (Canvas){cairo_create(surface), width, height, frame, right_margin};
     cairo_surface_destroy(surface);
     TRY(pool_hold(pool, canvas->cairo, release_cairo, error));
     canvas_colour(canvas, COLOUR_PAPER);
     cairo_paint(canvas->cairo);
     smooth_text_in_grey(canvas);
     set_font(canvas, CAIRO_FONT_WEIGHT_NORMAL, TEXT_SIZE);
-    return check(cairo_status(canvas->cairo), error);
+    return OK;
 }
 
-// The stream remembers a failed write, and output_check gives its cause.
-static cairo_status_t write_bytes(void *stream, const unsigned char *bytes, unsigned count) {
-    fwrite(bytes, 1, count, stream);
-    return CAIRO_STATUS_SUCCESS;
-}
-
-Status canvas_encode(const Canvas *canvas, cairo_write_func_t write, void *context, Error *error) {
-    TRY(check(cairo_status(canvas->cairo), error));
-    return check(cairo_surface_write_to_png_stream(cairo_get_target(canvas->cairo), write, context), error);
-}
-
-Status canvas_write(const Canvas *canvas, OutputFile *file, Error *error) {
-    TRY(canvas_encode(canvas, write_bytes, file->stream, error));
-    return output_check(file, error);
+void canvas_shape_frame(Canvas *canvas, double ratio, bool trim) {
+    Box *frame = &canvas->frame;
+    int width = (int)fmin(frame->width, fmax(round(frame->height * ratio), 1));
+    int height = (int)fmin(frame->height, fmax(round(frame->width / ratio), 1));
+    if (trim) {
+        canvas->width = (int)fmax(canvas->width - (frame->width - width), fmin(canvas->width, HEADING_WIDTH));
+        canvas->height -= frame->height - height;
+    }
+    frame->width = width;
+    frame->height = height;
 }
 
 void canvas_tint(const Canvas *canvas, Colour colour, double opacity) {
@@ -79,6 +74,16 @@ void canvas_outline(const Canvas *canvas, Box box) {
     cairo_stroke(canvas->cairo);
 }
 
+MapPoint canvas_drawable(MapPoint pixel) {
+    return (MapPoint){fmin(fmax(pixel.x, -1e5), 1e5), fmin(fmax(pixel.y, -1e5), 1e5)};
+}
+
+void canvas_clip(const Canvas *canvas, Box box) {
+    cairo_save(canvas->cairo);
+    cairo_rectangle(canvas->cairo, box.left, box.top, box.width, box.height);
+    cairo_clip(canvas->cairo);
+}
+
 void canvas_stroke_twice(const Canvas *canvas, Colour outer, double outer_width, Colour inner, double inner_width) {
     canvas_colour(canvas, outer);
     cairo_set_line_width(canvas->cairo, outer_width);
@@ -92,27 +97,36 @@ void canvas_stroke_with_edge(const Canvas *canvas, Colour colour) {
     canvas_stroke_twice(canvas, COLOUR_INK, 3.4, colour, 1.6);
 }
 
-// Pixels are set one by one, since any scaling by cairo would blend or drop them.
+// An image of the box's own size, since any scaling by cairo would blend or drop pixels. Without `pixels`, it runs
+// through the scale. If there is no memory for it, the canvas keeps the error.
+static void paint_box(const Canvas *canvas, Box box, const Levels *pixels, Scale scale) {
+    cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, box.width, box.height);
+    Colour *colours = (void *)cairo_image_surface_get_data(image);
+    size_t stride = (size_t)cairo_image_surface_get_stride(image) / sizeof *colours;
+    for (size_t y = 0; colours && y < (size_t)box.height; y++) {
+        double graded_db = scale.top_db - ((double)y + 0.5) / box.height * (scale.top_db - scale.bottom_db);
+        for (size_t x = 0; x < (size_t)box.width; x++)
+            colours[y * stride + x] =
+                0xff000000 | level_colour(scale, pixels ? pixels->db[y * pixels->columns + x] : graded_db);
+    }
+    cairo_surface_mark_dirty(image);
+    cairo_set_source_surface(canvas->cairo, image, box.left, box.top);
+    cairo_pattern_set_filter(cairo_get_source(canvas->cairo), CAIRO_FILTER_NEAREST);
+    cairo_rectangle(canvas->cairo, box.left, box.top, box.width, box.height);
+    cairo_fill(canvas->cairo);
+    cairo_surface_destroy(image);
+}
+
 void canvas_paint(const Canvas *canvas, const Levels *pixels, Scale scale) {
-    cairo_surface_t *surface = cairo_get_target(canvas->cairo);
-    cairo_surface_flush(surface);
-    Colour *image = (void *)cairo_image_surface_get_data(surface);
-    size_t stride = (size_t)cairo_image_surface_get_stride(surface) / sizeof *image;
-    image += (size_t)canvas->frame.top * stride + (size_t)canvas->frame.left;
-    for (size_t y = 0; y < pixels->rows; y++)
-        for (size_t x = 0; x < pixels->columns; x++)
-            image[y * stride + x] = 0xff000000 | level_colour(scale, pixels->db[y * pixels->columns + x]);
-    cairo_surface_mark_dirty(surface);
+    paint_box(canvas, canvas->frame, pixels, scale);
 }
 
 void canvas_colour_bar(const Canvas *canvas, Scale scale, const char *label) {
-    Box bar = {canvas->width - COLOUR_BAR_MARGIN + BAR_GAP, canvas->frame.top, BAR_WIDTH, canvas->frame.height};
+    Box frame = canvas->frame;
+    Box bar = {frame.left + frame.width + canvas->right_margin - COLOUR_BAR_MARGIN + BAR_GAP, frame.top, BAR_WIDTH,
+               frame.height};
     Ruler ruler = {scale.bottom_db, scale.top_db};
-    for (int y = 0; y < bar.height; y++) {
-        canvas_colour(canvas, colour_ramp(1 - (y + 0.5) / bar.height));
-        cairo_rectangle(canvas->cairo, bar.left, bar.top + y, bar.width, 1);
-        cairo_fill(canvas->cairo);
-    }
+    paint_box(canvas, bar, NULL, scale);
     snprintf(ruler.label, sizeof ruler.label, "%s", label);
     canvas_outline(canvas, bar);
     canvas_ruler(canvas, bar, BORDER_RIGHT, &ruler, false);
@@ -167,7 +181,7 @@ void canvas_heading(const Canvas *canvas, const char *title, const char *caption
     double left = canvas->frame.left, room = canvas->width - left - 10;
     canvas_colour(canvas, COLOUR_INK);
     set_font(canvas, CAIRO_FONT_WEIGHT_BOLD, TITLE_SIZE);
-    canvas_text(canvas, left, 21, ALIGN_LEFT, room, title);
+    canvas_text(canvas, left, 21, ALIGN_LEFT, room, canvas->title ? canvas->title : title);
     canvas_colour(canvas, COLOUR_FAINT);
     set_font(canvas, CAIRO_FONT_WEIGHT_NORMAL, TEXT_SIZE);
     canvas_text(canvas, left, 41, ALIGN_LEFT, room, caption);
@@ -219,7 +233,8 @@ void canvas_ruler(const Canvas *canvas, Box box, Border border, const Ruler *rul
     double low = fmin(ruler->from, ruler->to), high = fmax(ruler->from, ruler->to), widest = 0;
     double room =
         border == BORDER_BOTTOM ? box.width / (double)TICK_SPACING_ACROSS : box.height / (double)TICK_SPACING_UP;
-    double step = fmax(round_step((high - low) / fmax(room, 5)), ruler->whole ? 1 : 0);
+    double ticks = fmax(room, fmin(5, 1.7 * room)); // a short ruler has them closer
+    double step = fmax(round_step((high - low) / ticks), ruler->whole ? 1 : 0);
     cairo_set_line_width(canvas->cairo, 1);
     for (int tick = 0; tick < MOST_TICKS && high > low; tick++) {
         double value = (ceil(low / step) + tick) * step;
@@ -231,23 +246,46 @@ void canvas_ruler(const Canvas *canvas, Box box, Border border, const Ruler *rul
     draw_label(canvas, box, border, widest, ruler->label);
 }
 
-Ruler axis_ruler(const Axis *axis, Extent cells) {
-    Ruler ruler = {axis_position(axis, (double)cells.first - 0.5), axis_position(axis, (double)cells.end - 0.5)};
-    const char *name = (const char *[]){"Time in CPI", "Doppler", "Range",  "Time in sweep",
-                                        "Stations",    "Delay",   "Azimuth"}[axis->kind],
-               *unit = axis->unit;
-    double factor = 1;
-    if (strcmp(unit, "m") == 0 && ruler.to - ruler.from >= 5000)
+Ruler unit_ruler(const char *name, const char *unit, Limits limits) {
+    double factor = 1, largest = fmax(fabs(limits.from), fabs(limits.to));
+    if (strcmp(unit, "m") == 0 && limits.to - limits.from >= 5000)
         factor = 1e-3, unit = "km";
-    else if (strcmp(unit, "Hz") == 0 && ruler.to >= 10000)
+    else if (strcmp(unit, "Hz") == 0 && largest >= 10000)
         factor = 1e-3, unit = "kHz";
-    else if (axis->kind == AXIS_LAG && ruler.to < 1e-2)
+    else if (strcmp(unit, "s") == 0 && largest < 1e-3)
         factor = 1e6, unit = "µs";
-    else if (strcmp(unit, "s") == 0 && ruler.to < 1)
+    else if (strcmp(unit, "s") == 0 && largest < 1)
         factor = 1e3, unit = "ms";
-    ruler.from *= factor;
-    ruler.to *= factor;
-    ruler.whole = strcmp(unit, "sample") == 0 || strcmp(unit, "pulse") == 0 || axis->kind == AXIS_PAIR;
+    Ruler ruler = {factor * limits.from, factor * limits.to};
+    ruler.whole = strcmp(unit, "sample") == 0 || strcmp(unit, "pulse") == 0;
     snprintf(ruler.label, sizeof ruler.label, "%s (%s)", name, unit);
+    return ruler;
+}
+
+Ruler time_ruler(Limits limits_s) {
+    double origin_s = fabs(limits_s.from) < LONGEST_TIME_S ? 0 : floor(limits_s.from);
+    Ruler ruler = {limits_s.from - origin_s, limits_s.to - origin_s};
+    snprintf(ruler.label, sizeof ruler.label, origin_s == 0 ? "Time (s)" : "Time (s) after %.0f", origin_s);
+    return ruler;
+}
+
+void canvas_doppler_rulers(const Canvas *canvas, const Radar *radar, Limits limits_hz, bool grid) {
+    Ruler doppler = unit_ruler("Doppler", "Hz", limits_hz);
+    Ruler rate = {radar_range_rate_mps(radar, limits_hz.from), radar_range_rate_mps(radar, limits_hz.to),
+                  "Range rate (m/s)"};
+    canvas_ruler(canvas, canvas->frame, BORDER_LEFT, &doppler, grid);
+    if (!isnan(radar->carrier_hz))
+        canvas_ruler(canvas, canvas->frame, BORDER_RIGHT, &rate, false);
+}
+
+Limits axis_limits(const Axis *axis, Extent cells) {
+    return (Limits){axis_position(axis, (double)cells.first - 0.5), axis_position(axis, (double)cells.end - 0.5)};
+}
+
+Ruler axis_ruler(const Axis *axis, Extent cells) {
+    static const char *const names[] = {"Time in CPI", "Doppler", "Range",  "Time in sweep",
+                                        "Stations",    "Delay",   "Azimuth"};
+    Ruler ruler = unit_ruler(names[axis->kind], axis->unit, axis_limits(axis, cells));
+    ruler.whole |= axis->kind == AXIS_PAIR;
     return ruler;
 }

@@ -54,6 +54,17 @@ void chart_fit(Chart *chart, double least_span_m) {
     chart->per_pixel = (MapPoint){pixel_m / unit_m.x, pixel_m / unit_m.y};
 }
 
+void chart_zoom(Chart *chart, Limits x, Limits y) {
+    Box box = chart->box;
+    MapPoint low = axes_at(chart, box.left, box.top + box.height), high = axes_at(chart, box.left + box.width, box.top);
+    MapPoint origin = chart->origin;
+    Limits across = {low.x, high.x}, up = {low.y, high.y};
+    limits_zoom((Limits){x.from - origin.x, x.to - origin.x}, (Limits){y.from - origin.y, y.to - origin.y}, &across,
+                &up);
+    chart->middle = (MapPoint){(across.from + across.to) / 2, (up.from + up.to) / 2};
+    chart->per_pixel = (MapPoint){(across.to - across.from) / box.width, (up.to - up.from) / box.height};
+}
+
 bool chart_pixel(const Chart *chart, const double place[2], MapPoint *pixel) {
     Box box = chart->box;
     MapPoint at = on_axes(chart, place);
@@ -145,7 +156,7 @@ void chart_trace_ellipse(const Chart *chart, const Fix *fix) {
         MapPoint pixel;
         stations_travel(chart->network, fix->place, creal(offset), cimag(offset), place);
         chart_pixel(chart, place, &pixel);
-        // Cairo's coordinates are fixed-point.
-        cairo_line_to(chart->canvas->cairo, fmin(fmax(pixel.x, -1e5), 1e5), fmin(fmax(pixel.y, -1e5), 1e5));
+        pixel = canvas_drawable(pixel);
+        cairo_line_to(chart->canvas->cairo, pixel.x, pixel.y);
     }
 }

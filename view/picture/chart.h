@@ -23,6 +23,9 @@ Chart chart_create(const Canvas *canvas, Box box, const Stations *network, bool 
 void chart_include(Chart *chart, const double place[2]);
 void chart_fit(Chart *chart, double least_span_m);
 
+// After that, shows these limits of its rulers, in metres or degrees, where they are given. One axis may show more.
+void chart_zoom(Chart *chart, Limits x, Limits y);
+
 // False if the place is out of view.
 bool chart_pixel(const Chart *chart, const double place[2], MapPoint *pixel);
 

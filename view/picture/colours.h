@@ -22,7 +22,9 @@ enum {
     COLOUR_THRESHOLD = 0xd62f27,
 };
 
-// From dark at 0 to light at 1.
+Status colour_map_find(const char *name, const ColourMap **map, Error *error);
+
+// The usual colours, from dark at 0 to light at 1.
 Colour colour_ramp(double share);
 
 Colour level_colour(Scale scale, double db);

@@ -106,6 +106,9 @@ static Status sample_curves(Cut *self, Pool *pool, Error *error) {
     TRY(sample_detector(self, CURVE_THRESHOLD, error));
     self->scale = levels_scale(&self->curves, figure->request->dynamic_range_db, BELOW_MEDIAN_DB);
     self->scale.top_db += HEADROOM * (self->scale.top_db - self->scale.bottom_db);
+    self->scale = request_scale(figure->request, self->scale);
+    if (!isnan(figure->request->y.from))
+        self->scale = (Scale){figure->request->y.from, figure->request->y.to};
     return OK;
 }
 
@@ -232,7 +235,7 @@ static void draw(const Cut *self) {
 Status figure_draw_cut(const Figure *figure, Pool *pool, Canvas *canvas, Error *error) {
     Cut self = {figure, canvas};
     TRY(choose_row(figure, &self.row, error));
-    TRY(canvas_create((int)figure->request->width, (int)figure->request->height, RIGHT_MARGIN, pool, canvas, error));
+    TRY(request_canvas(figure->request, RIGHT_MARGIN, pool, canvas, error));
     TRY(sample_curves(&self, pool, error));
     TRY(draw_heading(&self, pool, error));
     draw(&self);

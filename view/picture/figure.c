@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-static int chosen_number(size_t asked, Numbering stored) {
-    return asked != UNSET ? (int)asked : stored.count ? numbering_number(stored, 0) : 0;
-}
-
 static Status choose_map(Figure *self, Error *error) {
     const PictureRequest *request = self->request;
     const Result *result = request->result;
@@ -16,25 +12,23 @@ static Status choose_map(Figure *self, Error *error) {
         TRY(lookup_default(result, &self->named, error));
     self->shown = lookup_cube(self->named);
     self->cube = result_cube(result, self->shown, self->cpi);
-    self->channel = chosen_number(request->channel, result->stored_channels[self->shown->index]);
+    self->channel = lookup_number(request->channel, result->stored_channels[self->shown->index]);
     TRY(result_require(result, self->shown, error));
     return result_require(result, self->named, error);
 }
 
-static Status choose_columns(Figure *self, Error *error) {
+// The upright axis of a cut is its level.
+static Status choose_cells(Figure *self, Error *error) {
     const PictureRequest *request = self->request;
-    const Axis *axis = &self->shown->cube.columns;
-    self->columns = (Extent){0, axis->length};
-    if (isnan(request->range_from_m))
-        return OK;
-    if (axis->kind != AXIS_RANGE)
-        return FAIL(error, "--range-m: this map has %ss across it, not ranges", axis_cell_name(axis));
-    TRY_AT(RADAR_REQUIRE(&request->result->plan->radar, sample_rate_hz, error), error, "--range-m: ");
-    double last = (double)axis->length - 1, from = fmax(round(axis_index(axis, request->range_from_m)), 0),
-           to = fmin(round(axis_index(axis, request->range_to_m)), last);
-    if (from > to)
-        return FAIL(error, "--range-m: the map covers only %.8g to %.8g m", axis->origin, axis_position(axis, last));
-    self->columns = (Extent){(size_t)from, (size_t)to + 1};
+    Axis rows = cube_rows_at(&self->cube, self->cpi);
+    if (request->cut && (request->colours || request->aspect != ASPECT_USUAL))
+        return FAIL(error, "--colour-map and --aspect are for a map, and this is a cut");
+    if (!isnan(request->x.from) && !isnan(request->range_from_m))
+        return FAIL(error, "give either --range-m or --xlim, not both");
+    TRY(lookup_ranges(request, &self->cube, &self->columns, error));
+    if (!isnan(request->x.from))
+        TRY_AT(lookup_cells(&self->cube.columns, request->x, &self->columns, error), error, "--xlim: ");
+    TRY_AT(lookup_cells(&rows, request->cut ? (Limits){NAN, NAN} : request->y, &self->rows, error), error, "--ylim: ");
     return OK;
 }
 
@@ -100,13 +94,13 @@ static Status write_heading(Figure *self, Pool *pool, Error *error) {
 }
 
 static Status draw(const PictureRequest *request, const Value *named, Pool *pool, Canvas *canvas, Error *error) {
-    int cpi = chosen_number(request->cpi, request->result->tapped_cpis);
+    int cpi = lookup_number(request->cpi, request->result->tapped_cpis);
     PictureRequest in_mode = *request;
     in_mode.result = result_of_cpi(request->result, cpi);
     in_mode.minus = request->minus ? result_of_cpi(request->minus, cpi) : NULL;
     Figure self = {&in_mode, named ? &in_mode.result->plan->values[named->index] : NULL, .cpi = cpi};
     TRY(choose_map(&self, error));
-    TRY(choose_columns(&self, error));
+    TRY(choose_cells(&self, error));
     TRY(request->minus ? read_difference(&self, pool, error)
                        : levels_read(in_mode.result, self.shown, cpi, self.channel, pool, &self.levels, error));
     TRY(markers_find(in_mode.result, self.named, cpi, self.channel, pool, &self.markers, error));

@@ -12,8 +12,8 @@ typedef struct {
     const Value *named;            // what the user asked for
     const Value *shown;            // the cube that shows it
     int cpi, channel;
-    Cube cube; // of `shown`, as it is in this CPI
-    Extent columns;
+    Cube cube;            // of `shown`, as it is in this CPI
+    Extent rows, columns; // in view
     Levels levels;
     Markers markers;
     const char *title, *caption;

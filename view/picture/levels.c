@@ -103,3 +103,18 @@ Extent pixel_cells(Extent cells, size_t pixel, size_t pixels) {
     return (Extent){cells.first + (2 * pixel * count + pixels - 1) / (2 * pixels),
                     cells.first + (2 * (pixel + 1) * count + pixels - 1) / (2 * pixels)};
 }
+
+static Limits scaled_about(Limits asked, Limits usual, double factor) {
+    Limits centred = limits_or(asked, usual);
+    double middle = (centred.from + centred.to) / 2, half = factor * (usual.to - usual.from) / 2;
+    return (Limits){middle - half, middle + half};
+}
+
+void limits_zoom(Limits asked_x, Limits asked_y, Limits *x, Limits *y) {
+    double factor =
+        fmax((asked_x.to - asked_x.from) / (x->to - x->from), (asked_y.to - asked_y.from) / (y->to - y->from));
+    if (isnan(factor))
+        return;
+    *x = scaled_about(asked_x, *x, factor);
+    *y = scaled_about(asked_y, *y, factor);
+}

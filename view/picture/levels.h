@@ -3,6 +3,8 @@
 
 #include "io/result/result.h"
 
+#include <math.h>
+
 // A zero is -inf dB. NaN and +inf stay as they are.
 typedef struct {
     size_t rows, columns;
@@ -14,8 +16,32 @@ typedef struct {
     size_t first, end;
 } Extent;
 
+// The ends of an axis. Both are NAN where the picture is to choose.
+typedef struct {
+    double from, to;
+} Limits;
+
+static inline Limits limits_or(Limits asked, Limits usual) {
+    return isnan(asked.from) ? usual : asked;
+}
+
+// How far along a value lies, from 0 to 1.
+static inline double limits_share(Limits limits, double value) {
+    return (value - limits.from) / (limits.to - limits.from);
+}
+
+static inline bool limits_include(Limits limits, double value) {
+    return value >= limits.from && value <= limits.to;
+}
+
+// Narrows or widens a view to the limits that are given, and keeps its shape. So one axis may show more than was asked.
+void limits_zoom(Limits asked_x, Limits asked_y, Limits *x, Limits *y);
+
+typedef struct ColourMap ColourMap;
+
 typedef struct {
     double bottom_db, top_db;
+    const ColourMap *colours; // NULL for the usual ones
 } Scale;
 
 Status levels_read(const Result *result, const Value *value, int cpi, int channel, Pool *pool, Levels *levels,

@@ -1,5 +1,6 @@
 #include "view/picture/lookup.h"
 
+#include <math.h>
 #include <string.h>
 
 static const Value *stage_part(const Stage *stage, const char *part) {
@@ -56,4 +57,27 @@ Status lookup_table(const Result *result, const TableType *type, Pool *pool, con
     *value = result_last_table(result, type);
     *rows = (Rows){0};
     return *value ? result_table(result, *value, pool, rows, error) : OK;
+}
+
+Status lookup_cells(const Axis *axis, Limits limits, Extent *cells, Error *error) {
+    double last = (double)axis->length - 1;
+    double from = fmax(round(axis_index(axis, limits.from)), 0), to = fmin(round(axis_index(axis, limits.to)), last);
+    if (from > to)
+        return FAIL(error, "the map covers only %.8g to %.8g %s", axis->origin, axis_position(axis, last), axis->unit);
+    *cells = (Extent){(size_t)from, (size_t)to + 1};
+    return OK;
+}
+
+Status lookup_ranges(const PictureRequest *request, const Cube *cube, Extent *columns, Error *error) {
+    Limits ranges_m = {request->range_from_m, request->range_to_m};
+    if (!isnan(ranges_m.from) && cube->columns.kind != AXIS_RANGE)
+        return FAIL(error, "--range-m: this map has %ss across it, not ranges", axis_cell_name(&cube->columns));
+    if (!isnan(ranges_m.from))
+        TRY_AT(RADAR_REQUIRE(&request->result->plan->radar, sample_rate_hz, error), error, "--range-m: ");
+    TRY_AT(lookup_cells(&cube->columns, ranges_m, columns, error), error, "--range-m: ");
+    return OK;
+}
+
+int lookup_number(size_t asked, Numbering stored) {
+    return asked != UNSET ? (int)asked : stored.count ? numbering_number(stored, 0) : 0;
 }

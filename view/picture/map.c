@@ -4,17 +4,14 @@
 
 #include <string.h>
 
-enum { RATE_MARGIN = 62 };
-
-static Extent all_rows(const Figure *figure) {
-    return (Extent){0, figure->levels.rows};
-}
+// An image whose shorter side would have fewer pixels than this is stretched by default.
+enum { LEAST_TRUE_SIDE = 60 };
 
 static Status resample(const Figure *figure, Box frame, Pool *pool, Levels *pixels, Error *error) {
     *pixels = (Levels){(size_t)frame.height, (size_t)frame.width};
     TRY(NEW(pixels->db, pixels->rows * pixels->columns, pool, error));
     for (size_t y = 0; y < pixels->rows; y++) {
-        Extent rows = pixel_cells(all_rows(figure), pixels->rows - 1 - y, pixels->rows);
+        Extent rows = pixel_cells(figure->rows, pixels->rows - 1 - y, pixels->rows);
         for (size_t x = 0; x < pixels->columns; x++) {
             size_t peak = levels_peak(&figure->levels, rows, pixel_cells(figure->columns, x, pixels->columns));
             pixels->db[y * pixels->columns + x] = figure->levels.db[peak];
@@ -23,24 +20,38 @@ static Status resample(const Figure *figure, Box frame, Pool *pool, Levels *pixe
     return OK;
 }
 
-static bool has_range_rate(const Figure *figure) {
-    return strcmp(figure->cube.rows.unit, "Hz") == 0 && !isnan(figure->request->result->plan->radar.carrier_hz);
+static bool is_in_hertz(const Figure *figure) {
+    return strcmp(figure->cube.rows.unit, "Hz") == 0;
 }
 
 static void draw_rulers(const Figure *figure, const Canvas *canvas) {
     const Cube *cube = &figure->cube;
-    const Radar *radar = &figure->request->result->plan->radar;
     Axis rows = cube_rows_at(cube, figure->cpi);
-    Ruler across = axis_ruler(&cube->columns, figure->columns), up = axis_ruler(&rows, all_rows(figure));
+    Ruler across = axis_ruler(&cube->columns, figure->columns), up = axis_ruler(&rows, figure->rows);
     canvas_outline(canvas, canvas->frame);
     canvas_ruler(canvas, canvas->frame, BORDER_BOTTOM, &across, false);
-    canvas_ruler(canvas, canvas->frame, BORDER_LEFT, &up, false);
-    if (!has_range_rate(figure))
-        return;
-    Ruler rate = {radar_range_rate_mps(radar, axis_position(&cube->rows, -0.5)),
-                  radar_range_rate_mps(radar, axis_position(&cube->rows, (double)cube->rows.length - 0.5)),
-                  "Range rate (m/s)"};
-    canvas_ruler(canvas, canvas->frame, BORDER_RIGHT, &rate, false);
+    if (is_in_hertz(figure))
+        canvas_doppler_rulers(canvas, &figure->request->result->plan->radar, axis_limits(&rows, figure->rows), false);
+    else
+        canvas_ruler(canvas, canvas->frame, BORDER_LEFT, &up, false);
+}
+
+// Where both axes are in metres, as in a SAR image, a metre is as long up as across.
+static Status choose_aspect(const Figure *figure, Canvas *canvas, const char **remark, Error *error) {
+    const Axis *rows = &figure->cube.rows, *columns = &figure->cube.columns;
+    Aspect aspect = figure->request->aspect;
+    double ratio =
+        (double)extent_length(figure->columns) * columns->step / ((double)extent_length(figure->rows) * rows->step);
+    bool is_image = strcmp(rows->unit, columns->unit) == 0;
+    bool is_sliver = fmin(canvas->frame.width / ratio, canvas->frame.height * ratio) < LEAST_TRUE_SIDE;
+    if (aspect == ASPECT_EQUAL && !is_image)
+        return FAIL(error, "--aspect: this map has %s across and %s up, which have no common scale", columns->unit,
+                    rows->unit);
+    bool is_true = aspect == ASPECT_EQUAL || (aspect == ASPECT_USUAL && is_image && !is_sliver);
+    if (is_true)
+        canvas_shape_frame(canvas, ratio, figure->request->may_trim);
+    *remark = is_image && !is_true ? "Not to scale · " : "";
+    return OK;
 }
 
 static Tally draw_markers(const Figure *figure, const Canvas *canvas, MarkerKind kind) {
@@ -51,7 +62,9 @@ static Tally draw_markers(const Figure *figure, const Canvas *canvas, MarkerKind
         if (!figure_shows(figure, markers[m].column))
             continue;
         double x = figure_x(figure, frame, markers[m].column);
-        double height = (markers[m].row + 0.5) / (double)figure->levels.rows;
+        double height = (markers[m].row + 0.5 - (double)figure->rows.first) / (double)extent_length(figure->rows);
+        if (height < 0 || height > 1)
+            continue;
         drawn.by_range = isnan(height);
         if (drawn.by_range)
             marker_draw_range(canvas, kind, x);
@@ -77,7 +90,7 @@ static void draw_legend(const Figure *figure, const Canvas *canvas, const Levels
 
     char note[96];
     size_t across = divide_up(extent_length(figure->columns), pixels->columns);
-    size_t up = divide_up(figure->levels.rows, pixels->rows);
+    size_t up = divide_up(extent_length(figure->rows), pixels->rows);
     snprintf(note, sizeof note, "pixel = max of ≤ %zu cells", across * up);
     canvas_colour(canvas, COLOUR_FAINT);
     if (across * up > 1)
@@ -86,16 +99,19 @@ static void draw_legend(const Figure *figure, const Canvas *canvas, const Levels
 
 Status figure_draw_map(const Figure *figure, Pool *pool, Canvas *canvas, Error *error) {
     const PictureRequest *request = figure->request;
-    int margin = COLOUR_BAR_MARGIN + (has_range_rate(figure) ? RATE_MARGIN : 0);
+    int margin =
+        COLOUR_BAR_MARGIN + (is_in_hertz(figure) && !isnan(request->result->plan->radar.carrier_hz) ? RATE_MARGIN : 0);
     Tally tallies[MARKER_KINDS];
     Levels pixels;
-    const char *title;
-    TRY(canvas_create((int)request->width, (int)request->height, margin, pool, canvas, error));
+    const char *title, *remark, *caption;
+    TRY(request_canvas(request, margin, pool, canvas, error));
+    TRY(choose_aspect(figure, canvas, &remark, error));
     TRY(resample(figure, canvas->frame, pool, &pixels, error));
-    Scale scale = levels_scale(&pixels, request->dynamic_range_db, MAP_MARGIN_DB);
+    Scale scale = request_scale(request, levels_scale(&pixels, request->dynamic_range_db, MAP_MARGIN_DB));
     canvas_paint(canvas, &pixels, scale);
     TRY(pool_printf(pool, &title, error, "%s%s", figure->title, figure->timing));
-    canvas_heading(canvas, title, figure->caption);
+    TRY(pool_printf(pool, &caption, error, "%s%s", remark, figure->caption));
+    canvas_heading(canvas, title, caption);
     draw_rulers(figure, canvas);
     canvas_colour_bar(canvas, scale, figure_quantity(figure));
     for (MarkerKind kind = 0; kind < MARKER_KINDS; kind++)

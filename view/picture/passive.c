@@ -91,9 +91,7 @@ static Status draw_panel(const FixPicture *self, const Chart *chart, Rows fixes,
     cairo_t *cairo = canvas->cairo;
     MapPoint pixel;
     chart_rulers(chart, from);
-    cairo_save(cairo);
-    cairo_rectangle(cairo, chart->box.left, chart->box.top, chart->box.width, chart->box.height);
-    cairo_clip(cairo);
+    canvas_clip(canvas, chart->box);
     TRY(chart_trace_hyperbolas(chart, self->delays, error));
     canvas_colour(canvas, COLOUR_HYPERBOLA);
     cairo_set_line_width(cairo, 1);
@@ -115,7 +113,7 @@ static Status draw_panel(const FixPicture *self, const Chart *chart, Rows fixes,
     return OK;
 }
 
-static Status draw_overview(const FixPicture *self, Box box, Error *error) {
+static Status draw_overview(const FixPicture *self, const PictureRequest *request, Box box, Error *error) {
     Stations network;
     Rows truth = self->result->emitters;
     TRY(stations_create(&self->result->plan->radar, NULL, &network, error));
@@ -131,6 +129,7 @@ static Status draw_overview(const FixPicture *self, Box box, Error *error) {
     if (self->fix)
         chart_include(&chart, self->fix->second);
     chart_fit(&chart, 1);
+    chart_zoom(&chart, request->x, request->y);
     return draw_panel(self, &chart, self->fixes, truth, "", error);
 }
 
@@ -181,10 +180,10 @@ static void draw_legend(const FixPicture *self) {
         draw_truth(canvas, legend_entry(canvas, &x, "truth"));
 }
 
-Status passive_draw(const Result *result, int cpi, int width, int height, Pool *pool, Canvas *canvas, Error *error) {
-    FixPicture self = {result, cpi};
+Status passive_draw(const PictureRequest *request, int cpi, Pool *pool, Canvas *canvas, Error *error) {
+    FixPicture self = {request->result, cpi};
     TRY(read_tables(&self, pool, error));
-    TRY(canvas_create(width, height, RIGHT_MARGIN, pool, &self.canvas, error));
+    TRY(request_canvas(request, RIGHT_MARGIN, pool, &self.canvas, error));
     Box overview = self.canvas.frame, close_up = overview;
     if (self.fix && isfinite(self.fix->place[0] + self.fix->place[1])) {
         close_up.width = (overview.width - BETWEEN_PANELS) * CLOSE_UP_PERCENT / 100;
@@ -192,7 +191,7 @@ Status passive_draw(const Result *result, int cpi, int width, int height, Pool *
         close_up.left += overview.width + BETWEEN_PANELS;
         TRY(draw_close_up(&self, close_up, error));
     }
-    TRY(draw_overview(&self, overview, error));
+    TRY(draw_overview(&self, request, overview, error));
     draw_heading(&self);
     draw_legend(&self);
     *canvas = self.canvas;
@@ -211,7 +210,7 @@ static Status draw(const PictureRequest *request, const Value *named, Pool *pool
         (request->cpi > INT32_MAX || !numbering_find(result->processed_cpis, (int)request->cpi, &index)))
         return FAIL(error, "%s: has no CPI %zu", result->path, request->cpi);
     int cpi = request->cpi == UNSET ? numbering_number(result->processed_cpis, 0) : (int)request->cpi;
-    return passive_draw(result, cpi, (int)request->width, (int)request->height, pool, canvas, error);
+    return passive_draw(request, cpi, pool, canvas, error);
 }
 
 const PictureKind passive_picture = {
@@ -219,7 +218,8 @@ const PictureKind passive_picture = {
     .draw = draw,
     .width = 1280,
     .height = 720,
-    .choices = CHOICE_CPI,
-    .refusal = "a picture of fixes takes only --cpi, --width and --height; for the correlations, give --stage "
+    .choices = CHOICE_CPI | CHOICE_ZOOM,
+    .refusal = "a picture of fixes takes only --cpi, --title, --xlim, --ylim, --width and --height; for the "
+               "correlations, give --stage "
                "NAME/correlation",
 };

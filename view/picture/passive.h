@@ -10,4 +10,5 @@ bool has_passive_picture(const Result *result);
 // For each processed CPI, whether its fix has a flag or a second solution.
 Status passive_doubts(const Result *result, Pool *pool, bool **doubtful, Error *error);
 
-Status passive_draw(const Result *result, int cpi, int width, int height, Pool *pool, Canvas *canvas, Error *error);
+// Of the request, it takes the result, the size, the title and the limits of the overview.
+Status passive_draw(const PictureRequest *request, int cpi, Pool *pool, Canvas *canvas, Error *error);

@@ -5,12 +5,15 @@
 #include "view/picture/passive.h"
 #include "view/picture/point_cloud.h"
 #include "view/picture/ppi.h"
+#include "view/picture/scatter.h"
+#include "view/picture/spectrogram.h"
 
 enum { LEAST_WIDTH = 480, LEAST_HEIGHT = 280, MOST_PIXELS = 8192, MOST_DYNAMIC_RANGE_DB = 1000 };
 
 // The first that suits the request, or else a cube's map.
 static const PictureKind *choose_kind(const PictureRequest *request, const Value *named) {
-    static const PictureKind *const kinds[] = {&passive_picture, &ppi_picture, &point_cloud_picture, NULL};
+    static const PictureKind *const kinds[] = {&spectrogram_picture, &passive_picture, &ppi_picture,
+                                               &point_cloud_picture, &scatter_picture, NULL};
     for (const PictureKind *const *kind = kinds; *kind; kind++)
         if ((*kind)->suits(request, named))
             return *kind;
@@ -24,6 +27,8 @@ static Status check_request(const PictureRequest *request, Error *error) {
         return FAIL(error, "--height: expected %d to %d pixels", LEAST_HEIGHT, MOST_PIXELS);
     if (request->dynamic_range_db < 1 || request->dynamic_range_db > MOST_DYNAMIC_RANGE_DB)
         return FAIL(error, "--dynamic-range: expected 1 to %d dB", MOST_DYNAMIC_RANGE_DB);
+    if (!isnan(request->dynamic_range_db) && !isnan(request->levels_db.from))
+        return FAIL(error, "give either --dynamic-range or --clim, not both");
     if (!isnan(request->doppler_bin) && !isnan(request->range_rate_mps))
         return FAIL(error, "give either --doppler-bin or --range-rate-mps, not both");
     return OK;
@@ -39,6 +44,7 @@ Status picture_write(const PictureRequest *request, OutputFile *file, Error *err
     const PictureKind *kind = choose_kind(request, named);
     sized.width = request->width == UNSET ? kind->width : request->width;
     sized.height = request->height == UNSET ? kind->height : request->height;
+    sized.may_trim = request->width == UNSET && request->height == UNSET;
     TRY(check_request(&sized, error));
     if (request_choices(request) & ~kind->choices)
         return FAIL(error, "%s", kind->refusal);

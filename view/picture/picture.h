@@ -1,4 +1,4 @@
-// A PNG picture of a result, of the kind that suits the request.
+// A picture of a result, of the kind that suits the request.
 #pragma once
 
 #include "view/picture/request.h"

@@ -52,15 +52,19 @@ static Status read_dots(Cloud *self, const PictureRequest *request, const Value 
     return OK;
 }
 
-// A metre is as long across as ahead, and broadside runs up the middle.
-static void draw_rulers(Cloud *self) {
+// A metre is as long across as ahead, so one axis may show more than its limits. By default broadside runs up the
+// middle.
+static void draw_rulers(Cloud *self, const PictureRequest *request) {
     Box frame = self->canvas->frame;
     double span_x_m = 2 * fmax(-self->low_x_m, self->high_x_m), span_y_m = self->high_y_m - self->low_y_m;
     double pixel_m = ROOM * fmax(span_x_m / frame.width, (span_y_m > 0 ? span_y_m : 1) / frame.height);
     double bottom_m = self->low_y_m - (ROOM - 1) / 2 / ROOM * frame.height * pixel_m;
-    self->across = (Ruler){-frame.width * pixel_m / 2, frame.width * pixel_m / 2};
-    self->ahead = (Ruler){bottom_m, bottom_m + frame.height * pixel_m};
-    bool km = frame.width * pixel_m >= 5000;
+    Limits x = {-frame.width * pixel_m / 2, frame.width * pixel_m / 2},
+           y = {bottom_m, bottom_m + frame.height * pixel_m};
+    limits_zoom(request->x, request->y, &x, &y);
+    self->across = (Ruler){x.from, x.to};
+    self->ahead = (Ruler){y.from, y.to};
+    bool km = x.to - x.from >= 5000;
     double unit_m = km ? 1000 : 1;
     Ruler across = {self->across.from / unit_m, self->across.to / unit_m},
           ahead = {self->ahead.from / unit_m, self->ahead.to / unit_m};
@@ -74,8 +78,8 @@ static void draw_rulers(Cloud *self) {
 static MapPoint pixel_of(const Cloud *self, const Dot *dot) {
     Box frame = self->canvas->frame;
     double per_m = frame.width / (self->across.to - self->across.from);
-    return (MapPoint){frame.left + (dot->x_m - self->across.from) * per_m,
-                      frame.top + (self->ahead.to - dot->y_m) * per_m};
+    return canvas_drawable((MapPoint){frame.left + (dot->x_m - self->across.from) * per_m,
+                                      frame.top + (self->ahead.to - dot->y_m) * per_m});
 }
 
 static void draw_disc(const Canvas *canvas, MapPoint at, double radius, Colour colour) {
@@ -91,9 +95,10 @@ static void draw_radar(const Canvas *canvas, MapPoint at) {
 }
 
 // All the dark edges come first, so that none covers a neighbour's dot.
-static void draw_dots(const Cloud *self, bool has_rates) {
+static void draw_dots(const Cloud *self, bool has_rates, Scale rates) {
     const Dot *points = self->points.items;
     double radius = self->points.count > MOST_LARGE_DOTS ? 1.5 : 3.5;
+    canvas_clip(self->canvas, self->canvas->frame);
     draw_radar(self->canvas, pixel_of(self, &(Dot){0}));
     for (size_t t = 0; t < self->truth.count; t++)
         draw_disc(self->canvas, pixel_of(self, (const Dot *)self->truth.items + t), radius + 4, COLOUR_TRUTH);
@@ -101,7 +106,9 @@ static void draw_dots(const Cloud *self, bool has_rates) {
         draw_disc(self->canvas, pixel_of(self, &points[p]), radius + 0.8, COLOUR_INK);
     for (size_t p = 0; p < self->points.count; p++)
         draw_disc(self->canvas, pixel_of(self, &points[p]), radius,
-                  colour_ramp(has_rates ? 0.5 + points[p].range_rate_mps / (2 * self->fastest_mps) : 0.5));
+                  has_rates && !isnan(points[p].range_rate_mps) ? level_colour(rates, points[p].range_rate_mps)
+                                                                : colour_ramp(0.5));
+    cairo_restore(self->canvas->cairo);
 }
 
 static void draw_words(const Cloud *self, const PictureRequest *request, const Value *table) {
@@ -139,23 +146,24 @@ static Status draw(const PictureRequest *request, const Value *named, Pool *pool
         return FAIL(error, "%s: has no CPI %zu", result->path, request->cpi);
     TRY(result_require(result, table, error));
     TRY(read_dots(&self, request, table, pool, error));
-    TRY(canvas_create((int)request->width, (int)request->height, has_rates ? COLOUR_BAR_MARGIN : RIGHT_MARGIN, pool,
-                      canvas, error));
-    draw_rulers(&self);
-    draw_dots(&self, has_rates);
+    TRY(request_canvas(request, has_rates ? COLOUR_BAR_MARGIN : RIGHT_MARGIN, pool, canvas, error));
+    Scale rates = request_scale(request, (Scale){-self.fastest_mps, self.fastest_mps});
+    draw_rulers(&self, request);
+    draw_dots(&self, has_rates, rates);
     if (has_rates)
-        canvas_colour_bar(canvas, (Scale){-self.fastest_mps, self.fastest_mps}, "Range rate (m/s)");
+        canvas_colour_bar(canvas, rates, "Range rate (m/s)");
     draw_words(&self, request, table);
     return OK;
 }
 
 Status point_cloud_draw(const Result *result, Pool *pool, Canvas *canvas, Error *error) {
-    PictureRequest all = {result,         .cpi = UNSET,    .range_from_m = NAN, .range_to_m = NAN,
-                          .width = WIDTH, .height = HEIGHT};
+    PictureRequest all = request_usual(result);
+    all.width = WIDTH;
+    all.height = HEIGHT;
     return draw(&all, NULL, pool, canvas, error);
 }
 
-enum { CHOICES = CHOICE_CPI | CHOICE_RANGES };
+enum { CHOICES = CHOICE_CPI | CHOICE_RANGES | CHOICE_ZOOM | CHOICE_COLOURS };
 
 // Where the result has cubes, a choice such as --cut asks for one of those.
 static bool suits(const PictureRequest *request, const Value *named) {
@@ -171,5 +179,6 @@ const PictureKind point_cloud_picture = {
     .height = HEIGHT,
     .choices = CHOICES,
     .refusal =
-        "a picture of a point cloud takes only --cpi, --range-m, --width and --height; for a map, run with --tap",
+        "a picture of a point cloud takes only --cpi, --range-m and the options for its title, limits, colours and "
+        "size; for a map, run with --tap",
 };

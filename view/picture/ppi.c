@@ -8,6 +8,7 @@ enum { RIGHT_MARGIN = 24, LEAST_TAIL_SCANS = 10, MOST_LABELS = 300, LABEL_HEIGHT
 #define NEWEST_RADIUS 2.8
 #define OLDER_RADIUS 2.0
 #define OLDEST_OPACITY 0.65
+#define MOST_RADIUS 5e5    // of a ring, in pixels
 #define FARTHEST_PIXEL 1e5 // cairo's coordinates are fixed-point
 
 typedef struct {
@@ -31,7 +32,7 @@ static bool is_drawable(MapPoint pixel) {
 
 static bool is_shown(const Ppi *self, const Position *position) {
     return scans_include(self->scans, position->scan) && position->range_m >= self->scope.near_m &&
-           position->range_m <= self->scope.far_m && is_drawable(scope_pixel(&self->scope, position, 0));
+           position->range_m <= self->scope.far_m && scope_shows(&self->scope, scope_pixel(&self->scope, position, 0));
 }
 
 static void draw_dot(const Canvas *canvas, MapPoint at, double radius, Colour colour, double opacity) {
@@ -190,7 +191,7 @@ static void draw_heading(const Ppi *self, const Result *result, const Value *sub
     canvas_heading(self->scope.canvas, title.message, caption.message);
 }
 
-static void choose_scope(Ppi *self, const PictureRequest *request, const Canvas *canvas) {
+static Status choose_scope(Ppi *self, const PictureRequest *request, const Canvas *canvas, Error *error) {
     const Traffic *traffic = &self->traffic;
     bool whole = isnan(request->range_from_m);
     double near_m = !whole ? fmax(request->range_from_m, 0) : traffic->staring ? traffic->near_m : 0;
@@ -198,13 +199,19 @@ static void choose_scope(Ppi *self, const PictureRequest *request, const Canvas 
     traffic_times(traffic, self->scans, &from_s, &to_s);
     self->scope =
         traffic->staring ? scope_history(canvas, near_m, far_m, from_s, to_s) : scope_plan(canvas, near_m, far_m);
+    scope_zoom(&self->scope, request->x, request->y);
+    const Scope *scope = &self->scope;
+    double reach_m = fmax(far_m, fmax(hypot(scope->low.x, scope->low.y), hypot(scope->high.x, scope->high.y)));
+    if (!traffic->staring && !(reach_m / (scope->high.x - scope->low.x) * canvas->frame.width < MOST_RADIUS))
+        return FAIL(error, "--xlim and --ylim: the view is too small for a picture that reaches %g m", reach_m);
+    return OK;
 }
 
-static Status draw_ground(const Ppi *self, double dynamic_range_db, Error *error) {
+static Status draw_ground(const Ppi *self, const PictureRequest *request, Error *error) {
     SCOPED Pool scratch = {0};
     Levels pixels;
     TRY(scope_resample(&self->scope, &self->clutter, &scratch, &pixels, error));
-    Scale scale = levels_scale(&pixels, dynamic_range_db, MAP_MARGIN_DB);
+    Scale scale = request_scale(request, levels_scale(&pixels, request->dynamic_range_db, MAP_MARGIN_DB));
     canvas_paint(self->scope.canvas, &pixels, scale);
     if (self->clutter.value)
         canvas_colour_bar(self->scope.canvas, scale, "Clutter (dB)");
@@ -221,10 +228,9 @@ static Status draw(const PictureRequest *request, const Value *named, Pool *pool
     TRY(clutter_read(result, self.traffic.staring, pool, &self.clutter, error));
     self.scans = self.traffic.scans;
     TRY(scans_choose(request->scans, &self.scans, error));
-    TRY(canvas_create((int)request->width, (int)request->height, self.clutter.value ? COLOUR_BAR_MARGIN : RIGHT_MARGIN,
-                      pool, canvas, error));
-    choose_scope(&self, request, canvas);
-    TRY(draw_ground(&self, request->dynamic_range_db, error));
+    TRY(request_canvas(request, self.clutter.value ? COLOUR_BAR_MARGIN : RIGHT_MARGIN, pool, canvas, error));
+    TRY(choose_scope(&self, request, canvas, error));
+    TRY(draw_ground(&self, request, error));
     draw_heading(&self, result, last ? last : self.clutter.value);
     scope_draw_graticule(&self.scope);
     draw_traffic(&self);
@@ -232,7 +238,7 @@ static Status draw(const PictureRequest *request, const Value *named, Pool *pool
     return OK;
 }
 
-enum { CHOICES = CHOICE_SCANS | CHOICE_RANGES | CHOICE_DYNAMIC_RANGE };
+enum { CHOICES = CHOICE_SCANS | CHOICE_RANGES | CHOICE_DYNAMIC_RANGE | CHOICE_ZOOM | CHOICE_COLOURS };
 
 // Where the result has cubes, a choice such as --cpi asks for one of those.
 static bool suits(const PictureRequest *request, const Value *named) {
@@ -249,5 +255,6 @@ const PictureKind ppi_picture = {
     .width = 1042,
     .height = 1000,
     .choices = CHOICES,
-    .refusal = "a picture of reports or tracks takes only --scans, --range-m, --dynamic-range, --width and --height",
+    .refusal = "a picture of reports or tracks takes only --scans, --range-m and the options for its title, limits, "
+               "colours and size",
 };

@@ -12,7 +12,7 @@ enum {
     KILOMETRES_FROM_M = 5000
 };
 enum { TICK_STEP_DEG = 5, SPOKE_STEP_DEG = 30, RING_LABELS_DEG = 165 };
-#define LONGEST_TIME_S 1e4
+#define EDGE_PIXELS 1e-6 // by which rounding may put what is on the frame outside it
 #define GRATICULE_OPACITY 0.28
 
 Scope scope_plan(const Canvas *canvas, double near_m, double far_m) {
@@ -25,6 +25,24 @@ Scope scope_plan(const Canvas *canvas, double near_m, double far_m) {
 Scope scope_history(const Canvas *canvas, double near_m, double far_m, double from_s, double to_s) {
     double spare_s = (to_s - from_s) / 16;
     return (Scope){canvas, true, near_m, far_m, {near_m, from_s - spare_s}, {far_m, to_s + spare_s}};
+}
+
+void scope_zoom(Scope *self, Limits x, Limits y) {
+    Limits across = {self->low.x, self->high.x}, up = {self->low.y, self->high.y};
+    if (self->staring) {
+        across = limits_or(x, across);
+        up = limits_or(y, up);
+    } else {
+        limits_zoom(x, y, &across, &up);
+    }
+    self->low = (MapPoint){across.from, up.from};
+    self->high = (MapPoint){across.to, up.to};
+}
+
+bool scope_shows(const Scope *self, MapPoint pixel) {
+    Box frame = self->canvas->frame;
+    return fabs(pixel.x - frame.left - frame.width / 2.0) <= frame.width / 2.0 + EDGE_PIXELS &&
+           fabs(pixel.y - frame.top - frame.height / 2.0) <= frame.height / 2.0 + EDGE_PIXELS;
 }
 
 static MapPoint polar(double range, double azimuth_deg) {
@@ -76,11 +94,13 @@ static void scatter_cells(const Scope *self, const Clutter *clutter, Levels *pix
         size_t row = cell / cells->columns;
         Position centre = {.range_m = axis_position(&clutter->ranges, (double)(cell % cells->columns)),
                            .azimuth_deg = axis_position(&clutter->azimuths, (double)row)};
-        if (!in_view(self, centre.range_m))
-            continue;
         MapPoint pixel = scope_pixel(self, &centre, 0);
+        pixel.y = self->staring ? frame.top : pixel.y;
+        if (!in_view(self, centre.range_m) || !scope_shows(self, pixel))
+            continue;
         size_t x = min_size((size_t)(pixel.x - frame.left), pixels->columns - 1);
-        size_t top = self->staring ? 0 : (size_t)(pixel.y - frame.top), end = self->staring ? pixels->rows : top + 1;
+        size_t top = min_size((size_t)(pixel.y - frame.top), pixels->rows - 1),
+               end = self->staring ? pixels->rows : top + 1;
         for (size_t y = top; y < end; y++)
             pixels->db[y * pixels->columns + x] = fmaxf(pixels->db[y * pixels->columns + x], cells->db[cell]);
     }
@@ -112,13 +132,11 @@ static void trace_radial(const Scope *self, double azimuth_deg, double from_m, d
 
 void scope_clip(const Scope *self) {
     cairo_t *cairo = self->canvas->cairo;
-    cairo_save(cairo);
-    if (self->staring) {
-        trace_frame(self->canvas);
-    } else {
-        trace_ring(self, self->near_m);
-        trace_ring(self, self->far_m);
-    }
+    canvas_clip(self->canvas, self->canvas->frame);
+    if (self->staring)
+        return;
+    trace_ring(self, self->near_m);
+    trace_ring(self, self->far_m);
     cairo_set_fill_rule(cairo, CAIRO_FILL_RULE_EVEN_ODD);
     cairo_clip(cairo);
     cairo_set_fill_rule(cairo, CAIRO_FILL_RULE_WINDING);
@@ -170,27 +188,21 @@ static void draw_rings(const Scope *self, double unit_m, const char *unit) {
     }
 }
 
-// Times since 1970 have no room beside the ticks.
-static Ruler time_ruler(double from_s, double to_s) {
-    double origin_s = fabs(from_s) < LONGEST_TIME_S ? 0 : floor(from_s);
-    Ruler ruler = {from_s - origin_s, to_s - origin_s};
-    snprintf(ruler.label, sizeof ruler.label, origin_s == 0 ? "Time (s)" : "Time (s) after %.0f", origin_s);
-    return ruler;
-}
-
 void scope_draw_graticule(const Scope *self) {
     const Canvas *canvas = self->canvas;
     double unit_m = self->high.x - self->low.x >= KILOMETRES_FROM_M ? 1000 : 1;
     const char *unit = unit_m > 1 ? "km" : "m";
-    Ruler across = {self->low.x / unit_m, self->high.x / unit_m}, up = time_ruler(self->low.y, self->high.y);
+    Ruler across = {self->low.x / unit_m, self->high.x / unit_m}, up = time_ruler((Limits){self->low.y, self->high.y});
     snprintf(across.label, sizeof across.label, "%s (%s)", self->staring ? "Range" : "East", unit);
     cairo_set_line_width(canvas->cairo, 1);
     if (!self->staring) {
         up = (Ruler){self->low.y / unit_m, self->high.y / unit_m};
         snprintf(up.label, sizeof up.label, "North (%s)", unit);
+        canvas_clip(canvas, canvas->frame);
         wipe_corners(self);
         draw_dial(self);
         draw_rings(self, unit_m, unit);
+        cairo_restore(canvas->cairo);
     }
     canvas_outline(canvas, canvas->frame);
     canvas_ruler(canvas, canvas->frame, BORDER_BOTTOM, &across, false);

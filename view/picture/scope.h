@@ -17,6 +17,12 @@ typedef struct {
 Scope scope_plan(const Canvas *canvas, double near_m, double far_m);
 Scope scope_history(const Canvas *canvas, double near_m, double far_m, double from_s, double to_s);
 
+// Shows these limits of the frame's axes, where they are given. A plan stays true to scale, so one of its axes shows
+// more.
+void scope_zoom(Scope *self, Limits x, Limits y);
+
+bool scope_shows(const Scope *self, MapPoint pixel);
+
 // Where it is, or where its velocity takes it in `ahead_s`. Not finite if that is not known.
 MapPoint scope_pixel(const Scope *self, const Position *position, double ahead_s);
 

@@ -10,7 +10,10 @@ static Status write_picture(const Result *result, int cpi, FILE *stream, size_t 
     SCOPED Pool scratch = {0};
     Canvas canvas;
     const char *attributes;
-    TRY(passive_draw(result, cpi, WIDTH, HEIGHT, &scratch, &canvas, error));
+    PictureRequest request = request_usual(result);
+    request.width = WIDTH;
+    request.height = HEIGHT;
+    TRY(passive_draw(&request, cpi, &scratch, &canvas, error));
     TRY(pool_printf(&scratch, &attributes, error, "data-picture=\"%d\"", cpi));
     return write_picture_block(stream, attributes, &canvas, bytes, error);
 }
