@@ -269,12 +269,15 @@ Status chain_frame(const cJSON *config, const char *label, Origin input, const R
     return inputs_open(&files, &opening->settings.framing, pool, inputs, error);
 }
 
-static Status measure_noise(cJSON *config, unsigned traits, NoiseSource source, bool *measured, Error *error) {
+static Status measure_noise(cJSON *config, const Registry *registry, NoiseSource source, bool *measured, Error *error) {
+    unsigned traits = chain_traits(config, registry);
     if (traits & TRAIT_NO_NOISE_FLOOR)
         return OK;
     if (!json_get(config, "noise"))
         cJSON_AddObjectToObject(config, "noise");
     cJSON *section = json_get(config, "noise");
+    source.stages = json_get(config, "stages");
+    source.registry = registry;
     source.dechirped = traits & TRAIT_DECHIRPED;
     source.cancels_jammers = traits & TRAIT_CANCELS_JAMMERS;
     return cJSON_IsObject(section) ? noise_complete(section, source, measured, error) : OK;
@@ -304,12 +307,13 @@ Status chain_measure_noise(cJSON *config, const Registry *registry, Element elem
     Radar radar;
     InputSettings input = {0};
     Unpack unpack;
-    NoiseSource sample = {.framing = &input.framing, .unpacker = {unpack_samples, &unpack, unpack_decodes}};
+    NoiseSource sample = {
+        .framing = &input.framing, .radar = &radar, .unpacker = {unpack_samples, &unpack, unpack_decodes}};
     TRY(read_head(config, registry, &radar, &input, &scratch, error));
     TRY_AT(input_unpacking(&input, element, &scratch, &unpack, error), error, "input");
     List cycle = input.framing.pulse_cycle;
     TRY(gather_mode(&radar, cycle, element, shape, data, cpis, 0, &scratch, &sample.source, error)); // as for a file
-    TRY(measure_noise(config, chain_traits(config, registry), sample, &(bool){0}, error));
+    TRY(measure_noise(config, registry, sample, &(bool){0}, error));
     if (!background_may_be_wanted(config, registry))
         return OK;
     Chain chain;
@@ -358,8 +362,7 @@ static Status open_samples(OpenContext *self, Inputs *opened, Chain *chain, Erro
     TRY(emitters_of_source(opened->source, &opened->radar, self->pool, &chain->emitters, error));
     NoiseSource sample = {opened->of_mode[0], &self->files, &self->settings.framing, &opened->radar,
                           self->files.unpacker};
-    return measure_noise(self->config, chain_traits(self->config, self->registry), sample, &chain->measured_noise,
-                         error);
+    return measure_noise(self->config, self->registry, sample, &chain->measured_noise, error);
 }
 
 // On all of the files' CPIs, whichever are chosen to run, unless only those can be framed.

@@ -1,5 +1,6 @@
 #include "config/noise.h"
 
+#include "config/front_end.h"
 #include "config/params.h"
 #include "pipeline/model/canceller.h"
 #include "pipeline/model/noise_survey.h"
@@ -106,16 +107,18 @@ static Status measure(NoiseSource from, bool cancelled, Pool *pool, RecordedNois
     Unpacker unpacker = from.unpacker;
     Source *source;
     NoiseSurvey *survey;
+    FrontEnd front;
     char *stored;
     float complex *samples, *residual;
     TRY(open_sample(from, pool, &source, error));
     const Cube *cube = &source->cube;
-    Cube surveyed = *cube;
+    TRY(front_end_create(from.stages, from.registry, from.radar, cube, pool, &front, error));
+    Cube surveyed = front.cube;
     surveyed.channels = cancelled ? 1 : cube->channels;
     TRY(noise_survey_create(&surveyed, source->cpis.count, pool, &survey, error));
     TRY(NEW(stored, cube_bytes(cube), pool, error));
     TRY(NEW(samples, cube_cells(cube), pool, error));
-    TRY(NEW(residual, cancelled * cube_map_cells(cube), pool, error));
+    TRY(NEW(residual, cancelled * cube_map_cells(&front.cube), pool, error));
     for (size_t i = 0, count = noise_survey_cpis(survey); i < count; i++) {
         Error ignored;
         bool unpacked = framing_tunes(from.framing);
@@ -124,13 +127,17 @@ static Status measure(NoiseSource from, bool cancelled, Pool *pool, RecordedNois
             continue;
         if (!unpacked)
             TRY(unpacker.run(unpacker.context, cube->element, stored, cube_cells(cube), samples, error));
+        const float complex *kept = samples;
+        TRY(front_end_run(&front, &kept, error));
         if (cancelled)
-            TRY(canceller_residual(cube, samples, residual, error));
-        noise_survey_add(survey, cancelled ? residual : samples);
+            TRY(canceller_residual(&front.cube, kept, residual, error));
+        noise_survey_add(survey, cancelled ? residual : kept);
     }
     TRY(noise_survey_finish(survey, pool, noise, error));
-    if (noise->empty_samples == cube->columns.length) // which may be only part of a row
+    if (noise->empty_samples == front.cube.columns.length) // which may be only part of a row
         noise->empty_samples = from.source->cube.columns.length;
+    else if (noise->empty_samples)
+        noise->empty_samples += front_end_ringing(&front);
     noise->range_correlation.columns = from.dechirped ? 1 : noise->range_correlation.columns;
     return OK;
 }

@@ -17,10 +17,12 @@ typedef struct {
     const Framing *framing;
     const Radar *radar;
     Unpacker unpacker;
+    const cJSON *stages;
+    const Registry *registry;
     bool dechirped;       // correlation along a row is then a level along range, which the detector follows by itself
     bool cancels_jammers; // the chain does, so their spectrum is not that of the detector's noise
 } NoiseSource;
 
 // Adds to `section` each key that it lacks, as measured on a sample of the CPIs, whichever of those the framing
-// has chosen to run. `measured` says whether there was any.
+// has chosen to run, and after any `ddc`. `measured` says whether there was any.
 Status noise_complete(cJSON *section, NoiseSource source, bool *measured, Error *error);

@@ -124,14 +124,17 @@ static Status read_stage(const cJSON *stages, const cJSON *json, const Plan *pla
     return check_name(plan, stage->name, error);
 }
 
+unsigned stage_traits(const cJSON *stage, const Registry *registry) {
+    const StageType *type;
+    Error ignored; // planning meets it again
+    return find_type(stage, registry, &type, &ignored) == OK ? type->traits : 0;
+}
+
 unsigned chain_traits(const cJSON *config, const Registry *registry) {
     const cJSON *stages = json_get(config, "stages");
     unsigned traits = 0;
-    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next) {
-        const StageType *type;
-        Error ignored; // planning meets it again
-        traits |= find_type(stage, registry, &type, &ignored) == OK ? type->traits : 0;
-    }
+    for (const cJSON *stage = stages ? stages->child : NULL; stage; stage = stage->next)
+        traits |= stage_traits(stage, registry);
     return traits;
 }
 

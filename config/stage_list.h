@@ -26,7 +26,8 @@ StageName stage_name(const cJSON *stages, const cJSON *stage);
 // The table that a config's first stage reads in place of samples, or NULL.
 const TableType *chain_input_table(const cJSON *config, const Registry *registry);
 
-// Each Trait that any of its stages has.
+// Each Trait that one stage has, and that any of a config's has.
+unsigned stage_traits(const cJSON *stage, const Registry *registry);
 unsigned chain_traits(const cJSON *config, const Registry *registry);
 
 // The stage whose stored output a replay starts from, and the source that gives it.

@@ -1,5 +1,6 @@
 #include "stages/registry.h"
 
+#include "stages/ddc/ddc.h"
 #include "stages/integrate/integrate.h"
 #include "stages/mtd/mtd.h"
 #include "stages/pulse_compression/pulse_compression.h"
@@ -9,6 +10,7 @@
 
 // A line for each stage, in the order of the config reference. It names the descriptor NAME_stage.
 #define EACH_STAGE(STAGE)                                                                                              \
+    STAGE(ddc)                                                                                                         \
     STAGE(beamform)                                                                                                    \
     STAGE(pulse_compression)                                                                                           \
     STAGE(range_fft)                                                                                                   \
@@ -37,6 +39,7 @@ EACH_STAGE(DECLARE)
 static const StageType *const types[] = {EACH_STAGE(LIST) NULL};
 
 static const FusionRule rules[] = {
+    {{&unpack_stage, &ddc_stage}, ddc_fused_fits, &ddc_opencl},
     {{&pulse_compression_stage}, pulse_compression_fused_fits, &pulse_compression_fused},
     {{&unpack_stage, &range_fft_stage}, range_fft_fused_fits, &range_fft_fused},
     {{&range_fft_stage}, range_fft_fused_fits, &range_fft_fused},

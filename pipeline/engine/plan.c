@@ -302,10 +302,14 @@ size_t plan_row_reach(const Plan *plan) {
 }
 
 size_t plan_column_reach(const Plan *plan) {
-    for (size_t s = 0; s < plan->stage_count; s++)
-        if (plan->stages[s].column_reach)
-            return plan->stages[s].column_reach;
-    return 0;
+    size_t reach = 0;
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        double decimation = fmax(round(plan->radar.sample_rate_hz / stage->radar->sample_rate_hz), 1);
+        reach += stage->column_reach * (size_t)decimation;
+        if (stage->column_reach && !(stage->type->traits & TRAIT_FRONT_END))
+            break; // it has gathered the echoes
+    }
+    return reach;
 }
 
 size_t plan_largest_cube(const Plan *plan) {

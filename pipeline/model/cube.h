@@ -76,6 +76,13 @@ typedef struct {
     size_t partial_rows; // at each end of the strip, that lack part of their aperture
 } Strip;
 
+// How the rows were cut from a continuous stream, if they were.
+typedef struct {
+    double samples_per_pri; // or 0
+    bool is_interpolated;   // pulses that start between samples have been moved onto them
+    bool jitters;           // or start at the nearest, by an error that differs from pulse to pulse
+} StreamCut;
+
 typedef struct {
     Quantity quantity;
     Element element;
@@ -95,6 +102,8 @@ typedef struct {
     Strip strip;
     double sample_rate_hz; // of the samples that the columns are, or were made from; NAN if not known
     ArrayLayout array;
+    StreamCut stream;
+    double highest_beat_hz; // that a filter has kept of dechirped samples; 0 if they have had none
 } Cube;
 
 // I/Q as recorded. Where the radar leaves an axis unknown, it counts pulses or samples.

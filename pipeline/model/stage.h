@@ -114,6 +114,7 @@ typedef enum {
     TRAIT_NO_NOISE_FLOOR = 8,         // the background is the scene or the signal, so it is not measured as noise
     TRAIT_READS_CLUTTER = 16,         // plots need their `clutter` and `beside`, which take time to measure
     TRAIT_CANCELS_JAMMERS = 1 << 9,   // so the noise's spectrum is measured without them
+    TRAIT_FRONT_END = 32,             // it picks a band of the samples, and the recording's noise is measured in that
     TRAIT_MAY_CHANGE_NOISE = 1 << 10, // in ways that the plan cannot follow, so that CFAR has to measure it
 } Trait;
 

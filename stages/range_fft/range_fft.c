@@ -32,7 +32,7 @@ static Status check_input(const Stage *stage, Error *error) {
     return OK;
 }
 
-// Real samples have a mirror image of each beat above half their rate.
+// Real samples have a mirror image of each beat above half their rate. Beyond the band that `ddc` has kept lie aliases.
 static Status choose_sizes(RangeFft *self, const Cube *in, Error *error) {
     size_t samples = in->columns.length;
     if (samples > MAX_FFT_SIZE)
@@ -40,8 +40,9 @@ static Status choose_sizes(RangeFft *self, const Cube *in, Error *error) {
     if (self->fft_size == UNSET)
         self->fft_size = samples;
     size_t most_bins = in->real_samples ? divide_up(self->fft_size, 2) : self->fft_size;
+    double passed = ceil((double)self->fft_size * in->highest_beat_hz / in->sample_rate_hz);
     if (self->bins == UNSET)
-        self->bins = most_bins;
+        self->bins = passed > 0 ? min_size((size_t)passed, most_bins) : most_bins;
     if (self->fft_size < samples)
         return FAIL(error, ".fft_size: %zu is less than the %zu samples of a sweep", self->fft_size, samples);
     if (self->bins > most_bins && in->real_samples)

@@ -128,7 +128,7 @@ def test_without_a_tap_the_plots_are_drawn(demo_capture, tmp_path):
 
 
 def swinging(times_s):
-    """In range bin 1, a Doppler that swings by 500 Hz twice a second. Bin 3 has a stronger one that stands at -600 Hz."""
+    """In range bin 1, a Doppler that swings by 500 Hz twice a second. Bin 3 has a stronger one at -600 Hz."""
     x = 0.01 * noise(*times_s.shape, 4)
     x[..., 1] += np.exp(250j * np.sin(4 * np.pi * times_s))
     x[..., 3] += 10 * np.exp(-2j * np.pi * 600 * times_s)

@@ -11,19 +11,30 @@ extern const Suite unpack_suite, pulse_compression_suite, mti_suite, mtd_suite, 
     plots_suite, beamform_suite, integrate_suite;
 extern const Suite range_fft_suite, sar_focus_suite, tdoa_correlate_suite, tdoa_locate_suite, binary_integration_suite;
 extern const Suite clutter_map_suite, track_suite;
-extern const Suite reports_suite, stap_suite, angle_suite;
+extern const Suite reports_suite, stap_suite, angle_suite, ddc_suite;
 
 const Suite *const suites[] = {
-    &unpack_suite,      &pulse_compression_suite,
-    &mti_suite,         &mtd_suite,
-    &square_law_suite,  &cfar_suite,
-    &plots_suite,       &beamform_suite,
-    &integrate_suite,   &range_fft_suite,
-    &sar_focus_suite,   &tdoa_correlate_suite,
-    &tdoa_locate_suite, &binary_integration_suite,
-    &clutter_map_suite, &reports_suite,
-    &track_suite,       &stap_suite,
-    &angle_suite,       NULL,
+    &unpack_suite,
+    &pulse_compression_suite,
+    &mti_suite,
+    &mtd_suite,
+    &square_law_suite,
+    &cfar_suite,
+    &plots_suite,
+    &beamform_suite,
+    &integrate_suite,
+    &range_fft_suite,
+    &sar_focus_suite,
+    &tdoa_correlate_suite,
+    &tdoa_locate_suite,
+    &binary_integration_suite,
+    &clutter_map_suite,
+    &reports_suite,
+    &track_suite,
+    &stap_suite,
+    &angle_suite,
+    &ddc_suite,
+    NULL,
 };
 
 const Suite *suite_of(const StageType *type) {

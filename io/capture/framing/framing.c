@@ -183,6 +183,9 @@ Status framing_cube(const Framing *framing, const Radar *radar, Element element,
     double first = gate_end(framing, &cube->columns, 0), gated = gate_end(framing, &cube->columns, 1) - first + 1;
     cube->gate_columns = framing->range_gate_m.count && gated > 0 && gated < (double)shape[2] ? (size_t)gated : 0;
     cube->columns.origin = axis_position(&cube->columns, first);
+    if (framing_is_stream(framing))
+        cube->stream = (StreamCut){framing->samples_per_pri, framing_interpolates(framing),
+                                   framing->alignment == ALIGN_NEAREST && fmod(framing->samples_per_pri, 1) > 0};
     if (framing->strip == STRIP_FRAMED) {
         cube->strip = (Strip){.in_blocks = true, .margin = framing->overlap_pulses / 2};
         cube->rows.origin = axis_position(&cube->rows, -(double)cube->strip.margin);
