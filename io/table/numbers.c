@@ -46,7 +46,7 @@ bool number_read(Substring field, size_t line, DecimalMarks *marks, double *valu
 }
 
 bool complex_read(Substring field, size_t line, DecimalMarks *marks, double *parts) {
-    if (field.length > 2 && *field.start == '(' && field.start[field.length - 1] == ')')
+    if (field.length > 3 && *field.start == '(' && memcmp(field.start + field.length - 2, "j)", 2) == 0)
         field = (Substring){field.start + 1, field.length - 2};
     parts[1] = 0;
     if (field.length < 2 || !strchr("ij", field.start[field.length - 1]))

@@ -10,6 +10,8 @@
 
 enum { TRIED_LINES = 8, LEAST_TELLING_ROWS = 32 };
 
+#define FULL_WIDTH "\xef\xbc" // starts U+FF00 to U+FF3F
+
 typedef struct {
     TextNumbers *table;
     Pool scratch;
@@ -98,6 +100,22 @@ static void count_fits(const Reader *self, size_t *numbers, size_t *words) {
             ++*(is_number(field_at(self, f)) ? numbers : words);
 }
 
+// What programs write where they have no number, or a digit of full width. No column is called so.
+static bool stands_for_number(Substring field) {
+    static const char *const words[] = {"n/a", "na", "null", "none", "-", "--", "?"};
+    for (size_t w = 0; w < COUNT(words); w++)
+        if (field.length == strlen(words[w]) && strncasecmp(field.start, words[w], field.length) == 0)
+            return true;
+    return field.length > 2 && (*field.start == '#' || memcmp(field.start, FULL_WIDTH, 2) == 0);
+}
+
+static bool stand_for_numbers(const Reader *self) {
+    for (size_t f = 0; f < self->width; f++)
+        if (self->is_numeric[f] && !stands_for_number(field_at(self, f)) && !is_number(field_at(self, f)))
+            return false;
+    return true;
+}
+
 // pandas calls its columns 0, 1 and so on, and leaves that of its index unnamed.
 static bool is_numbered_heading(const Reader *self) {
     size_t first = !field_at(self, 0).length;
@@ -124,6 +142,7 @@ static Status read_title(Reader *self, TextCursor *line, Pool *pool, Error *erro
         count_fits(self, &numbers, &words);
         bool fits = self->fields.count == self->width, is_numbered = fits && is_numbered_heading(self);
         bool is_row = numbers && !words && (fits || (self->table->names && self->fields.count < self->width));
+        is_row |= fits && stand_for_numbers(self);
         if (is_row && !is_comment(*line) && !(is_numbered && !field_at(self, 0).length)) {
             if (is_numbered && !self->table->names)
                 WARN(&self->table->warning, "line %zu is read as samples; if it is a heading, remove it", line->line);
@@ -138,6 +157,8 @@ static Status read_title(Reader *self, TextCursor *line, Pool *pool, Error *erro
             doubtful_line = line->line;
         }
     }
+    if (names_line && doubtful_line == names_line + 1 && doubtful_line + 1 == line->line)
+        return FAIL(error, "line %zu: the first row is not all numbers, as those below it are", doubtful_line);
     if (doubtful_line)
         WARN(&self->table->warning, "line %zu is unlike the rows below it, and is passed over as a title",
              doubtful_line);

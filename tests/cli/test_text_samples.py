@@ -77,6 +77,9 @@ def test_an_empty_field_is_a_missing_sample(tmp_path):
     [
         (table("{i},{q}") + "1,x\n", {}, 'line 129: "x" is not a number'),
         (table("{i},{q}") + "#N/A,1\n", {}, 'line 129: "#N/A" is not a number'),
+        (table("{i},{q}", "I,Q\nn/a,n/a\n"), {}, 'line 2: "n/a" is not a number'),
+        (table("{i},{q}", "I,Q\nabout 3,4\n"), {}, "line 2: the first row is not all numbers"),
+        (table("{i},{q}") + "(3),4\n", {}, '"(3)" is not a number'),
         (table("{i},{q}") + "1,2,3\n", {}, "line 129: has 3 fields, but other rows have 2"),
         (table("{i},{q}") + "1\n2,3\n", {}, "line 129: has 1 field, but other rows have 2"),
         (table("{i}").replace(".", ","), {}, "its commas may be decimal marks"),
