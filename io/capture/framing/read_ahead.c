@@ -121,8 +121,9 @@ Status read_ahead_open(Array *stored, const Layout *layout, Pool *pool, Array **
     Number number = stored->conversion.number;
     *self = (ReadAhead){
         {layout->shape, record_packed(number, element_parts(stored->element)), .read = read_held}, stored, axis};
-    self->reach = held.box.count[axis] =
-        min_size(min_size(room, LONG_RUN_BYTES / run_bytes), layout_length(layout, role));
+    size_t length = layout_length(layout, role), most = min_size(room, LONG_RUN_BYTES / run_bytes);
+    size_t even = divide_up(length, divide_up(length, most)) + cpi_steps - 1; // no more than as many passes need
+    self->reach = held.box.count[axis] = min_size(even, min_size(most, length));
     self->bytes = lay_out_held(layout, size, &held);
     self->held = held;
     self->held.box.count[axis] = 0;

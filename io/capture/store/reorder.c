@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_AXIS = 8 };
+enum { SHORT_AXIS = 8, CACHE_LINE = 64, SHORT_ROW_BYTES = 512, ROWS_AHEAD = 4 };
 
 typedef struct {
     size_t bytes; // of the item, or of each of its two parts
@@ -15,7 +15,11 @@ typedef struct {
 
 __attribute__((always_inline)) static inline void copy_items(LatticeAxis rows, LatticeAxis columns, Item item,
                                                              const char *from, char *to) {
+    size_t row_bytes = columns.count * (size_t)columns.to;
+    bool is_scattered = row_bytes <= SHORT_ROW_BYTES && (size_t)rows.to > row_bytes; // which no hardware foresees
     for (size_t r = 0; r < rows.count; r++, from += rows.from, to += rows.to) {
+        for (size_t b = 0; is_scattered && b < row_bytes; b += CACHE_LINE)
+            __builtin_prefetch(to + ROWS_AHEAD * rows.to + b, 1);
 #pragma GCC unroll 4
         for (ptrdiff_t c = 0; c < (ptrdiff_t)columns.count; c++) {
             memcpy(to + c * columns.to, from + c * columns.from, item.bytes);
