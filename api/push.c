@@ -1,6 +1,7 @@
 // Chains that are pushed whole CPIs. Each push is a source for each mode, which reads the caller's memory.
 #include "api/array.h"
 #include "api/chain.h"
+#include "config/params.h"
 #include "io/capture/health/examine.h"
 #include "stages/unpack/unpack.h"
 
@@ -24,6 +25,28 @@ static Status check_pulses(const cJSON *lengths, size_t pulses, Error *error) {
                 cJSON_IsArray(lengths) ? "up to " : "", most, pulses);
 }
 
+// Whether "axes" names them in the order of a push, as the config of a file in that order does.
+static bool is_in_push_order(const cJSON *axes, const cJSON *input) {
+    static const char *const order[] = {"cpi", "transmitter", "channel", "pulse", "sample", NULL};
+    enum { TRANSMITTER = 1, PULSE = 3, SAMPLE };
+    int last = -1;
+    for (const cJSON *axis = axes->child; axis; axis = axis->next) {
+        int place = cJSON_IsString(axis) ? index_of(axis->valuestring, order) : NO_CHOICE;
+        if (place <= last || (place == SAMPLE && last != PULSE) ||
+            (place == TRANSMITTER && !json_get(input, "transmitters")))
+            return false;
+        last = place;
+    }
+    return true;
+}
+
+// A run spells these out in its config, though they say nothing that is not so of a push.
+static bool is_idle(const cJSON *item, const cJSON *input) {
+    if (strcmp(item->string, "axes") == 0)
+        return is_in_push_order(item, input);
+    return strcmp(item->string, "dataset") == 0 || cJSON_IsFalse(item);
+}
+
 // To pass over a key that says how to cut up a file would be to misread the caller's samples.
 static Status check_input(const cJSON *input, size_t pulses, Error *error) {
     static const char *const keys[] = {"pulses_per_cpi", "overlap_pulses", "conjugate", "invert_doppler", "swap_iq",
@@ -33,7 +56,7 @@ static Status check_input(const cJSON *input, size_t pulses, Error *error) {
         size_t k = 0;
         while (k < COUNT(keys) && strcmp(keys[k], item->string) != 0)
             k++;
-        if (k < COUNT(keys) || (strcmp(item->string, "ignore_timing") == 0 && cJSON_IsFalse(item)))
+        if (k < COUNT(keys) || is_idle(item, input))
             continue;
         error_set(error, "input.%.100s: pushed samples are already cut into CPIs, so \"input\" may have only ",
                   item->string);

@@ -100,26 +100,23 @@ bool background_is_missing(PlannedModes planned) {
     return next_lacking(planned, 0) < planned.modes->plan->stage_count;
 }
 
-// The config may not have asked for any measuring.
-static Status explain_unknown_noise(const Stage *stage, Error *error) {
+Status background_require(PlannedModes planned, Error *error) {
+    if (!background_is_missing(planned))
+        return OK;
+    const Stage *stage = &planned.modes->plan->stages[next_lacking(planned, 0)];
     const char *cause = stage->in[0]->cube.noise.unknown_after;
+    error_set(error,
+              "%s.calibration: there are no samples to measure here. Give some, or the \"measured\" key of a run "
+              "with the same stages and modes",
+              stage->place);
     if (cause)
         error_append(error,
                      ". It is measured since the noise after \"%s\" is not known; else give a scale, or say that the "
                      "stage keeps_noise",
                      cause);
+    else
+        error_append(error, ", or choose \"correlated\"");
     return FAILED;
-}
-
-Status background_require(PlannedModes planned, Error *error) {
-    if (!background_is_missing(planned))
-        return OK;
-    const Stage *stage = &planned.modes->plan->stages[next_lacking(planned, 0)];
-    error_set(error,
-              "%s.calibration: there are no samples to measure here. Give some, or the \"measured\" key of a run "
-              "with the same stages and modes%s",
-              stage->place, stage->in[0]->cube.noise.unknown_after ? "" : ", or choose \"correlated\"");
-    return explain_unknown_noise(stage, error);
 }
 
 // Measuring
@@ -169,10 +166,8 @@ static Status measure_mode(const Mode *mode, size_t modes, const Stage *stage, c
     MeasuredScales found;
     TRY(survey_create(stage, mode->source->cpis.count, modes, &scratch, &survey, error));
     TRY(sample_mode(mode, stage, &survey, error));
-    if (survey_finish(&survey, &scratch, &found, error) != OK) {
-        error_prepend(error, "in CPIs of %zu pulses at %g Hz, ", stage->in[0]->cube.cpi_pulses, stage->radar->prf_hz);
-        return explain_unknown_noise(stage, error);
-    }
+    TRY_AT(survey_finish(&survey, &scratch, &found, error), error, "in CPIs of %zu pulses at %g Hz, ",
+           stage->in[0]->cube.cpi_pulses, stage->radar->prf_hz);
     cfar_write_measured(stage, found, entries);
     return OK;
 }

@@ -186,6 +186,10 @@ class Chain:
         kind, shape = TYPES[array.dtype], array.shape
         if array.dtype.kind != "c" and shape[-1:] == (2,) and not self._input.get("real"):
             kind, shape = PAIR_TYPES[array.dtype], shape[:-1]
+        axes = self._input.get("axes")
+        if isinstance(axes, list) and 2 < len(shape) <= len(axes):
+            count = shape[0] if axes[-len(shape)] == "cpi" else 1
+            shape = count, math.prod(shape[:-2]) // max(count, 1), *shape[-2:]
         if not 2 <= len(shape) <= 4:
             raise ValueError(f"expected (pulse, sample), with channel and cpi before them or not, and not {shape}")
         return array, kind, (1, 1, *shape)[-4:]

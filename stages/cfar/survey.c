@@ -264,7 +264,8 @@ Status survey_finish(Survey *self, Pool *pool, MeasuredScales *measured, Error *
         if (levels->total >= LEAST_GROUP_CELLS && !is_gaussian(self, levels))
             TRY(scale_of_tail(levels, self->cfar->pfa, &scales[g], error));
     }
-    if (cells < LEAST_CELLS)
+    // Where nobody asked for the measuring, the stage's warning that there are too few will do.
+    if (cells < LEAST_CELLS && !self->cube->noise.unknown_after)
         return FAIL(error, "the recording has %zu cells of background, and it takes %d to measure their tail", cells,
                     LEAST_CELLS);
     TRY(NEW(measured->scales, self->bands, pool, error));
@@ -274,6 +275,6 @@ Status survey_finish(Survey *self, Pool *pool, MeasuredScales *measured, Error *
         fitted_cells += scales[group] > 0 ? groups.items[group].total : 0;
         fitted_bands += scales[group] > 0;
     }
-    measured->cells = fitted_bands ? fitted_cells / fitted_bands : cells;
+    measured->cells = fitted_bands ? fitted_cells / fitted_bands : max_size(cells, 1);
     return OK;
 }

@@ -135,3 +135,11 @@ def test_numpy_values_are_settings():
     stages = {"type": "beamform", "weights": weights}, MTD | {"fft_size": np.int64(16)}
     stored = radarchain.run(chain_of(*stages), IQ, "cpu").config["stages"][0]["weights"]
     assert np.add(stored["real"], 1j * np.array(stored["imag"])) == pytest.approx(weights[0])
+
+
+@pytest.mark.parametrize("axes", [["cpi", "pulse", "sample"], ["cpi", "transmitter", "channel", "pulse", "sample"]])
+def test_a_runs_config_serves_a_chain(axes):
+    iq = echoes(3, 4).reshape(3, 2, 2, 16, 256) if "transmitter" in axes else IQ[:, 0]
+    result = radarchain.run(chain_of(input={"axes": axes}), iq, "cpu")
+    assert same_rows(radarchain.Chain(result.config, "cpu").push(iq).plots, result.plots)
+    assert same_rows(joined(map(radarchain.Chain(result.config, "cpu").push, iq)), result.plots)

@@ -171,3 +171,16 @@ def test_its_result_opens_without_the_function_and_its_config_runs_again(tmp_pat
     support.radarchain("report", path, "-o", tmp_path / "report.html")
     config = write_json(tmp_path / "chain.json", radarchain.open(path).config)
     assert "a Python or C program must supply it" in refusal("run", config, path, "--from", "mtd", "--backend", "cpu")
+
+
+def test_too_few_cells_to_measure_are_a_warning():
+    with pytest.warns(radarchain.RadarWarning, match="pfa 1e-07 cannot be known from"):
+        assert len(run(own(np.negative), MTD, POWER, CFAR, PLOTS, source=IQ[0, 0]).plots) == 1
+
+
+def test_probe_and_compare_follow_a_function():
+    config = chain_of(MTD, own(squared), own(lambda p: p > 25 * np.median(p)), PLOTS)
+    assert radarchain.probe(config, IQ, range_bin=TARGET_BIN, doppler_bin=4, backend="cpu").fate == "reported"
+    missed = radarchain.probe(config, IQ, range_bin=30, doppler_bin=4, backend="cpu")
+    assert "the function <lambda> did not pass the cell" in missed.explanation
+    assert "agree" in str(radarchain.compare(config, IQ))
