@@ -9,6 +9,7 @@
 enum { COUNTED = 64, SUMMED_VECTORS = 4, SUMMED = SUMMED_VECTORS * SIMD_LANES };
 // A block is looked at again this many slots after it could first be ruled out.
 enum { EXTRA_SLOTS = 8 };
+enum { LINE_FLOATS = 16 }; // in a cache line
 
 // The upper half of a float's bits. Keys are in the order of their powers, to within 1%, and a vector holds twice as
 // many.
@@ -98,11 +99,13 @@ static void key_window(Screen *self, const float *map, int row) {
 }
 
 // A cell exceeds scale * X(rank) only if at most cells - rank of its training cells are over power / scale. The count
-// stops once every cell of the block has more.
-WIDE_VECTORS static int count_blocks(const Screen *self) {
+// stops once every cell of the block has more. Meanwhile the row that will be keyed next is fetched.
+WIDE_VECTORS static int count_blocks(const Screen *self, const float *coming) {
     int cells = self->cfar->rule.cells, spare = cells - self->cfar->rule.rank, found = 0;
     for (int first = 0; first < self->tested; first += COUNTED) {
         Key over[COUNTED] = {0}, fewest = 0;
+        for (int c = first; c < first + COUNTED && c < self->tested; c += LINE_FLOATS)
+            __builtin_prefetch(coming + c, 0, 2);
         for (int slot = 0; slot < cells && fewest <= spare;) {
             for (int end = slot + spare - fewest + EXTRA_SLOTS; slot < end && slot < cells; slot++)
                 for (int c = 0; c < COUNTED; c++)
@@ -181,7 +184,8 @@ Candidates screen_row(Screen *screen, const float *map, int row) {
         key_window(screen, map, row);
         make_bounds(power + screen->reach, cfar->rows[row], cfar->factors + screen->reach, screen->tested,
                     screen->bounds);
-        return (Candidates){screen->candidates, count_blocks(screen)};
+        size_t coming = (size_t)(row + screen->height / 2 + 1) % screen->cube->rows.length;
+        return (Candidates){screen->candidates, count_blocks(screen, map + coming * screen->cube->columns.length)};
     }
     find_lines(screen, map, row);
     return (Candidates){screen->candidates,
