@@ -53,22 +53,22 @@ KERNEL stap_stack(global const cfloat *restrict in, global cfloat *restrict out,
     }
 }
 
-// z = T x, a band of four at a time. T is lower triangular, and is stored column after column with its zeros.
-INLINE void store_whitened(const cfloat *x, global const float4 *restrict whitening, local float4 *z) {
-#if SIZE <= 16
-    UNROLL
-#endif
-    for (uint band = 0; band < BANDS; band++) {
-        float4 low = 0, high = 0;
-        UNROLL for (uint k = 0; k < SIZE; k++) {
-            if (k / STAP_TILE <= band) {
-                float4 a = whitening[k * SIZE / 2 + 2 * band], b = whitening[k * SIZE / 2 + 2 * band + 1];
-                low = (float4)(add_product(low.lo, a.lo, x[k]), add_product(low.hi, a.hi, x[k]));
-                high = (float4)(add_product(high.lo, b.lo, x[k]), add_product(high.hi, b.hi, x[k]));
+INLINE void load_snapshot(cfloat *x, global const cfloat *cell, StapRule rule) {
+    UNROLL for (uint k = 0; k < SIZE; k++) {
+        x[k] = k < rule.size ? cell[(size_t)k * rule.rows * rule.columns] : 0;
+    }
+}
+
+// Turns x into T x. `whitening` is T - I, column after column, and only its first `columns` are not zero.
+INLINE void whiten(cfloat *x, global const cfloat *cell, StapRule rule, global const float4 *whitening, uint columns) {
+    for (uint k = 0; k < columns; k++, whitening += SIZE / 2) {
+        cfloat source = cell[(size_t)k * rule.rows * rule.columns];
+        UNROLL for (uint i = 0; i < SIZE; i += 2) {
+            if (i / 16 >= k / 16) {
+                x[i] = add_product(x[i], whitening[i / 2].lo, source);
+                x[i + 1] = add_product(x[i + 1], whitening[i / 2].hi, source);
             }
         }
-        z[2 * band] = low;
-        z[2 * band + 1] = high;
     }
 }
 
@@ -105,30 +105,34 @@ INLINE void store_tiles(const cfloat *sums, uint first, local cfloat *partial, g
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// A group for each block of each line: the sum of z z^H over its cells, which are `step` columns apart. Without
-// `whitening`, z is the snapshot itself.
+// The column of a line's n-th cell, where runs of them start `step` runs apart.
+INLINE uint column_of(uint n, uint step) {
+    return n / STAP_PILOT_RUN * STAP_PILOT_RUN * step + n % STAP_PILOT_RUN;
+}
+
+// A group for each block of each line, which has `line_cells`: the sum of z z^H over the block's. Without
+// `whitening_columns`, z is the snapshot itself.
 KERNEL_OF(STAP_ITEMS)
-stap_sum_blocks(global const cfloat *restrict in, global cfloat *restrict triangles, StapRule rule, uint blocks,
-                uint block_cells, uint step, global const float4 *restrict whitening) {
+stap_sum_blocks(global const cfloat *restrict in, global cfloat *restrict triangles, StapRule rule, uint line_cells,
+                uint block_cells, uint step, global const float4 *restrict whitening,
+                global const uint *restrict whitening_columns) {
     local float4 z[MOST(CHUNK * PITCH, TILE_ENTRIES * PARTIAL_PITCH / 2)];
-    uint item = get_local_id(0), line = get_group_id(0) / blocks, map_cells = rule.rows * rule.columns;
-    uint first = get_group_id(0) % blocks * block_cells, end = min(first + block_cells, divide_up(rule.columns, step));
-    cfloat sums[TILES_EACH][TILE_ENTRIES] = {{(cfloat)0}};
+    uint item = get_local_id(0), blocks = divide_up(line_cells, block_cells), line = get_group_id(0) / blocks;
+    uint first = get_group_id(0) % blocks * block_cells, end = min(first + block_cells, line_cells);
+    uint columns = whitening_columns ? whitening_columns[line] : 0;
+    cfloat x[SIZE], sums[TILES_EACH][TILE_ENTRIES] = {{(cfloat)0}};
     in += line_start(rule, line, rule.size);
+    whitening += (size_t)line * SIZE * SIZE / 2;
+    load_snapshot(x, in + column_of(min(first + item, end - 1), step), rule);
     for (; first < end; first += CHUNK) {
         uint cells = min(end - first, (uint)CHUNK);
         if (item < cells) {
-            cfloat x[SIZE];
-            UNROLL for (uint k = 0; k < SIZE; k++) {
-                x[k] = k < rule.size ? in[(size_t)k * map_cells + (first + item) * step] : 0;
+            whiten(x, in + column_of(first + item, step), rule, whitening, columns);
+            UNROLL for (uint k = 0; k < SIZE; k += 2) {
+                z[item * PITCH + k / 2] = (float4)(x[k], x[k + 1]);
             }
-            if (whitening) {
-                store_whitened(x, whitening + (size_t)line * SIZE * SIZE / 2, z + item * PITCH);
-            } else {
-                UNROLL for (uint k = 0; k < SIZE; k += 2) {
-                    z[item * PITCH + k / 2] = (float4)(x[k], x[k + 1]);
-                }
-            }
+            if (first + CHUNK + item < end) // the next chunk is on its way while this one is summed
+                load_snapshot(x, in + column_of(first + CHUNK + item, step), rule);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL for (uint t = 0; t < TILES_EACH; t++) {
@@ -156,9 +160,7 @@ KERNEL stap_form_beams(global const cfloat *restrict in, global cfloat *restrict
     out += line_start(rule, line, rule.beams) + column;
     weights += ((size_t)line * rule.beams * rule.blocks + column / rule.block_cells) * (SIZE / 2);
     cfloat x[SIZE];
-    UNROLL for (uint k = 0; k < SIZE; k++) {
-        x[k] = k < rule.size ? in[(size_t)k * map_cells] : 0;
-    }
+    load_snapshot(x, in, rule);
     for (uint beam = 0; beam < rule.beams; beam++, weights += rule.blocks * (SIZE / 2)) {
         cfloat sum = 0;
         UNROLL for (uint k = 0; k < SIZE; k += 2) {

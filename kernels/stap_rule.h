@@ -8,6 +8,9 @@ enum { STAP_MAX_SIZE = 64 };
 #define STAP_ITEMS 64
 #define STAP_TILE 4
 
+// The cells that a row's whitening is found from come in runs, which share a load from memory.
+#define STAP_PILOT_RUN 4
+
 // A block is screened by its Capon power, with this much loading over the noise so that few cells give a steady value.
 #define STAP_SCREEN_LOADING 3.0f
 
@@ -31,7 +34,7 @@ typedef struct {
     float train, loading;              // in cells, and over the noise
 } StapRule;
 
-static inline int stap_is_dead(StapRule rule, unsigned channel) {
+static inline unsigned stap_is_dead(StapRule rule, unsigned channel) {
     return (channel < 32 ? rule.dead[0] : rule.dead[1]) >> channel % 32 & 1;
 }
 

@@ -174,7 +174,7 @@ static void form_block(Row *row, int block, const float complex *steering, float
     for (size_t c = first; c < end; c++) {
         double complex sum = 0;
         for (size_t i = 0; i < rule.size; i++)
-            sum += conj(weights[i]) * CMPLX(row->real[i * rule.columns + c], row->imaginary[i * rule.columns + c]);
+            sum += conj(weights[i]) * (row->real[i * rule.columns + c] + I * row->imaginary[i * rule.columns + c]);
         beam[c] = (float complex)(sum / sqrt(energy));
     }
 }

@@ -2,14 +2,11 @@
 
 extern const char stap_cl[];
 
-// The cells that a line's whitening is found from are spread over it, and are summed as a few blocks.
-enum { PILOT_BLOCKS = 4, PILOT_CELLS = PILOT_BLOCKS * STAP_ITEMS };
-
 enum { STACK, SUM_BLOCKS, WHITEN, NOISE, CAPON, SCREEN, SOLVE, FORM_BEAMS, KERNELS };
 static const char *const kernel_names[KERNELS] = {"stap_stack", "stap_sum_blocks", "stap_whiten",  "stap_noise",
                                                   "stap_capon", "stap_screen",     "stap_weights", "stap_form_beams"};
 
-enum { SNAPSHOTS, PILOTS, WHITENING, WHITE, TRIANGLES, NOISES, POWERS, SHARES, WEIGHTS, BUFFERS };
+enum { SNAPSHOTS, PILOTS, WHITENING, WHITENING_COLUMNS, WHITE, TRIANGLES, NOISES, POWERS, SHARES, WEIGHTS, BUFFERS };
 
 typedef struct {
     Kernel kernels[KERNELS];
@@ -20,14 +17,26 @@ static size_t padded_size(const StapRule *rule) {
     return STAP_TILE * divide_up(rule->size, STAP_TILE);
 }
 
+// The cells that a line's whitening is found from: runs that are spread over it, four for each value of a snapshot.
+typedef struct {
+    size_t step, cells, blocks;
+} Pilot;
+
+static Pilot pilot_of(const StapRule *rule) {
+    size_t runs = rule->columns / STAP_PILOT_RUN, step = divide_up(runs, 4 * max_size(padded_size(rule), 16));
+    size_t cells = STAP_PILOT_RUN * divide_up(runs, step);
+    return (Pilot){step, cells, divide_up(cells, STAP_ITEMS)};
+}
+
 // For one CPI.
 static size_t buffer_bytes(const Stap *stap, int buffer) {
     const StapRule *rule = &stap->rule;
     size_t size = padded_size(rule), triangle = size * (size + 1), tasks = (size_t)rule->beams * rule->blocks;
-    const size_t floats_in_a_line[BUFFERS] = {
+    const size_t words_in_a_line[BUFFERS] = {
         [SNAPSHOTS] = stap->neighbours ? (size_t)2 * rule->size * rule->columns : 0,
-        [PILOTS] = PILOT_BLOCKS * triangle,
+        [PILOTS] = pilot_of(rule).blocks * triangle,
         [WHITENING] = 2 * size * size,
+        [WHITENING_COLUMNS] = 1,
         [WHITE] = triangle,
         [TRIANGLES] = rule->blocks * triangle,
         [NOISES] = 1,
@@ -35,7 +44,7 @@ static size_t buffer_bytes(const Stap *stap, int buffer) {
         [SHARES] = tasks,
         [WEIGHTS] = 2 * tasks * size,
     };
-    return rule->rows * floats_in_a_line[buffer] * sizeof(float);
+    return rule->rows * words_in_a_line[buffer] * sizeof(float);
 }
 
 static size_t scratch_bytes(const Stage *stage) {
@@ -57,10 +66,11 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     Device *device = setup->device;
     size_t parts = stap_parts(stap);
     KernelSource source = {stap_cl};
-    if (device->info.limits.group_items < STAP_ITEMS)
-        return FAIL(error, "stap needs work-groups of %d items, which %s lacks; give it \"backend\": \"cpu\"",
-                    STAP_ITEMS, device->info.name);
-    TRY(pool_printf(setup->pool, &source.options, error, "-DSIZE=%zu", padded_size(&stap->rule)));
+    size_t size = padded_size(&stap->rule), local_bytes = size * (size + 2) * sizeof(float complex); // two triangles
+    if (device->info.limits.group_items < STAP_ITEMS || device->info.limits.local_bytes < local_bytes)
+        return FAIL(error, "%u weights do not fit the device's work-groups; give this stage \"backend\": \"cpu\"",
+                    stap->rule.size);
+    TRY(pool_printf(setup->pool, &source.options, error, "-DSIZE=%zu", size));
     for (int k = 0; k < KERNELS; k++)
         TRY(kernel_create(device, source, kernel_names[k], setup->pool, &self->kernels[k], error));
     for (int b = 0; b < BUFFERS; b++)
@@ -77,15 +87,17 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
 static Status sum_whitened_blocks(const State *self, const Job *job, cl_mem snapshots, Error *error) {
     StapRule rule = ((const Stap *)job->stage->settings)->rule;
     const cl_mem *buffers = self->buffers;
-    size_t lines = job->cpis * rule.rows, step = divide_up(rule.columns, PILOT_CELLS);
-    TRY(LAUNCH(job->queue, &self->kernels[SUM_BLOCKS], lines * PILOT_BLOCKS, error, BUFFER(snapshots),
-               BUFFER(buffers[PILOTS]), STRUCT(rule), UINT(PILOT_BLOCKS), UINT(STAP_ITEMS), UINT(step), BUFFER(NULL)));
+    size_t lines = job->cpis * rule.rows;
+    Pilot pilot = pilot_of(&rule);
+    Argument whitening = BUFFER(buffers[WHITENING]), columns = BUFFER(buffers[WHITENING_COLUMNS]);
+    TRY(LAUNCH(job->queue, &self->kernels[SUM_BLOCKS], lines * pilot.blocks, error, BUFFER(snapshots),
+               BUFFER(buffers[PILOTS]), STRUCT(rule), UINT(pilot.cells), UINT(STAP_ITEMS), UINT(pilot.step), whitening,
+               BUFFER(NULL)));
     TRY(LAUNCH(job->queue, &self->kernels[WHITEN], lines, error, BUFFER(buffers[PILOTS]), STRUCT(rule),
-               UINT(PILOT_BLOCKS), FLOAT(divide_up(rule.columns, step)), BUFFER(buffers[WHITENING]),
-               BUFFER(buffers[WHITE])));
+               UINT(pilot.blocks), FLOAT(pilot.cells), whitening, columns, BUFFER(buffers[WHITE])));
     return LAUNCH(job->queue, &self->kernels[SUM_BLOCKS], lines * rule.blocks, error, BUFFER(snapshots),
-                  BUFFER(buffers[TRIANGLES]), STRUCT(rule), UINT(rule.blocks), UINT(rule.block_cells), UINT(1),
-                  BUFFER(buffers[WHITENING]));
+                  BUFFER(buffers[TRIANGLES]), STRUCT(rule), UINT(rule.columns), UINT(rule.block_cells), UINT(1),
+                  whitening, columns);
 }
 
 static Status find_weights(const State *self, const Job *job, Error *error) {
