@@ -117,24 +117,25 @@ INLINE void twiddled_pass(cfloat *v, uint item, uint span, global const cfloat *
     }
 }
 
-// Where a point waits between passes. Short spans would send neighbouring items to one memory bank. Padding spreads
-// them at least cost; scrambling does it without extra room, so that 4096 points fit in 32 KiB.
-INLINE uint local_place(uint point, uint lane, uint span) {
-    if (FFT_LANES < 16 && span < 16)
-        point = FFT_PADDED ? point + point / 16 : point ^ (point / 16 % 16);
-    return point * FFT_LANES + lane;
+// Where point `first + step` waits between passes. Short spans would send neighbouring items to one memory bank.
+// Padding spreads them at least cost; scrambling does it without extra room, so that 4096 points fit in 32 KiB. The two
+// terms share no bit, and are kept apart so that an item needs one address, and not one for each of its constant steps.
+INLINE local cfloat *local_place(local cfloat *shared, uint first, uint step, uint span) {
+    bool crowded = FFT_LANES < 16 && span < 16;
+    if (crowded && FFT_PADDED == 0)
+        return shared + ((first ^ (first / 16 % 16)) ^ (step ^ (step / 16 % 16))) * FFT_LANES;
+    return shared + (first + (crowded ? first / 16 : 0)) * FFT_LANES + (step + (crowded ? step / 16 : 0)) * FFT_LANES;
 }
 
 // Follows a pass of `radix` that joined transforms of `span` points.
 INLINE void exchange(cfloat *v, uint item, uint lane, uint radix, uint span, local cfloat *shared) {
-    const uint count = FFT_POINTS / radix;
+    const uint count = FFT_POINTS / radix, first = item / span * radix * span + item % span;
     UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
-        uint butterfly = item + k % count * FFT_ITEMS;
-        shared[local_place((butterfly / span * radix + k / count) * span + butterfly % span, lane, span)] = v[k];
+        *local_place(shared + lane, first, k % count * FFT_ITEMS * radix + k / count * span, span) = v[k];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
-        v[k] = shared[local_place(item + k * FFT_ITEMS, lane, span)];
+        v[k] = *local_place(shared + lane, item, k * FFT_ITEMS, span);
     }
 }
 

@@ -41,7 +41,7 @@ INLINE void mixed_pass(cfloat *v, uint item, uint radix, uint span, global const
     cfloat x[2 * FFT_POINTS];
     UNROLL for (uint i = 0; i < count * radix; i++) {
         uint b = min(item + i / radix * FFT_ITEMS, butterflies - 1), n = i % radix;
-        x[i] = span == 1 ? v[i / radix + n * count] : shared[(b + n * butterflies) * FFT_LANES];
+        x[i] = span == 1 ? v[i / radix + n * count] : (shared + b * FFT_LANES)[n * butterflies * FFT_LANES];
         if (span > 1 && n > 0)
             x[i] = multiply(x[i], twiddles[n * (b % span) * (butterflies / span)]);
     }
@@ -54,14 +54,14 @@ INLINE void mixed_pass(cfloat *v, uint item, uint radix, uint span, global const
             if (stays)
                 v[j + k * count] = x[j * radix + k];
             else if (b < butterflies)
-                shared[((b / span * radix + k) * span + b % span) * FFT_LANES] = x[j * radix + k];
+                (shared + (b / span * radix * span + b % span) * FFT_LANES)[k * span * FFT_LANES] = x[j * radix + k];
         }
     }
     if (stays)
         return;
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
-        v[k] = is_last ? shared[(item + k * FFT_ITEMS) * FFT_LANES] : v[k];
+        v[k] = is_last ? (shared + item * FFT_LANES)[k * FFT_ITEMS * FFT_LANES] : v[k];
     }
 }
 

@@ -53,7 +53,7 @@ doppler_fused(global const cfloat *restrict in, global float *restrict out, uint
     }
     apply_mti(v, item, lane, in, columns, pulses, weights, weight_count, shared);
     UNROLL for (uint k = 0; k < FILLED_POINTS; k++) {
-        v[k] *= window[item + k * FFT_ITEMS];
+        v[k] *= (window + item)[k * FFT_ITEMS];
     }
     group_fft(v, item, lane, twiddles, shared);
     if (spare)

@@ -15,7 +15,8 @@ INLINE Block locate_block(uint block, uint columns, uint step) {
     return (Block){block / row_blocks, first, min(step, columns - first)};
 }
 
-// Zero beyond either end of the row.
-INLINE cfloat sample_at(global const cfloat *row, int column, uint samples) {
-    return (uint)column < samples ? row[column] : (cfloat)0;
+// The sample at `column + step`, or zero beyond either end of the row. Constant steps from one column share its
+// address.
+INLINE cfloat sample_at(global const cfloat *row, int column, int step, uint samples) {
+    return (uint)(column + step) < samples ? (row + column)[step] : (cfloat)0;
 }

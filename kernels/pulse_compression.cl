@@ -6,7 +6,7 @@ KERNEL cut_blocks(global const cfloat *in, global cfloat *blocks, uint points, u
     uint i = get_global_id(0), n = i % size;
     Block block = locate_block(i / size, columns, step);
     if (i < points)
-        blocks[i] = sample_at(in + block.row * samples, (int)(block.first + n - lead), samples);
+        blocks[i] = sample_at(in + block.row * samples, (int)(block.first + n - lead), 0, samples);
 }
 
 KERNEL join_blocks(global const cfloat *blocks, global cfloat *out, uint points, uint size, uint columns, uint step) {

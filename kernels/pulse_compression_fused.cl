@@ -7,7 +7,7 @@
 
 INLINE void load_block(cfloat *v, global const cfloat *row, int column, uint samples) {
     UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-        v[k] = sample_at(row, column + k * (int)FFT_ITEMS, samples);
+        v[k] = sample_at(row, column, k * FFT_ITEMS, samples);
     }
 }
 
@@ -58,7 +58,7 @@ KERNEL_OF(FFT_GROUP) compress_in_parts(COMPRESSION_ARGUMENTS, uint parts) {
         load_block(v, in + block.row * samples, (int)(block.first + part * part_taps + item - lead), samples);
         group_fft(v, item, 0, twiddles, shared);
         UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-            sum[k] += multiply(v[k], spectrum[part * FFT_SIZE + k * FFT_ITEMS + item]);
+            sum[k] += multiply(v[k], (spectrum + part * FFT_SIZE + item)[k * FFT_ITEMS]);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }

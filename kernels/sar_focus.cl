@@ -31,8 +31,8 @@ KERNEL sar_cut_blocks(global cfloat *blocks, SarShape shape, global const SarRow
     uint i = get_global_id(0);
     int point = i % shape.block_size;
     Block block = locate_block(shape, rows, i / shape.block_size);
-    blocks[i] =
-        multiply(block_sample(block, shape, spectrum, point), chirp_at(block.row->scaling, block.first_sample + point));
+    blocks[i] = multiply(block_sample(block, shape, spectrum, point, 0),
+                         chirp_at(block.row->scaling, block.first_sample + point));
 }
 
 KERNEL sar_compress_blocks(global cfloat *blocks, SarShape shape, global const SarRow *rows,
@@ -49,6 +49,6 @@ KERNEL sar_join_blocks(global const cfloat *blocks, SarShape shape, global const
     uint i = get_global_id(0);
     int point = i % shape.block_size;
     Block block = locate_block(shape, rows, i / shape.block_size);
-    block_store(block, shape, spectrum, point,
+    block_store(block, shape, spectrum, point, 0,
                 multiply(blocks[i], conjugate(chirp_at(block.row->focusing, block.first_column + point))));
 }

@@ -19,14 +19,15 @@ INLINE Block locate_block(SarShape shape, global const SarRow *rows, uint block)
     return (Block){row, line * shape.columns, column + row->shift, column, min(shape.step, shape.columns - first)};
 }
 
-INLINE cfloat block_sample(Block block, SarShape shape, global const cfloat *spectrum, int point) {
-    uint sample = block.first_sample + point;
-    return sample < shape.columns ? spectrum[block.row_start + sample] : (cfloat)0;
+// Points are `first + step`. Constant steps from one first point share its address.
+INLINE cfloat block_sample(Block block, SarShape shape, global const cfloat *spectrum, int first, int step) {
+    int sample = block.first_sample + first;
+    return (uint)(sample + step) < shape.columns ? (spectrum + block.row_start + sample)[step] : (cfloat)0;
 }
 
-INLINE void block_store(Block block, SarShape shape, global cfloat *spectrum, int point, cfloat value) {
-    if (point - shape.lead < block.outputs)
-        spectrum[block.row_start + block.first_column + point] = value;
+INLINE void block_store(Block block, SarShape shape, global cfloat *spectrum, int first, int step, cfloat value) {
+    if (first + step - shape.lead < block.outputs)
+        (spectrum + block.row_start + (block.first_column + first))[step] = value;
 }
 
 // A quadratic phase at points `stride` apart, by differences. In 16 steps, 32 bits lose under 2e-8 of a turn.

@@ -13,7 +13,7 @@ sar_filter_rows(global const cfloat *restrict in, global cfloat *restrict out, S
 
     cfloat v[FFT_POINTS];
     UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-        v[k] = block_sample(block, shape, in, item + k * FFT_ITEMS);
+        v[k] = block_sample(block, shape, in, item, k * FFT_ITEMS);
     }
     Chirp scaling = chirp_from(block.row->scaling, block.first_sample + item, FFT_ITEMS);
     UNROLL for (int k = 0; k < FFT_POINTS; k++) {
@@ -26,13 +26,13 @@ sar_filter_rows(global const cfloat *restrict in, global cfloat *restrict out, S
     float gain = block.row->gain;
     UNROLL for (int rising = 0; rising < FFT_POINTS; rising++) {
         int k = (rising + FFT_POINTS / 2) % FFT_POINTS;
-        v[k] = conjugate(multiply(v[k], gain * weights[item + k * FFT_ITEMS] * chirp_next(&compression)));
+        v[k] = conjugate(multiply(v[k], gain * (weights + item)[k * FFT_ITEMS] * chirp_next(&compression)));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     group_fft(v, item, 0, twiddles_again, shared);
 
     Chirp focusing = chirp_from(block.row->focusing, block.first_column + item, FFT_ITEMS);
     UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-        block_store(block, shape, out, item + k * FFT_ITEMS, multiply(v[k], conjugate(chirp_next(&focusing))));
+        block_store(block, shape, out, item, k * FFT_ITEMS, multiply(v[k], conjugate(chirp_next(&focusing))));
     }
 }
