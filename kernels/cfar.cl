@@ -24,72 +24,95 @@ KERNEL cfar_list(global uint4 *bits, global const uint *tile_counts, MapShape sh
     }
 }
 
-// The other kernels sort `tile_size / network` lists at a time in local memory, and take entry `rank` of each. For
-// OS a list is the window, padded to a power of two. For the other methods it is their one estimate.
-INLINE float list_entry(const Window *w, int slot) {
-    if (w->rule.method != CFAR_OS)
-        return mean_estimate(w);
-    return slot < w->rule.cells ? training_value(w, slot) : INFINITY;
-}
+// The other kernels take `windows` at a time, a power of two. A few work-items copy each to local memory, where they
+// lie an odd number of cells apart, and one item then finds its estimate.
+#define OWN_WINDOW (get_local_id(0) / (GROUP / windows))
 
-INLINE uint list_of(uint entry, uint network) {
-    return entry >> (31 - clz(network));
-}
-
-// Batcher's bitonic network, in the form whose comparators all point one way: each merge starts by folding.
-INLINE void sort_lists(local float *tile, uint tile_size, uint network) {
-    for (uint merged = 2; merged <= network; merged *= 2) {
-        for (uint distance = merged / 2; distance > 0; distance /= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            for (uint pair = get_local_id(0); pair < tile_size / 2; pair += GROUP) {
-                uint low = 2 * pair - (pair & (distance - 1));
-                uint high = low ^ (2 * distance == merged ? merged - 1 : distance);
-                float a = tile[low], b = tile[high];
-                tile[low] = fmin(a, b);
-                tile[high] = fmax(a, b);
-            }
+INLINE void copy_window(const Window *w, uint windows, local float *copies) {
+    int items = GROUP / windows;
+    float values[AT_ONCE];
+    copies += OWN_WINDOW * (w->rule.cells + 1);
+    for (int first = get_local_id(0) % items; first < w->rule.cells; first += AT_ONCE * items) {
+        training_values(w, first, items, values);
+        EACH_SLOT(k) {
+            if (first + k * items < w->rule.cells)
+                copies[first + k * items] = values[k];
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-KERNEL cfar_measure(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint network, global const uint *found,
+// Between two powers, about their geometric mean. Any level from `low` up to, but not at, `high` would do.
+INLINE float halfway(float low, float high) {
+    return low < 0 ? low : as_float(hadd(as_uint(fabs(low)), as_uint(high)));
+}
+
+// By bisection. The bounds move to values that the window has, so about log2(cells) rounds make them meet.
+INLINE float order_statistic(CfarRule rule, local const float *window) {
+    float low = INFINITY, high = -INFINITY;
+    for (int slot = 0; slot < rule.cells; slot++) {
+        low = fmin(low, window[slot]);
+        high = fmax(high, window[slot]);
+    }
+    while (low < high) {
+        float middle = halfway(low, high), next_down = low, next_up = high;
+        int below = 0;
+#pragma unroll 8
+        for (int slot = 0; slot < rule.cells; slot++) {
+            float x = window[slot];
+            below += x <= middle;
+            next_down = x <= middle ? fmax(next_down, x) : next_down;
+            next_up = x <= middle ? next_up : fmin(next_up, x);
+        }
+        low = below < rule.rank ? next_up : below == rule.rank ? next_down : low;
+        high = below < rule.rank ? high : next_down;
+    }
+    return low;
+}
+
+INLINE float estimate_from(CfarRule rule, local const float *copies) {
+    local const float *window = copies + get_local_id(0) * (rule.cells + 1);
+    if (rule.method == CFAR_OS)
+        return order_statistic(rule, window);
+    float nearer = 0, farther = 0;
+    for (int slot = 0; slot < rule.cells / 2; slot++) {
+        nearer += window[slot];
+        farther += window[slot + rule.cells / 2];
+    }
+    return mean_of_halves(rule, nearer, farther);
+}
+
+KERNEL cfar_measure(DETECTOR_ARGUMENTS, local float *copies, uint windows, global const uint *found,
                     global TableHeader *table, global uint *tile_counts, uint tiles) {
     STRIDE(t, tiles) {
         tile_counts[t] = 0; // for the next batch
     }
-    uint count = table->count, lists = tile_size / network;
-    for (uint first = get_group_id(0) * lists; first < count; first += get_num_groups(0) * lists) {
-        for (uint i = get_local_id(0); i < tile_size; i += GROUP) {
-            Window w = WINDOW_AT(found[min(first + list_of(i, network), count - 1)]);
-            tile[i] = list_entry(&w, i & (network - 1));
-        }
-        sort_lists(tile, tile_size, network);
-        for (uint l = get_local_id(0); l < lists && first + l < count; l += GROUP) {
-            uint offset = found[first + l], map = offset / shape.columns / shape.rows;
-            Window w = WINDOW_AT(offset);
+    uint count = table->count, item = get_local_id(0);
+    for (uint first = get_group_id(0) * windows; first < count; first += get_num_groups(0) * windows) {
+        Window w = WINDOW_AT(found[min(first + (uint)OWN_WINDOW, count - 1)]);
+        copy_window(&w, windows, copies);
+        if (item < windows && first + item < count) {
+            uint offset = found[first + item], map = offset / shape.columns / shape.rows;
+            w = WINDOW_AT(offset);
             Cell cell = {map / shape.channels, map % shape.channels, w.column, w.row + shape.first_bin};
-            float estimate = tile[l * network + rule.rank - 1];
+            float level = power[offset], estimate = estimate_from(rule, copies);
             TABLE_ROWS(Detection, table)
-            [first + l] = (Detection){cell, power[offset], noise_from(&w, estimate), threshold_from(&w, estimate)};
+            [first + item] = (Detection){cell, level, noise_from(&w, estimate), threshold_from(&w, estimate)};
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 
 // The noise and threshold of every cell, for a tap.
-KERNEL cfar_maps(DETECTOR_ARGUMENTS, local float *tile, uint tile_size, uint network, uint cells,
-                 global float *restrict noise, global float *restrict threshold) {
-    uint lists = tile_size / network, first = get_group_id(0) * lists;
-    for (uint i = get_local_id(0); i < tile_size; i += GROUP) {
-        Window w = WINDOW_AT(min(first + list_of(i, network), cells - 1));
-        tile[i] = list_entry(&w, i & (network - 1));
-    }
-    sort_lists(tile, tile_size, network);
-    for (uint l = get_local_id(0); l < lists && first + l < cells; l += GROUP) {
-        Window w = WINDOW_AT(first + l);
-        float estimate = tile[l * network + rule.rank - 1];
-        noise[first + l] = noise_from(&w, estimate);
-        threshold[first + l] = ignored(&w) ? INFINITY : threshold_from(&w, estimate);
+KERNEL cfar_maps(DETECTOR_ARGUMENTS, local float *copies, uint windows, uint cells, global float *restrict noise,
+                 global float *restrict threshold) {
+    uint first = get_group_id(0) * windows, item = get_local_id(0);
+    Window w = WINDOW_AT(min(first + (uint)OWN_WINDOW, cells - 1));
+    copy_window(&w, windows, copies);
+    if (item < windows && first + item < cells) {
+        w = WINDOW_AT(first + item);
+        float estimate = estimate_from(rule, copies);
+        noise[first + item] = noise_from(&w, estimate);
+        threshold[first + item] = ignored(&w) ? INFINITY : threshold_from(&w, estimate);
     }
 }

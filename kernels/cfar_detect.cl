@@ -16,21 +16,16 @@ INLINE void mark(const Window *w, MapShape shape, uint offset, MARKS) {
     atomic_inc(&tile_counts[position / (CFAR_ITEM_MARKS * GROUP)]);
 }
 
-// A few slots at a time, so that loads overlap, until too few are left to reach the rank.
+// Stops once too few slots are left to reach the rank.
 INLINE bool exceeds_order_statistic(const Window *w, float cell) {
     CfarRule rule = w->rule;
+    float values[AT_ONCE];
     int below = 0;
-    for (int first = 0; first < rule.cells && first - below <= rule.cells - rule.rank; first += 8) {
-        UNROLL for (int slot = first; slot < first + 8; slot++) {
-            below += (slot < rule.cells) & (threshold_from(w, training_value(w, min(slot, rule.cells - 1))) < cell);
-        }
+    for (int first = 0; first < rule.cells && first - below <= rule.cells - rule.rank; first += AT_ONCE) {
+        training_values(w, first, 1, values);
+        EACH_SLOT(k) below += (first + k < rule.cells) & (threshold_from(w, values[k]) < cell);
     }
     return below >= rule.rank;
-}
-
-INLINE bool near_an_end(CfarRule rule, uint columns, uint column) {
-    uint reach = rule.guard + rule.train;
-    return column < reach || column >= columns - reach;
 }
 
 INLINE void test_cell(const Window *w, MapShape shape, uint offset, MARKS) {

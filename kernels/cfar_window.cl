@@ -41,6 +41,11 @@ INLINE Window window_at(DETECTOR_OF(), uint offset) {
                     offset % shape.columns};
 }
 
+INLINE bool near_an_end(CfarRule rule, uint columns, uint column) {
+    uint reach = rule.guard + rule.train;
+    return column < reach || column >= columns - reach;
+}
+
 INLINE int training_column(CfarRule rule, int columns, int column, CfarOffset offset) {
     int reach = rule.guard + rule.train, c = column + offset.columns;
     if (rule.edge == EDGE_SHIFT && abs(offset.rows) > rule.doppler_guard)
@@ -65,11 +70,22 @@ INLINE float weighted_power(const Window *w, int down, int column) {
     return fmin(w->rows[row].weight * w->map[row * w->column_count + column], INFINITY);
 }
 
-INLINE float training_value(const Window *w, int slot) {
-    CfarOffset offset = w->offsets[slot];
-    if (w->in_tile)
-        return fmin(w->centre[offset.rows * w->pitch + offset.columns], INFINITY);
-    return weighted_power(w, offset.rows, training_column(w->rule, w->column_count, w->column, offset));
+// Training cells are fetched a few at a time, so that a work-item waits for memory once for them all.
+#define AT_ONCE 8
+#define EACH_SLOT(k) UNROLL for (int k = 0; k < AT_ONCE; k++)
+
+// Those of slots `first`, `first + stride` and so on. Slots past the last repeat it.
+INLINE void training_values(const Window *w, int first, int stride, float *values) {
+    CfarOffset at[AT_ONCE];
+    EACH_SLOT(k) at[k] = w->offsets[min(first + k * stride, w->rule.cells - 1)];
+    if (w->in_tile) {
+        EACH_SLOT(k) values[k] = fmin(w->centre[at[k].rows * w->pitch + at[k].columns], INFINITY);
+        return;
+    }
+    if (near_an_end(w->rule, w->column_count, w->column)) {
+        EACH_SLOT(k) at[k].columns = training_column(w->rule, w->column_count, w->column, at[k]) - w->column;
+    }
+    EACH_SLOT(k) values[k] = weighted_power(w, at[k].rows, w->column + at[k].columns);
 }
 
 INLINE float mean_of_halves(CfarRule rule, float nearer, float farther) {
@@ -81,11 +97,13 @@ INLINE float mean_of_halves(CfarRule rule, float nearer, float farther) {
 // Each cell sums its own window. A running sum would be cheaper, but keeps the rounding of every strong target that it
 // has passed.
 INLINE float mean_estimate(const Window *w) {
-    float nearer = 0, farther = 0;
-#pragma unroll 4
-    for (int slot = 0; slot < w->rule.cells / 2; slot++) {
-        nearer += training_value(w, slot);
-        farther += training_value(w, slot + w->rule.cells / 2);
+    float nearer = 0, farther = 0, values[AT_ONCE];
+    for (int first = 0; first < w->rule.cells; first += AT_ONCE) {
+        training_values(w, first, 1, values);
+        EACH_SLOT(k) {
+            nearer += first + k < w->rule.cells / 2 ? values[k] : 0;
+            farther += first + k >= w->rule.cells / 2 && first + k < w->rule.cells ? values[k] : 0;
+        }
     }
     return mean_of_halves(w->rule, nearer, farther);
 }

@@ -3,11 +3,13 @@
 
 extern const char cfar_cl[];
 
+enum { ITEMS_PER_WINDOW = 4, MOST_WINDOW_BYTES = 32 << 10 };
+
 typedef struct {
     CfarTiling tiling;
     cl_mem offsets, rows, factors, samples, inverse_factors, bits, tile_counts, found;
     size_t tile_marks, capacity;
-    size_t network, sort_tile; // floats in one sorted list, and in a work-group's worth
+    size_t windows, window_bytes; // that a work-group measures at a time, and their size in all
     Kernel detect, list, measure, maps;
 } State;
 
@@ -24,10 +26,12 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     const Cfar *cfar = stage->settings;
     size_t items = device->info.limits.group_items;
     TRY(cfar_tiling(stage, &device->info.limits, pool, &self->tiling, error));
-    self->network = cfar->rule.method == CFAR_OS ? power_of_two((size_t)cfar->rule.cells) : 1;
-    self->sort_tile = max_size(self->network, 2 * items);
-    if (self->sort_tile * sizeof(float) > device->info.limits.local_bytes)
-        return FAIL(error, "the window does not fit the device's local memory");
+    size_t each_bytes = ((size_t)cfar->rule.cells + 1) * sizeof(float);
+    self->windows = max_size(items / ITEMS_PER_WINDOW, 1);
+    while (self->windows > 1 &&
+           self->windows * each_bytes > min_size(MOST_WINDOW_BYTES, device->info.limits.local_bytes))
+        self->windows /= 2;
+    self->window_bytes = self->windows * each_bytes;
 
     self->tile_marks = items * CFAR_ITEM_MARKS;
     self->capacity = setup->cpis * stage->out[CFAR_DETECTIONS]->capacity;
@@ -54,7 +58,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
 #define DETECTOR                                                                                                       \
     BUFFER(job->in[0].device), STRUCT(shape), STRUCT(cfar->rule), BUFFER(self->offsets), BUFFER(self->rows),           \
         BUFFER(self->factors)
-#define SORTING LOCAL(self->sort_tile * sizeof(float)), UINT(self->sort_tile), UINT(self->network)
+#define WINDOWS LOCAL(self->window_bytes), UINT(self->windows)
 
 static Status detect(const State *self, const Job *job, MapShape shape, size_t cells, Error *error) {
     const Cfar *cfar = job->stage->settings;
@@ -83,16 +87,16 @@ static Status run(void *state, const Job *job, Error *error) {
     TRY(detect(self, job, shape, cells, error));
     TRY(LAUNCH(job->queue, &self->list, tiles, error, BUFFER(self->bits), BUFFER(self->tile_counts), STRUCT(shape),
                UINT(self->capacity), BUFFER(self->found), BUFFER(table)));
-    TRY(LAUNCH(job->queue, &self->measure, kernel_striding_groups(&self->measure, cells), error, DETECTOR, SORTING,
+    TRY(LAUNCH(job->queue, &self->measure, kernel_striding_groups(&self->measure, cells), error, DETECTOR, WINDOWS,
                BUFFER(self->found), BUFFER(table), BUFFER(self->tile_counts), UINT(tiles)));
     if (!job->out[CFAR_NOISE].device)
         return OK;
-    return LAUNCH(job->queue, &self->maps, divide_up(cells, self->sort_tile / self->network), error, DETECTOR, SORTING,
-                  UINT(cells), BUFFER(job->out[CFAR_NOISE].device), BUFFER(job->out[CFAR_THRESHOLD].device));
+    return LAUNCH(job->queue, &self->maps, divide_up(cells, self->windows), error, DETECTOR, WINDOWS, UINT(cells),
+                  BUFFER(job->out[CFAR_NOISE].device), BUFFER(job->out[CFAR_THRESHOLD].device));
 }
 
 const Implementation cfar_opencl = {
-    .method = "direct; OS by counting, and a bitonic sort for its noise",
+    .method = "direct; OS by counting, and by bisection for its noise",
     .state_size = sizeof(State),
     .scratch_bytes = scratch_bytes,
     .prepare = prepare,
