@@ -10,7 +10,7 @@
 #define LINES 256
 #define ONE_SQUARED 0x1p22f
 
-// The cells on the way to a valley that are loaded before any is looked at, so as to wait for memory only once.
+// The cells or detections that are loaded before any is looked at, so as to wait for memory only once.
 #define AT_ONCE 4
 
 // Points are (column, row).
@@ -167,34 +167,49 @@ INLINE void add_sidelobe(const Maps *maps, local Candidate *candidate, int axis,
     }
 }
 
-INLINE void add_detection(const Maps *maps, Detection source, local Candidates *candidates) {
-    int2 point = point_of(maps->shape, source.cell);
+INLINE void add_detection(const Maps *maps, global const Detection *source, uint near, local Candidates *candidates) {
     int columns = maps->rule.along[ALONG_RANGE].period, rows = maps->rule.along[ALONG_ROWS].period;
-    uint near = candidates->on_line[ALONG_RANGE][point.y % LINES] | candidates->on_line[ALONG_ROWS][point.x % LINES];
     for (; near; near &= near - 1) {
         local Candidate *candidate = &candidates->items[popcount(~near & (near - 1))];
-        int2 lag = candidate->point - point;
-        if (candidate->map != map_of(maps->shape, source.cell))
+        if (!(source->power > candidate->power) || candidate->map != map_of(maps->shape, source->cell))
             continue;
+        int2 point = point_of(maps->shape, source->cell), lag = candidate->point - point;
         if (lag.y == 0 && 2 * lag.x != -columns)
-            add_sidelobe(maps, candidate, ALONG_RANGE, lag.x, point, source.power);
+            add_sidelobe(maps, candidate, ALONG_RANGE, lag.x, point, source->power);
         if (lag.x == 0)
-            add_sidelobe(maps, candidate, ALONG_ROWS, fold_lag(lag.y, rows), point, source.power);
+            add_sidelobe(maps, candidate, ALONG_ROWS, fold_lag(lag.y, rows), point, source->power);
     }
 }
 
-// Detections are sorted by column, so those within reach are a run of the table around the tile.
-// Half of the work-items go up it from the tile's start, and half go down.
+// The candidates that may share a line with detection i. Those in its column are less than a column's length from it in
+// the table.
+INLINE uint lines_of(const Detections *all, uint i, uint first, local const Candidates *candidates) {
+    global const Cell *cell = &all->rows[i].cell;
+    uint near = candidates->on_line[ALONG_RANGE][(uint)(cell->doppler_bin - all->shape.first_bin) % LINES];
+    bool is_close = abs_diff(i, first) < all->shape.rows + RESOLVE_TILE;
+    return is_close ? near | candidates->on_line[ALONG_ROWS][(uint)cell->range_bin % LINES] : near;
+}
+
+// Detections are sorted by column, so those within reach are a run of the table around the tile. Half of the work-items
+// go up from the tile's start, and half go down. Going a little too far does no harm.
 INLINE void add_detections(const Maps *maps, const Detections *all, uint first, uint last,
                            local Candidates *candidates) {
     uint rows = maps->shape.rows, reach = maps->rule.along[ALONG_RANGE].reach, item = get_local_id(0);
     uint low = sub_sat(position(all, first) / rows, reach) * rows,
          high = (position(all, last) / rows + reach + 1) * rows;
     int step = item < GROUP / 2 ? GROUP / 2 : -GROUP / 2;
-    for (uint i = first + item - (step < 0 ? GROUP : 0); i < all->count; i += step) {
+    for (uint i = first + item - (step < 0 ? GROUP : 0); i < all->count; i += AT_ONCE * step) {
         if (position(all, i) < low || position(all, i) >= high)
             return;
-        add_detection(maps, all->rows[i], candidates);
+        uint in_line = 0;
+        UNROLL for (int k = 0; k < AT_ONCE; k++) {
+            uint j = i + k * step;
+            in_line |= (uint)((j < all->count) & (lines_of(all, min(j, all->count - 1), first, candidates) != 0)) << k;
+        }
+        for (; in_line; in_line &= in_line - 1) {
+            uint j = i + popcount(~in_line & (in_line - 1)) * step;
+            add_detection(maps, &all->rows[j], lines_of(all, j, first, candidates), candidates);
+        }
     }
 }
 
