@@ -149,6 +149,11 @@ INLINE Arrival find_arrival(const Search *search, global const Plot *plot, globa
     return arrival;
 }
 
+typedef struct {
+    Plot plot;
+    Arrival arrival;
+} PlotWithArrival;
+
 KERNEL_OF(TEAM)
 angle(global const TableHeader *plots, global const cfloat *iq, MapShape shape, AngleRule rule,
       global const AngleChannel *channels, global const GridPoint *grid, global TableHeader *out, local cfloat *y) {
@@ -162,8 +167,7 @@ angle(global const TableHeader *plots, global const cfloat *iq, MapShape shape, 
         cell.channel = 0;
         Arrival arrival = find_arrival(&search, plot, iq + offset_of(shape, cell), shape.rows * shape.columns);
         if (get_local_id(0) == 0) {
-            TABLE_ROWS(Plot, out)[p] = *plot;
-            TABLE_ROWS(Plot, out)[p].arrival = arrival;
+            TABLE_ROWS(PlotWithArrival, out)[p] = (PlotWithArrival){*plot, arrival};
         }
     }
 }

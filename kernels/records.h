@@ -56,12 +56,14 @@ typedef struct {
     struct {
         float power, clutter;
     } beside[2]; // the cells below and above the peak in Doppler, and the background around their range; likewise 0
-    float marginality; // 1 over the share by which its amplitude passed as a target's.
-    Arrival arrival;   // only `angle` measures this
+    float marginality;     // 1 over the share by which its amplitude passed as a target's.
+#ifndef __OPENCL_VERSION__ // a device's rows end here, or after the arrival: see TableType.device_row_size
+    Arrival arrival;       // only `angle` measures this
     // The host derives the rest.
     int flags;
     float sigma_angle_deg;
-    HostDouble time_s, range_m, doppler_hz, range_rate_mps, angle_deg, azimuth_m, prf_hz, azimuth_deg, elevation_deg;
+    double time_s, range_m, doppler_hz, range_rate_mps, angle_deg, azimuth_m, prf_hz, azimuth_deg, elevation_deg;
+#endif
 } Plot;
 
 // The shape of each map in a batch.

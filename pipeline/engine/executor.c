@@ -10,6 +10,8 @@
 #define FIRST_STAGING_BYTES MIB
 #define LEAST_GUESS_BYTES ((size_t)16 << 10)
 
+enum { GUESS_MARGIN = 16 }; // a guess is the last length, and this share more
+
 enum { SPANS_PER_STEP = 24 };
 
 // What one batch in flight has to itself. Slots share nothing on the device, so their queues never wait for each other,
@@ -137,13 +139,22 @@ Status executor_create(const Schedule *schedule, Device *device, bool timed, Poo
 
 // Transfers
 
+static size_t device_row_size(const Value *value) {
+    return value->table->device_row_size ? value->table->device_row_size : value->table->row_size;
+}
+
 static Status upload(const Executor *executor, Slot *slot, const Value *value, Error *error) {
     void *host = slot->host[value->index];
-    size_t bytes = value_used_bytes(value, host, slot->cpis);
+    cl_mem buffer = buffer_of(executor, slot, value, SIDE_DEVICE).device;
+    size_t rows = value->table && value->table->device_row_size ? table_rows(host).count : 0;
+    size_t bytes = rows ? sizeof(TableHeader) : value_used_bytes(value, host, slot->cpis);
     cl_event *event = timeline_event(slot->timeline, value->name, LANE_UPLOAD);
-    return opencl_check(clEnqueueWriteBuffer(slot->queue.handle, buffer_of(executor, slot, value, SIDE_DEVICE).device,
-                                             CL_FALSE, 0, bytes, host, 0, NULL, event),
-                        "uploading", error);
+    cl_int code = clEnqueueWriteBuffer(slot->queue.handle, buffer, CL_FALSE, 0, bytes, host, 0, NULL, event);
+    if (code == CL_SUCCESS && rows)
+        code = clEnqueueWriteBufferRect(slot->queue.handle, buffer, CL_FALSE, (size_t[3]){bytes}, (size_t[3]){bytes},
+                                        (size_t[3]){device_row_size(value), rows, 1}, device_row_size(value), 0,
+                                        value->table->row_size, 0, host, 0, NULL, NULL);
+    return opencl_check(code, "uploading", error);
 }
 
 static Status read_back(const Executor *executor, Slot *slot, const Value *value, void *host, size_t bytes,
@@ -175,6 +186,17 @@ static Status await_arrival(Slot *slot, const Value *value, Error *error) {
     return opencl_check(code, "running the chain", error);
 }
 
+// Copies a table out of its staging buffer, with room in each row for what the host derives.
+static void widen_rows(const Value *value, const TableHeader *from, TableHeader *to) {
+    size_t narrow = device_row_size(value), wide = value->table->row_size;
+    *to = *from;
+#pragma omp parallel for if (from->count > ROWS_WORTH_THREADS)
+    for (size_t r = 0; r < from->count; r++) {
+        char *row = memcpy((char *)TABLE_ROWS(to) + r * wide, (const char *)(from + 1) + r * narrow, narrow);
+        memset(row + narrow, 0, wide - narrow);
+    }
+}
+
 // Returns once the whole of a value is on the host.
 static Status receive(Executor *executor, Slot *slot, const Value *value, Error *error) {
     size_t v = value->index;
@@ -183,14 +205,19 @@ static Status receive(Executor *executor, Slot *slot, const Value *value, Error 
     TRY(await_arrival(slot, value, error));
     if (!value->table)
         return OK;
-    size_t bytes = value_used_bytes(value, slot->host[v], slot->cpis);
-    executor->guessed_bytes[v] = bytes + bytes / 8;
-    if (bytes <= slot->staged_bytes[v])
-        return OK;
+    size_t bytes = sizeof(TableHeader) + table_rows(slot->host[v]).count * device_row_size(value);
+    executor->guessed_bytes[v] = bytes + bytes / GUESS_MARGIN;
     if (bytes > slot->staging_bytes[v])
         TRY(make_staging(executor, slot, value, 2 * bytes, error));
-    TRY(read_back(executor, slot, value, slot->staging[v], bytes, error));
-    return await_arrival(slot, value, error);
+    if (bytes > slot->staged_bytes[v]) {
+        TRY(read_back(executor, slot, value, slot->staging[v], bytes, error));
+        TRY(await_arrival(slot, value, error));
+    }
+    if (value->table->device_row_size) {
+        slot->host[v] = buffer_of(executor, slot, value, SIDE_HOST).host;
+        widen_rows(value, slot->staging[v], slot->host[v]);
+    }
+    return OK;
 }
 
 // Running

@@ -58,6 +58,8 @@ struct TableType {
     const char *key[MAX_KEY_COLUMNS]; // the columns that rows are sorted by, and known by
     bool in_map;                      // the key is a Cell of the value's cube
 
+    size_t device_row_size; // if a device holds only the start of each row, and `finish` derives the rest
+
     const TableType *other_form; // of the same name and struct, with other columns, which a stage's `plan` may choose
     size_t least_csv_columns;    // that any release has written, if columns have been added since
 

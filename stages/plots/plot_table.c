@@ -94,12 +94,12 @@ static double snr_db(const void *plot) {
     return ((const Plot *)plot)->snr_db;
 }
 
-#define PLOT_TABLE(columns)                                                                                            \
+#define PLOT_TABLE(columns, first_of_host)                                                                             \
     "plots", sizeof(Plot), columns, {"cpi", "channel", "range_bin", "doppler_bin"},                                    \
-        .in_map = true, .least_csv_columns = 17, .compare = plots_compare, .list = list,                               \
-        .report = {15000, snr_db, "the strongest"}
+        .in_map = true, .device_row_size = offsetof(Plot, first_of_host), .least_csv_columns = 17,                     \
+        .compare = plots_compare, .list = list, .report = {15000, snr_db, "the strongest"}
 
-const TableType plot_table = {PLOT_TABLE(columns), .other_form = &plot_table_with_angles};
-const TableType plot_table_with_angles = {PLOT_TABLE(angle_columns), .other_form = &plot_table_with_elevations,
+const TableType plot_table = {PLOT_TABLE(columns, arrival), .other_form = &plot_table_with_angles};
+const TableType plot_table_with_angles = {PLOT_TABLE(angle_columns, flags), .other_form = &plot_table_with_elevations,
                                           .exported = {&xy_table, place}};
-const TableType plot_table_with_elevations = {PLOT_TABLE(elevation_columns), .exported = {&xyz_table, place}};
+const TableType plot_table_with_elevations = {PLOT_TABLE(elevation_columns, flags), .exported = {&xyz_table, place}};
