@@ -114,7 +114,7 @@ static const Case tiny[] = {
     {UNEVEN(7) "," PLANE("os", "shift"), 1, 1, {1, 5, 12}},
     {UNEVEN(7) "," PLANE("so", "wrap"), 1, 1, {1, 5, 12}},
     {POWER(3) "," CFAR("'guard': 1, 'train': 3, 'scale': 2"), 1, 1, {1, 1, 70}, .fill = FILL_SPIKES},
-    {POWER(13) "," CFAR("'guard': [63, 6], 'train': [1, 0], 'scale': 9"), 1, 1, {1, 1, 129}}, // too large for a tile
+    {POWER(13) "," CFAR("'guard': [63, 6], 'train': [1, 0], 'scale': 3"), 1, 1, {1, 1, 129}}, // too large for a tile
 };
 
 static const Case all[] = {
