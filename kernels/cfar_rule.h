@@ -23,9 +23,13 @@ typedef struct {
 
 // From a cell to one of its training cells. A window lists them by range and then Doppler, so that its first half is
 // the nearer one.
-typedef struct {
+typedef struct __attribute__((aligned(8))) {
     int rows, columns;
 } CfarOffset;
+
+// A window has a form for each column within its reach of a row's start, one for the middle, and likewise for the end.
+// A device has each slot's offsets in all of them, side by side.
+#define CFAR_WINDOW_FORMS(rule) (2 * ((rule).guard + (rule).train) + 1)
 
 // A training cell counts as its power times its own row's `weight`. The estimate from those, times the tested row's
 // `gain`, is the noise.

@@ -29,38 +29,22 @@ typedef struct {
 #define WINDOW_AT(offset) window_at(DETECTOR, offset)
 
 INLINE Window window_at(DETECTOR_OF(), uint offset) {
-    uint line = offset / shape.columns, row = line % shape.rows;
+    uint line = offset / shape.columns, row = line % shape.rows, column = offset % shape.columns;
+    uint reach = rule.guard + rule.train, form = min(column, reach) + sub_sat(column + reach + 1, shape.columns);
     return (Window){power + (line - row) * shape.columns,
-                    offsets,
+                    offsets + form,
                     rows,
                     factors,
                     rule,
                     shape.rows,
                     shape.columns,
                     row,
-                    offset % shape.columns};
+                    column};
 }
 
 INLINE bool near_an_end(CfarRule rule, uint columns, uint column) {
     uint reach = rule.guard + rule.train;
     return column < reach || column >= columns - reach;
-}
-
-INLINE int training_column(CfarRule rule, int columns, int column, CfarOffset offset) {
-    int reach = rule.guard + rule.train, c = column + offset.columns;
-    if (rule.edge == EDGE_SHIFT && abs(offset.rows) > rule.doppler_guard)
-        return clamp(column, reach, columns - 1 - reach) + offset.columns;
-    if (rule.edge == EDGE_SHIFT) {
-        int slot = offset.columns + (offset.columns < 0 ? reach : rule.train - rule.guard - 1);
-        int room_before = max(column - rule.guard, 0), room_after = max(columns - 1 - column - rule.guard, 0);
-        int before = min(max(rule.train, 2 * rule.train - room_after), room_before);
-        return column + slot - before + (slot < before ? -rule.guard : rule.guard + 1);
-    }
-    if (c < 0)
-        return rule.edge == EDGE_MIRROR ? -c : rule.edge == EDGE_COPY ? c + reach : c + columns;
-    if (c >= columns)
-        return rule.edge == EDGE_MIRROR ? 2 * (columns - 1) - c : rule.edge == EDGE_COPY ? c - reach : c - columns;
-    return c;
 }
 
 // Of a cell `down` rows from the window's own. A NaN counts as infinite.
@@ -77,15 +61,11 @@ INLINE float weighted_power(const Window *w, int down, int column) {
 // Those of slots `first`, `first + stride` and so on. Slots past the last repeat it.
 INLINE void training_values(const Window *w, int first, int stride, float *values) {
     CfarOffset at[AT_ONCE];
-    EACH_SLOT(k) at[k] = w->offsets[min(first + k * stride, w->rule.cells - 1)];
-    if (w->in_tile) {
-        EACH_SLOT(k) values[k] = fmin(w->centre[at[k].rows * w->pitch + at[k].columns], INFINITY);
-        return;
+    EACH_SLOT(k) at[k] = w->offsets[min(first + k * stride, w->rule.cells - 1) * CFAR_WINDOW_FORMS(w->rule)];
+    EACH_SLOT(k) {
+        values[k] = w->in_tile ? fmin(w->centre[at[k].rows * w->pitch + at[k].columns], INFINITY)
+                               : weighted_power(w, at[k].rows, w->column + at[k].columns);
     }
-    if (near_an_end(w->rule, w->column_count, w->column)) {
-        EACH_SLOT(k) at[k].columns = training_column(w->rule, w->column_count, w->column, at[k]) - w->column;
-    }
-    EACH_SLOT(k) values[k] = weighted_power(w, at[k].rows, w->column + at[k].columns);
 }
 
 INLINE float mean_of_halves(CfarRule rule, float nearer, float farther) {

@@ -17,6 +17,29 @@ static size_t scratch_bytes(const Stage *stage) {
     return cube_cells(&stage->in[0]->cube) / 8 + stage->out[CFAR_DETECTIONS]->capacity * sizeof(cl_uint);
 }
 
+static size_t coefficient_bytes(const Stage *stage, const DeviceLimits *limits) {
+    (void)limits;
+    const CfarRule *rule = &((const Cfar *)stage->settings)->rule;
+    return (size_t)rule->cells * (size_t)CFAR_WINDOW_FORMS(*rule) * sizeof(CfarOffset);
+}
+
+static Status upload_window_forms(const Setup *setup, cl_mem *buffer, Error *error) {
+    SCOPED Pool scratch = {0};
+    const Cfar *cfar = setup->stages->settings;
+    int columns = (int)setup->stages->in[0]->cube.columns.length, forms = CFAR_WINDOW_FORMS(cfar->rule);
+    size_t bytes = coefficient_bytes(setup->stages, NULL);
+    CfarOffset *offsets;
+    TRY(NEW(offsets, bytes / sizeof *offsets, &scratch, error));
+    for (int slot = 0; slot < cfar->rule.cells; slot++) {
+        for (int form = 0; form < forms; form++) {
+            int column = 2 * form < forms ? form : columns - forms + form;
+            int training = cfar_training_column(&cfar->rule, columns, column, cfar->offsets[slot]);
+            offsets[slot * forms + form] = (CfarOffset){cfar->offsets[slot].rows, training - column};
+        }
+    }
+    return device_buffer(setup->device, bytes, offsets, setup->pool, buffer, error);
+}
+
 static Status prepare(void *state, const Setup *setup, Error *error) {
     State *self = state;
     Device *device = setup->device;
@@ -36,8 +59,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     self->tile_marks = items * CFAR_ITEM_MARKS;
     self->capacity = setup->cpis * stage->out[CFAR_DETECTIONS]->capacity;
     size_t tiles = divide_up(setup->cpis * cube_cells(cube), self->tile_marks);
-    TRY(device_buffer(device, (size_t)cfar->rule.cells * sizeof(CfarOffset), cfar->offsets, pool, &self->offsets,
-                      error));
+    TRY(upload_window_forms(setup, &self->offsets, error));
     TRY(device_buffer(device, cube->rows.length * sizeof(CfarRow), cfar->rows, pool, &self->rows, error));
     TRY(device_buffer(device, cube->columns.length * sizeof(float), cfar->factors, pool, &self->factors, error));
     TRY(device_buffer(device, (size_t)cfar->rule.cells * sizeof(int), self->tiling.samples, pool, &self->samples,
@@ -99,6 +121,7 @@ const Implementation cfar_opencl = {
     .method = "direct; OS by counting, and by bisection for its noise",
     .state_size = sizeof(State),
     .scratch_bytes = scratch_bytes,
+    .coefficient_bytes = coefficient_bytes,
     .prepare = prepare,
     .run = run,
 };
