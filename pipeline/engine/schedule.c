@@ -6,7 +6,7 @@
 
 // Enough work to hide the cost of launches, yet small enough that reading, upload and compute overlap early.
 #define BATCH_CELLS ((size_t)1 << 22)
-#define GPU_BATCH_CELLS ((size_t)1 << 25) // beside which the 0.3 ms that a driver takes over each batch is small
+#define GPU_BATCH_CELLS ((size_t)1 << 25) // beside which the 0.1 ms that a driver takes over each batch is small
 // Left to the driver, the display and other programs.
 #define SPARE_DEVICE_MEMORY 0.2
 
@@ -272,10 +272,14 @@ static size_t unbounded_batch(const Plan *plan, const Request *request) {
 static Status size_batches(Schedule *schedule, const Request *request, Error *error) {
     size_t cpis = unbounded_batch(schedule->plan, request);
 
-    // Batches overlap if there are several and memory allows.
-    schedule->slots = schedule->transferred && !request->no_overlap ? MAX_SLOTS : 1;
-    if (min_size(cpis, cpis_that_fit(footprint_of(schedule, request->limits), request)) % request->cpis == 0)
-        schedule->slots = 1;
+    // Batches overlap if there are several and memory allows. Two let reading run beside a device, and a GPU gains from
+    // more while they fit whole.
+    schedule->slots = !schedule->transferred || request->no_overlap ? 1 : request->limits->is_gpu ? MAX_SLOTS : 2;
+    for (; schedule->slots > 1; schedule->slots--) {
+        size_t fitting = min_size(cpis, cpis_that_fit(footprint_of(schedule, request->limits), request));
+        if (fitting >= (schedule->slots > 2 ? cpis : 1) && fitting * (schedule->slots - 1) < request->cpis)
+            break;
+    }
     Footprint footprint = footprint_of(schedule, request->limits);
     schedule->batch_cpis = min_size(cpis, cpis_that_fit(footprint, request));
     for (Side side = 0; side < SIDES; side++)

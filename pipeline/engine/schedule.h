@@ -4,7 +4,7 @@
 
 #include "pipeline/engine/plan.h"
 
-enum { MAX_STEPS = MAX_STAGES + 2 * MAX_VALUES, MAX_SLOTS = 2 };
+enum { MAX_STEPS = MAX_STAGES + 2 * MAX_VALUES, MAX_SLOTS = 4 };
 
 typedef struct {
     size_t first, end;          // the stages to run; what they read and do not make is input
