@@ -41,9 +41,9 @@ Status leakage_measure(const Plan *plan, Source *source, Leakage *leakage, Error
     }
     for (size_t c = 1; c < length; c++)
         peak = profile[c] > profile[peak] ? c : peak;
-    double highest = profile[peak];
-    *leakage = (Leakage){refine(profile, length, peak) + radar_pulse_offset_samples(&plan->radar),
-                         highest / (double)pulses, .steadiness = highest / own_peaks, .pulses = pulses};
+    double highest = profile[peak], range_m = axis_position(&power->cube.columns, refine(profile, length, peak));
+    *leakage = (Leakage){axis_index(&plan->values[0].cube.columns, range_m), highest / (double)pulses,
+                         .steadiness = highest / own_peaks, .pulses = pulses};
     leakage->prominence = highest / median(profile, length);
     return OK;
 }

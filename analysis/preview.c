@@ -8,14 +8,9 @@ enum { CENTROID_BLOCKS = 256 };
 
 #define LABEL "the config"
 
-Status preview_open(const cJSON *config, const cJSON *compression, Origin origin, Pool *pool, Chain *preview,
-                    Error *error) {
+// `copy` reads the samples of `config` a pulse at a time, which shows how many a block can have.
+static Status open_blocks(const cJSON *config, cJSON *copy, Origin origin, Pool *pool, Chain *preview, Error *error) {
     SCOPED Pool scratch = {0};
-    cJSON *copy;
-    TRY(config_of_pulses(config, &scratch, &copy, error));
-    cJSON_InsertItemInArray(json_get(copy, "stages"), 0,
-                            compression ? cJSON_Duplicate(compression, true)
-                                        : cJSON_Parse("{\"type\": \"pulse_compression\"}"));
     TRY(chain_open(copy, LABEL, origin, &stage_registry, &scratch, preview, error));
     const Cube *pulse = &preview->modes->source->cube;
     double pulses = fmin(BLOCK_PULSES, cJSON_GetNumberValue(json_get(json_get(config, "input"), "pulses_per_cpi")));
@@ -23,6 +18,24 @@ Status preview_open(const cJSON *config, const cJSON *compression, Origin origin
     pulses = fmin(pulses, (double)divide_up(MOST_EXCERPT_SAMPLES, pulse->columns.length));
     json_set(json_get(copy, "input"), "pulses_per_cpi", cJSON_CreateNumber(pulses));
     return chain_open(copy, LABEL, origin, &stage_registry, pool, preview, error);
+}
+
+Status preview_open(const cJSON *config, const cJSON *compression, Origin origin, Pool *pool, Chain *preview,
+                    Error *error) {
+    SCOPED Pool scratch = {0};
+    cJSON *copy;
+    TRY(config_of_pulses(config, &scratch, &copy, error));
+    config_add_compression(copy, config,
+                           compression ? cJSON_Duplicate(compression, true)
+                                       : cJSON_Parse("{\"type\": \"pulse_compression\"}"));
+    return open_blocks(config, copy, origin, pool, preview, error);
+}
+
+Status preview_open_raw(const cJSON *config, Origin origin, Pool *pool, Chain *preview, Error *error) {
+    SCOPED Pool scratch = {0};
+    cJSON *copy;
+    TRY(config_of_pulses(config, &scratch, &copy, error));
+    return open_blocks(config, copy, origin, pool, preview, error);
 }
 
 Status preview_centroid(const Chain *preview, Centroid *centroid, Error *error) {

@@ -5,10 +5,13 @@
 #include "analysis/waveform_trial.h"
 #include "config/chain.h"
 
-// Opens the capture as the config's "radar" and "input" describe it, for a chain that only compresses. `compression`
-// is that stage's JSON, or NULL for the radar's chirp.
+// Opens the capture as the config's "radar" and "input" describe it, for a chain that only compresses, after any
+// `ddc`. `compression` is that stage's JSON, or NULL for the radar's chirp.
 Status preview_open(const cJSON *config, const cJSON *compression, Origin origin, Pool *pool, Chain *preview,
                     Error *error);
+
+// The same for a chain that leaves the samples as they are.
+Status preview_open_raw(const cJSON *config, Origin origin, Pool *pool, Chain *preview, Error *error);
 
 Status preview_centroid(const Chain *preview, Centroid *centroid, Error *error);
 

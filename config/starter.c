@@ -56,6 +56,23 @@ Status config_of_pulses(const cJSON *config, Pool *pool, cJSON **copy, Error *er
     return OK;
 }
 
+static cJSON *stage_of_type(const cJSON *config, const char *type) {
+    cJSON *stage;
+    cJSON_ArrayForEach(stage, json_get(config, "stages")) {
+        const char *name = cJSON_GetStringValue(json_get(stage, "type"));
+        if (name && strcmp(name, type) == 0)
+            return stage;
+    }
+    return NULL;
+}
+
+void config_add_compression(cJSON *copy, const cJSON *original, cJSON *compression) {
+    const cJSON *ddc = stage_of_type(original, "ddc");
+    cJSON_InsertItemInArray(json_get(copy, "stages"), 0, compression);
+    if (ddc)
+        cJSON_InsertItemInArray(json_get(copy, "stages"), 0, cJSON_Duplicate(ddc, true));
+}
+
 Status starter_open_pulses(const Starter *starter, bool compress, double start_sample, Pool *pool, Chain *chain,
                            Error *error) {
     cJSON *config;
@@ -66,18 +83,12 @@ Status starter_open_pulses(const Starter *starter, bool compress, double start_s
     if (starter->is_stream)
         json_set(input, "start_sample", cJSON_CreateNumber(start_sample));
     if (compress)
-        cJSON_InsertItemInArray(json_get(config, "stages"), 0, cJSON_Parse(COMPRESSION));
+        config_add_compression(config, starter->config, cJSON_Parse(COMPRESSION));
     return chain_open(config, LABEL, starter->origin, &stage_registry, pool, chain, error);
 }
 
 cJSON *starter_stage(const Starter *starter, const char *type) {
-    cJSON *stage;
-    cJSON_ArrayForEach(stage, json_get(starter->config, "stages")) {
-        const char *name = cJSON_GetStringValue(json_get(stage, "type"));
-        if (name && strcmp(name, type) == 0)
-            return stage;
-    }
-    return NULL;
+    return stage_of_type(starter->config, type);
 }
 
 // Values that the file gives stay out, so that the config does not overrule the next file's.
@@ -271,6 +282,8 @@ static void choose_ending(Starter *self, const Inputs *framed, const char *const
 static Status draft(Starter *self, const char *const *settings, size_t count, bool is_final, Pool *pool, Error *error) {
     TRY(json_parse(self->ending.map ? chains[self->kind].mapped : chains[self->kind].plain, pool, &self->config,
                    error));
+    if (self->has_ddc)
+        cJSON_InsertItemInArray(json_get(self->config, "stages"), 0, cJSON_Parse("{\"type\": \"ddc\"}"));
     if (self->ending.stap)
         insert_stage(self, "stap", "mtd");
     if (self->ending.angle) {
@@ -330,7 +343,13 @@ Status starter_create(Origin origin, const char *const *settings, size_t count, 
         survey_timing(starter, pool, &timing);
     if (starter->kind == STARTER_PULSED || starter->kind == STARTER_DECHIRPED)
         choose_ending(starter, &timing.framed, settings, count);
+    starter->has_real_samples = element_parts(recording.array->element) == 1;
+    starter->has_ddc =
+        any_starts_with(settings, count, "ddc.") || (starter->has_real_samples && starter->kind != STARTER_DECHIRPED);
     TRY(draft(starter, settings, count, true, pool, error));
+    cJSON *ddc = starter_stage(starter, "ddc");
+    if (ddc && !json_get(ddc, "frequency_hz"))
+        cJSON_AddNullToObject(ddc, "frequency_hz");
 
     cJSON *input = json_get(starter->config, "input");
     if (starter->kind == STARTER_PASSIVE) {

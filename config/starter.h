@@ -22,6 +22,7 @@ typedef struct {
     Shape shape;         // of the samples, after any input.shape
     size_t largest_cube; // in cells, once the chain has been planned
     bool is_stream, axes_are_assumed;
+    bool has_real_samples, has_ddc;
     bool has_own_stages;        // the user has listed some, or has settings for `angle`
     bool is_sweep_stated;       // by the file or the user
     bool has_faults;            // in its samples or its stages, which a run warns of
@@ -40,6 +41,9 @@ cJSON *starter_stage(const Starter *starter, const char *type);
 
 // A config that reads the same samples as another, a pulse at a time, and only squares them. Nulls are left out.
 Status config_of_pulses(const cJSON *config, Pool *pool, cJSON **copy, Error *error);
+
+// Starts such a copy's chain with the original's `ddc`, if it has one, and then this stage, which the copy takes.
+void config_add_compression(cJSON *copy, const cJSON *original, cJSON *compression);
 
 // Opens the capture a whole pulse at a time, for compression and the square law or else for the latter alone. A
 // stream starts at `start_sample`. Fails while a value that this needs is null.

@@ -20,7 +20,7 @@ typedef struct {
 
 // Neighbouring samples of an echo are no more alike than its band allows, or than its neighbouring pulses.
 static bool is_too_smooth(const EchoSurvey *survey) {
-    const Radar *radar = &survey->preview.modes->plan->radar;
+    const Radar *radar = waveform_stage(survey->preview.modes->plan)->radar;
     double angle = M_PI * radar->bandwidth_hz / radar->sample_rate_hz, expected = sin(angle) / angle;
     double along = excerpt_correlation(&survey->excerpt, 0, 1);
     return along > expected + 0.3 && along > excerpt_correlation(&survey->excerpt, 1, 0);

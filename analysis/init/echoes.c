@@ -85,7 +85,7 @@ static void judge_pulses(Starter *starter, const EchoSurvey *survey) {
     else if (!*survey->misfit.message)
         error_append(&starter->notes, "No echo stands out of the noise or clutter, so the pulse and its sweep could "
                                       "not be checked.\n");
-    starter->is_unchecked = trial->echoes == ECHOES_UNJUDGED;
+    starter->is_unchecked |= trial->echoes == ECHOES_UNJUDGED;
 }
 
 Status propose_from_echoes(Starter *starter, Error *error) {

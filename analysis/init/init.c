@@ -2,11 +2,13 @@
 
 #include "analysis/init/axes.h"
 #include "analysis/init/calibration.h"
+#include "analysis/init/carrier.h"
 #include "analysis/init/dry_run.h"
 #include "analysis/init/echoes.h"
 #include "analysis/init/form.h"
 #include "analysis/init/jammer.h"
 #include "analysis/init/leakage.h"
+#include "stages/ddc/ddc.h"
 
 // Each step looks at the samples, and then edits the config or adds to the notes or the obstacles. It sees the edits of
 // those before it.
@@ -28,10 +30,11 @@ static Status redraft(const InitRequest *request, const char *setting, Vector *s
                           error);
 }
 
-// What the data shows of the axes or of a jammer changes what else is proposed, so the config is then begun again.
+// What the data shows of the axes, an IF or a jammer changes what else is proposed, so the config is then begun again.
 static Status draft_config(const InitRequest *request, Pool *pool, Starter *starter, Error *error) {
     Vector settings = {0};
     AxesFinding axes;
+    CarrierFinding carrier;
     JammerFinding jammer;
     Error form_notes = {""}, form_obstacles = {""};
     TRY(vector_append(&settings, request->settings.items, request->settings.count, sizeof(char *), pool, error));
@@ -39,9 +42,14 @@ static Status draft_config(const InitRequest *request, Pool *pool, Starter *star
     TRY(starter_create(request->origin, settings.items, settings.count, request->is_dechirped, pool, starter, error));
     TRY(find_axes(starter, pool, &axes, error));
     TRY(redraft(request, axes.setting, &settings, pool, starter, error));
+    TRY(find_carrier(starter, pool, &carrier, error));
+    for (size_t s = 0; s < COUNT(carrier.settings); s++)
+        TRY(redraft(request, carrier.settings[s], &settings, pool, starter, error));
     TRY(find_jammer(starter, pool, &jammer, error));
     TRY(redraft(request, jammer.setting, &settings, pool, starter, error));
-    error_append(&starter->notes, "%s%s%s", form_notes.message, axes.note.message, jammer.note.message);
+    error_append(&starter->notes, "%s%s%s%s", form_notes.message, axes.note.message, carrier.note.message,
+                 jammer.note.message);
+    starter->is_unchecked = carrier.is_unchecked;
     error_append(&starter->obstacles, "%s", form_obstacles.message);
     return OK;
 }
@@ -54,8 +62,9 @@ static bool has_null(const cJSON *json) {
 }
 
 static Status list_needs(Proposal *self, const char *section, const Param *params, Pool *pool, Error *error) {
+    const cJSON *stage = starter_stage(&self->starter, section);
     for (const Param *param = params; param->name; param++)
-        if (cJSON_IsNull(json_get(json_get(self->starter.config, section), param->name)))
+        if (cJSON_IsNull(json_get(stage ? stage : json_get(self->starter.config, section), param->name)))
             TRY(vector_append(&self->needs, &(InitNeed){section, param}, 1, sizeof(InitNeed), pool, error));
     return OK;
 }
@@ -90,6 +99,7 @@ Status init_propose(const InitRequest *request, Pool *pool, Proposal *proposal, 
     TRY(learn_from_samples(&proposal->starter, error));
     TRY(list_needs(proposal, "radar", radar_params, pool, error));
     TRY(list_needs(proposal, "input", input_params, pool, error));
+    TRY(list_needs(proposal, ddc_stage.name, ddc_stage.params, pool, error));
     proposal->verdict = judge(proposal, request->label, pool, &failure);
     error_set(&proposal->outlook, "%s%s", outlooks[proposal->verdict],
               proposal->verdict == INIT_FAILS ? failure.message : "");

@@ -1,13 +1,18 @@
 """The down-converter: its filter, its oscillator, and chains that start with it."""
 
 import json
+import os
+import re
+import subprocess
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-from support import PATHS, radarchain, read, refusal, write_capture, write_json
+from support import PATHS, PROGRAM, ROOT, radarchain, read, refusal, write_capture, write_json
 
 C = 299792458.0
 RATE_HZ = 8e6
@@ -198,3 +203,44 @@ def test_settings_that_cannot_work_are_refused(tmp_path, stages, words):
 def test_a_band_that_nearly_aliases_gets_a_warning(tmp_path):
     done = radarchain(*arguments(tmp_path, noise(4, 100), [ddc(2e6, 5)]), *PATHS["cpu"])
     assert "from its alias" in done.stderr
+
+
+def init(folder, samples, *settings):
+    capture = arguments(folder, samples, [])[2]
+    settings = ["input.real=true"] * (not np.iscomplexobj(samples)) + list(settings)
+    options = [word for setting in settings for word in ("--set", setting)]
+    said = radarchain("init", capture, "-o", folder / "new.json", "--force", *options).stdout
+    return json.loads((folder / "new.json").read_text())["stages"][0], said
+
+
+@pytest.mark.parametrize(
+    ("frequency_hz", "real", "continuous"), [(2.15e6, True, True), (-1.3e6, True, False), (-2.5e6, False, True)]
+)
+def test_init_finds_the_if_and_how_its_oscillator_runs(tmp_path, frequency_hz, real, continuous):
+    """From an echo that stands still, beside the mover, a DC offset and a spur."""
+    pulse_s, fast_s = np.arange(32)[:, None] / RADAR["prf_hz"], np.arange(2000) / RATE_HZ
+    x = 5 * echo(pulse_s, fast_s, 7000, 0) + echo(pulse_s, fast_s)
+    x = x * np.exp(2j * np.pi * frequency_hz * (continuous * pulse_s + fast_s)) + noise(32, 2000)
+    x += 3 + 3 * np.exp(2j * np.pi * 3.7e6 * (pulse_s + fast_s))
+    stage, said = init(tmp_path, x.real if real else x)
+    assert stage == {"type": "ddc", "frequency_hz": frequency_hz} | ({} if continuous else {"oscillator": "per_pulse"})
+    assert "The echoes match the pulse" in said
+    radarchain("run", tmp_path / "new.json", tmp_path / "in.h5", "-o", tmp_path / "out.h5", *PATHS["cpu"])
+    assert_one_target(read(tmp_path / "out.h5", "plots"), within_m=15)
+
+
+def test_init_asks_for_an_if_that_the_data_does_not_show(tmp_path):
+    stage, said = init(tmp_path, noise(32, 2000).real)
+    assert stage["frequency_hz"] is None and "ddc.frequency_hz" in said
+    assert init(tmp_path, pulses_at(0))[0]["type"] == "pulse_compression"
+
+
+@pytest.mark.lengthy
+def test_the_manuals_recording_gives_its_targets(tmp_path):
+    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "sdr.md").read_text(), re.DOTALL))
+    (tmp_path / "config").symlink_to(ROOT / "config")
+    environment = os.environ | {"PATH": f"{PROGRAM.parent}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, check=True)
+    plots = read(tmp_path / "result.h5", "plots")
+    assert list(plots["range_m"]) == pytest.approx([42000, 77500], abs=50)
+    assert list(plots["range_rate_mps"]) == pytest.approx([-45, 52], abs=0.2)
