@@ -40,6 +40,9 @@ static Status check_inputs(const Stage *stage, Error *error) {
         return FAIL(error, "must come straight after the plots stage");
     if (map->rows.kind == AXIS_AZIMUTH)
         return FAIL(error, "needs plots in range and Doppler, but \"%s\" gives those of an image", plots->name);
+    if (stage->chain_traits & TRAIT_CANCELS_JAMMERS)
+        return FAIL(error, "would measure the interference that stap has cancelled, not the target; leave it out, and "
+                           "plots have their beam's angle");
     if (cube->channel_set.angles_deg)
         return FAIL(error, "needs each element's channel, but \"%s\" gives beams; put \"%s\" just before square_law",
                     iq->name, cube->channel_set.maker);

@@ -242,6 +242,7 @@ def test_cfar_holds_its_rate(tmp_path, jamming):
         ((22, 4, 500), [MTD, stap(0, neighbours=1)], "need 66 weights"),
         ((2, 4, 500), [MTD, stap(0, neighbours=2)], "span 5 Doppler bins"),
         ((8, 4, 500), [fixed([0, 10]), MTD, stap(0)], '"beamform" has formed beams'),
+        ((8, 4, 500), [MTD, stap(0), *DETECT, {"type": "angle"}], "would measure the interference"),
         ((8, 4, 500), [MTD, {"type": "stap"}], "angles_deg"),
     ],
 )
