@@ -230,9 +230,9 @@ static Status read_output(Results *results, Output *output, const Result *file, 
 }
 
 Status results_read(const Result *file, Pool *pool, Results *results, Error *error) {
-    Chain chain = {.mode_count = file->shapes.count, .truth = file->truth, .emitters = file->emitters};
+    Chain chain = {{{file->plan}}, file->shapes.count, .truth = file->truth, .emitters = file->emitters};
     ValueSet stored = 0;
-    for (size_t m = 0; m < chain.mode_count; m++)
+    for (size_t m = 1; m < chain.mode_count; m++)
         chain.modes[m].plan = file->modes[m].plan;
     for (const Value *value = file->plan->values; value < file->plan->values + file->plan->value_count; value++)
         stored |= result_has(file, value) ? value_bit(value) : 0;
