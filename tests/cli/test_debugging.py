@@ -190,6 +190,8 @@ def test_the_trace_has_every_batch_in_order(demo_capture, tmp_path):
     assert all(words in summary for words in ["Msample/s", "times real time", "bound by"])
     events = [event for event in json.loads((tmp_path / "t.json").read_text())["traceEvents"] if event["ph"] == "X"]
     assert all(event["dur"] >= 0 and event["ts"] >= 0 for event in events)
+    threads = sorted((event["tid"], event["ts"], event["ts"] + event["dur"]) for event in events)
+    assert all(a[0] != b[0] or a[2] <= b[1] + 0.002 for a, b in zip(threads, threads[1:], strict=False))
     for cpi in range(4):
         batch = [event for event in events if event["args"]["first_cpi"] == cpi]
         assert {event["cat"] for event in batch} == {"read", "upload", "kernel", "download", "cpu", "write"}
