@@ -8,7 +8,9 @@
 
 typedef struct {
     AngleRule rule;
+    MapShape shape;
     global const AngleChannel *channels;
+    global const float *offsets;
     global const GridPoint *grid;
     local cfloat *y;      // the plot's cell in every channel, scaled so that a beam's power is its fit
     local float4 *offers; // one from each item
@@ -103,20 +105,35 @@ INLINE Peak highest_peak(const Search *search, float needed) {
     return best_offer(search, best);
 }
 
-INLINE cfloat calibrated(const Search *search, global const cfloat *cell, uint map_cells, uint c) {
-    global const AngleChannel *channel = &search->channels[c];
-    return multiply(cell[channel->index * map_cells], vload2(0, channel->calibration));
+INLINE cfloat calibrated(const Search *search, global const cfloat *iq, Cell cell, int rows_up, uint c) {
+    MapShape shape = search->shape;
+    uint row = (cell.doppler_bin - shape.first_bin + rows_up + shape.rows) % shape.rows;
+    cfloat x = iq[offset_at(shape, cell.cpi * shape.channels + search->channels[c].index, row, cell.range_bin)];
+    return multiply(x, vload2(0, search->channels[c].calibration));
 }
 
-INLINE float cell_energy(const Search *search, global const cfloat *cell, uint map_cells) {
-    for (uint c = get_local_id(0); c < search->rule.channels; c += TEAM)
-        search->y[c] = calibrated(search, cell, map_cells, c);
+// The cell's energy, and that times its tilt.
+INLINE float2 measure_cell(const Search *search, global const cfloat *iq, Cell cell) {
+    cfloat turn = (cfloat)(search->rule.row_turn[0], search->rule.row_turn[1]);
+    for (uint c = get_local_id(0); c < search->rule.channels; c += TEAM) {
+        cfloat own = calibrated(search, iq, cell, 0, c), rise = 0;
+        if (search->rule.tilt_step > 0)
+            rise = multiply(calibrated(search, iq, cell, 1, c), turn) -
+                   multiply(calibrated(search, iq, cell, -1, c), conjugate(turn));
+        search->y[c] = (float2)(power_of(own), dot(own, rise));
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
-    float energy = 0;
+    float2 sums = 0;
     for (uint c = 0; c < search->rule.channels; c++)
-        energy += power_of(search->y[c]);
+        sums += search->y[c];
     barrier(CLK_LOCAL_MEM_FENCE);
-    return energy;
+    return sums;
+}
+
+INLINE float offset_of_tilt(const Search *search, float tilt) {
+    float steps = fmin(fabs(tilt) / search->rule.tilt_step, TILT_STEPS);
+    int whole = min((int)steps, TILT_STEPS - 1);
+    return copysign(mix(search->offsets[whole], search->offsets[whole + 1], steps - whole), tilt);
 }
 
 // `noise` is one channel's, as a share of the cell's energy.
@@ -125,17 +142,19 @@ INLINE float fit_to_believe_fold(AngleRule rule, float own_fit, float noise) {
     return fmax(own_fit + gain, fmin(rule.good_fit, 1 - rule.noise_limit * noise));
 }
 
-INLINE Arrival find_arrival(const Search *search, global const Plot *plot, global const cfloat *cell, uint map_cells) {
+INLINE Arrival find_arrival(const Search *search, global const cfloat *iq, global const Plot *plot) {
     AngleRule rule = search->rule;
     bool wraps = plot->doppler_offset < rule.lowest_bin - plot->cell.doppler_bin;
-    float doppler_hz = (plot->cell.doppler_bin + plot->doppler_offset) * rule.bin_hz + (wraps ? rule.prf_hz : 0);
-    float energy = cell_energy(search, cell, map_cells), scale = rsqrt(energy) * rsqrt((float)rule.channels);
+    float2 sums = measure_cell(search, iq, plot->cell);
+    float offset = rule.tilt_step > 0 ? offset_of_tilt(search, sums.y / sums.x) : plot->doppler_offset;
+    float doppler_hz = (plot->cell.doppler_bin + offset) * rule.bin_hz + (wraps ? rule.prf_hz : 0);
+    float energy = sums.x, scale = rsqrt(energy) * rsqrt((float)rule.channels);
     float noise = plot->power / energy * exp10(-plot->snr_db / 10) * rule.noise_scale, needed = 0;
     Arrival arrival = {NAN, NAN, NAN, NAN, 0};
     for (int n = 0; n < rule.dopplers; n++) {
         int folds = (n + 1) / 2 * (n % 2 == (doppler_hz < 0) ? 1 : -1);
         for (uint c = get_local_id(0); c < rule.channels; c += TEAM)
-            search->y[c] = multiply(scale * calibrated(search, cell, map_cells, c),
+            search->y[c] = multiply(scale * calibrated(search, iq, plot->cell, 0, c),
                                     turned_back((doppler_hz + folds * rule.prf_hz) * search->channels[c].delay_s));
         barrier(CLK_LOCAL_MEM_FENCE);
         Peak peak = highest_peak(search, needed);
@@ -156,16 +175,15 @@ typedef struct {
 
 KERNEL_OF(TEAM)
 angle(global const TableHeader *plots, global const cfloat *iq, MapShape shape, AngleRule rule,
-      global const AngleChannel *channels, global const GridPoint *grid, global TableHeader *out, local cfloat *y) {
+      global const AngleChannel *channels, global const float *offsets, global const GridPoint *grid,
+      global TableHeader *out, local cfloat *y) {
     local float4 offers[TEAM];
-    Search search = {rule, channels, grid, y, offers};
+    Search search = {rule, shape, channels, offsets, grid, y, offers};
     if (get_global_id(0) == 0)
         *out = *plots;
     for (uint p = get_group_id(0); p < plots->count; p += get_num_groups(0)) {
         global const Plot *plot = TABLE_ROWS(const Plot, plots) + p;
-        Cell cell = plot->cell;
-        cell.channel = 0;
-        Arrival arrival = find_arrival(&search, plot, iq + offset_of(shape, cell), shape.rows * shape.columns);
+        Arrival arrival = find_arrival(&search, iq, plot);
         if (get_local_id(0) == 0) {
             TABLE_ROWS(PlotWithArrival, out)[p] = (PlotWithArrival){*plot, arrival};
         }

@@ -13,17 +13,22 @@ typedef struct {
     float u, w;
 } GridPoint;
 
+enum { TILT_STEPS = 32 };
+
 typedef struct {
     unsigned channels, grid_points;
     unsigned dopplers; // that are tried for each plot, a PRF apart
     float sin_max_angle, sin_max_elevation;
     float step_u, step_w; // of the grid; the latter is 0 for a linear array
     float grid_share;     // of a peak's fit, that its nearest grid point has at least
-    float bin_hz, prf_hz; // 0 if rows are not Doppler bins
+    float bin_hz, prf_hz; // 0 where there is no motion to undo
     float lowest_bin;     // that of Doppler -PRF / 2
     float noise_scale;    // from the noise in the plots' map to that in a calibrated channel
     float noise_limit;    // that the noise left over from a fit seldom passes, in units of one channel's
     float good_fit;
+    // A cell's tilt is (the row above - the row below) / its own, once `row_turn` has brought the first into phase and
+    // its conjugate the second. It tells how far the target's Doppler is from the bin's.
+    float row_turn[2], tilt_step; // the latter is 0 where the plot's own Doppler must do
 } AngleRule;
 
 // Directions that an array cannot tell apart fit equally well. A fit counts for this much less at 90 degrees than at

@@ -19,7 +19,7 @@ static const Param params[] = {
      .help = "Targets are sought this far to each side of broadside."},
     {FIELD(Angle, max_elevation_deg, REAL), .fallback = "90", .min = 1, .max = 90, .unit = "deg",
      .help = "And this far above and below it, with a planar array."},
-    {FIELD(Angle, doppler_span, COUNT), .min = 1, .max = 64, .unit = "PRFs",
+    {FIELD(Angle, doppler_span, COUNT), .min = 1, .max = MAX_DOPPLER_SPAN, .unit = "PRFs",
      .help = "Where transmitters take turns, the width of the Dopplers that a target may have. By default the number "
              "of transmitters; with 1, no target's Doppler has folded."},
     {0},
@@ -101,18 +101,6 @@ static Status place_channels(Angle *self, const AntennaArray *array, Error *erro
         self->channels[c].delay_s = (float)element->delay_s;
     }
     return OK;
-}
-
-static void plan_doppler(Stage *stage, const AntennaArray *array) {
-    Angle *self = stage->settings;
-    const Cube *cube = &stage->in[ANGLE_IQ]->cube;
-    bool take_turns = array_takes_turns(array), has_doppler = cube->rows.kind == AXIS_DOPPLER;
-    if (self->doppler_span == UNSET)
-        self->doppler_span = min_size(cube->array.transmitters, 64);
-    self->rule.dopplers = take_turns && has_doppler ? (unsigned)self->doppler_span : 1;
-    self->rule.bin_hz = has_doppler ? (float)cube->rows.step : 0;
-    self->rule.prf_hz = has_doppler ? (float)(cube->rows.step * (double)cube->rows.length) : 0;
-    self->rule.lowest_bin = -(float)cube->rows.length / 2;
 }
 
 // The grid reaches the edges of the field of view, and has broadside among its points.
@@ -206,7 +194,7 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     TRY(choose_channels(self, cube, &array, pool, error));
     TRY(place_channels(self, &array, error));
     TRY(plan_grid(self, pool, error));
-    plan_doppler(stage, &array);
+    angle_plan_doppler(stage, &array);
     plan_noise(stage);
     describe(stage, &array);
     stage->out[0]->table =

@@ -17,14 +17,19 @@ typedef struct {
 
     AngleRule rule;
     AngleChannel *channels;
+    float offsets[TILT_STEPS + 1]; // of a target from its Doppler bin, at each step of tilt from 0
     GridPoint *grid;
     Aperture aperture; // of the channels that take part
 } Angle;
 
 enum { ANGLE_PLOTS, ANGLE_IQ };
+enum { MAX_DOPPLER_SPAN = 64 };
 
 extern const StageType angle_stage;
 extern const Implementation angle_cpu, angle_opencl;
+
+// Fills in the rule's part about Doppler.
+void angle_plan_doppler(Stage *stage, const AntennaArray *array);
 
 // The bound on a plot's error in elevation, which is in proportion to that in angle. `plots` must have elevations.
 double plot_sigma_elevation_deg(const Value *plots, const Plot *plot);

@@ -13,6 +13,7 @@ typedef struct {
 // One plot's cell in every channel, scaled so that a beam's power is its fit.
 typedef struct {
     const Angle *settings;
+    const Cube *cube;
     const float complex *steering;
     double complex *y;
     float complex *beams;
@@ -115,15 +116,42 @@ static Peak highest_peak(const Search *search, double needed) {
     return best;
 }
 
+static double complex calibrated(const Search *search, const float complex *cpi, Cell cell, int rows_up, size_t c) {
+    const AngleChannel *channel = &search->settings->channels[c];
+    const Axis *rows = &search->cube->rows;
+    cell.doppler_bin = rows->first_bin + (int)wrap_index(cell.doppler_bin - rows->first_bin + rows_up, rows->length);
+    return cpi[channel->index * cube_map_cells(search->cube) + cube_offset(search->cube, cell)] *
+           (channel->calibration[0] + I * channel->calibration[1]);
+}
+
+// In bins, from the plot's own.
+static double doppler_offset(const Search *search, const float complex *cpi, const Plot *plot) {
+    const AngleRule *rule = &search->settings->rule;
+    double complex turn = rule->row_turn[0] + I * rule->row_turn[1];
+    const float *offsets = search->settings->offsets;
+    double tilt = 0, energy = 0;
+    if (!(rule->tilt_step > 0))
+        return plot->doppler_offset;
+    for (size_t c = 0; c < rule->channels; c++) {
+        double complex own = calibrated(search, cpi, plot->cell, 0, c);
+        double complex above = calibrated(search, cpi, plot->cell, 1, c),
+                       below = calibrated(search, cpi, plot->cell, -1, c);
+        tilt += creal(conj(own) * (above * turn - below * conj(turn)));
+        energy += squared_magnitude(own);
+    }
+    double steps = fmin(fabs(tilt / energy) / rule->tilt_step, TILT_STEPS);
+    int whole = (int)fmin(steps, TILT_STEPS - 1);
+    return copysign(offsets[whole] + (steps - whole) * (offsets[whole + 1] - offsets[whole]), tilt);
+}
+
 // Calibrates the cell, and takes out the phase that a target at this Doppler gains between transmitters. Returns its
 // energy.
-static double gather(const Search *search, const float complex *cell, size_t map_cells, double doppler_hz) {
+static double gather(const Search *search, const float complex *cpi, Cell cell, double doppler_hz) {
     size_t channels = search->settings->rule.channels;
     double energy = 0;
     for (size_t c = 0; c < channels; c++) {
-        const AngleChannel *channel = &search->settings->channels[c];
-        search->y[c] = cell[channel->index * map_cells] * (channel->calibration[0] + I * channel->calibration[1]) *
-                       phasor(-doppler_hz * channel->delay_s);
+        search->y[c] =
+            calibrated(search, cpi, cell, 0, c) * phasor(-doppler_hz * search->settings->channels[c].delay_s);
         energy += squared_magnitude(search->y[c]);
     }
     for (size_t c = 0; c < channels; c++)
@@ -139,16 +167,16 @@ static double fit_to_believe_fold(const AngleRule *rule, double own_fit, double 
 }
 
 // The plot's own Doppler is tried first, and then its aliases from the slowest up.
-static Arrival find_arrival(const Search *search, const Plot *plot, const float complex *cell, size_t map_cells) {
+static Arrival find_arrival(const Search *search, const float complex *cpi, const Plot *plot) {
     const AngleRule *rule = &search->settings->rule;
     bool wraps = plot->doppler_offset < rule->lowest_bin - (float)plot->cell.doppler_bin;
     double doppler_hz =
-        (plot->cell.doppler_bin + (double)plot->doppler_offset) * rule->bin_hz + (wraps ? rule->prf_hz : 0);
+        (plot->cell.doppler_bin + doppler_offset(search, cpi, plot)) * rule->bin_hz + (wraps ? rule->prf_hz : 0);
     double noise = plot->power * pow(10, -plot->snr_db / 10.0) * rule->noise_scale, needed = 0;
     Arrival arrival = {NAN, NAN, NAN, NAN};
     for (int n = 0; n < (int)rule->dopplers && needed < 1; n++) {
         int folds = (n + 1) / 2 * (n % 2 == (doppler_hz < 0) ? 1 : -1);
-        double energy = gather(search, cell, map_cells, doppler_hz + folds * (double)rule->prf_hz);
+        double energy = gather(search, cpi, plot->cell, doppler_hz + folds * (double)rule->prf_hz);
         Peak peak = highest_peak(search, needed);
         if (!(peak.fit > needed))
             continue;
@@ -170,11 +198,9 @@ static Status run(void *state, const Job *job, Error *error) {
 #pragma omp parallel for schedule(dynamic, 4) num_threads(self->threads) if (in->count > 4)
     for (size_t p = 0; p < in->count; p++) {
         size_t thread = (size_t)omp_get_thread_num();
-        Search search = {settings, self->steering, self->cells + thread * settings->rule.channels,
+        Search search = {settings, cube, self->steering, self->cells + thread * settings->rule.channels,
                          self->beams + thread * settings->rule.grid_points};
-        const float complex *cell =
-            iq + (size_t)plots[p].cell.cpi * cube_cells(cube) + cube_offset(cube, plots[p].cell);
-        plots[p].arrival = find_arrival(&search, &plots[p], cell, cube_map_cells(cube));
+        plots[p].arrival = find_arrival(&search, iq + (size_t)plots[p].cell.cpi * cube_cells(cube), &plots[p]);
     }
     return OK;
 }

@@ -4,7 +4,7 @@
 extern const char angle_cl[];
 
 typedef struct {
-    cl_mem channels, grid;
+    cl_mem channels, offsets, grid;
     size_t groups;
     Kernel kernel;
 } State;
@@ -23,6 +23,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
                       &self->channels, error));
     TRY(device_buffer(device, settings->rule.grid_points * sizeof(GridPoint), settings->grid, setup->pool, &self->grid,
                       error));
+    TRY(device_buffer(device, sizeof settings->offsets, settings->offsets, setup->pool, &self->offsets, error));
     TRY(kernel_create(device, (KernelSource){angle_cl, NULL}, "angle", setup->pool, &self->kernel, error));
     // Its groups are small, so it takes more of them to fill the device.
     self->groups = min_size(setup->cpis * setup->stages->out[0]->capacity, 4 * self->kernel.resident_groups);
@@ -35,7 +36,7 @@ static Status run(void *state, const Job *job, Error *error) {
     MapShape shape = map_shape(&job->stage->in[ANGLE_IQ]->cube);
     return LAUNCH(job->queue, &self->kernel, self->groups, error, BUFFER(job->in[ANGLE_PLOTS].device),
                   BUFFER(job->in[ANGLE_IQ].device), STRUCT(shape), STRUCT(settings->rule), BUFFER(self->channels),
-                  BUFFER(self->grid), BUFFER(job->out[0].device),
+                  BUFFER(self->offsets), BUFFER(self->grid), BUFFER(job->out[0].device),
                   LOCAL(settings->rule.channels * sizeof(float complex)));
 }
 

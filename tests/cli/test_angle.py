@@ -27,7 +27,7 @@ class Array:
     def config(self, stages=CHAIN):
         lists = {"element_positions_m": self.receivers, "transmitter_positions_m": self.transmitters}
         radar = {key: [[p.real, p.imag] if p.imag else p.real for p in places] for key, places in lists.items()}
-        radar["transmitter_step_s"] = self.step_s
+        radar["transmitter_step_s"] = self.delays_s[-1] and self.step_s
         return {"radar": radar, "input": {"transmitters": len(self.transmitters)}, "stages": stages}
 
     def phases(self, angle_deg, elevation_deg):
@@ -79,7 +79,7 @@ def run(folder, config, *options, path="cpu"):
 
 @pytest.mark.lengthy
 @pytest.mark.parametrize("name", ARRAYS)
-@pytest.mark.parametrize("snr_db", [15, 35])
+@pytest.mark.parametrize("snr_db", [15, 45])
 def test_errors_are_near_the_bound(tmp_path, name, snr_db):
     """Dopplers are anywhere between bins. With 300 trials, an RMS is good to 4%."""
     array, rng = ARRAYS[name], np.random.default_rng(snr_db)

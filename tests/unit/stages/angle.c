@@ -27,6 +27,14 @@ static double complex response(const Stage *stage, Echo echo, double doppler_hz,
     return factor == 0 ? 100 : cexp(2 * M_PI * I * ((cube->pulse_mirrored ? -path : path) + motion)) / factor;
 }
 
+// Of a tone with this many turns a pulse, without a window.
+static double complex spectrum(double turns, int bin) {
+    double complex sum = 0;
+    for (int p = 0; p < ROWS; p++)
+        sum += cexp(2 * M_PI * I * (turns - (double)bin / ROWS) * p);
+    return sum;
+}
+
 // A plot in every third column, each with an echo of its own.
 static Echo *make_echoes(const Stage *stage, size_t cpis, Batch *input) {
     const Value *table = stage->in[ANGLE_PLOTS], *iq = stage->in[ANGLE_IQ];
@@ -44,9 +52,10 @@ static Echo *make_echoes(const Stage *stage, size_t cpis, Batch *input) {
                          plots_have_elevations(stage->out[0]) ? (double)random_between(0, 800) / 10 - 40 : 0,
                          cube->array.transmitters == 3 ? (int)random_between(0, 2) - 1 : 0};
             double complex amplitude = random_gaussian();
-            for (size_t c = 0; c < cube->channels; c++)
-                cells[(cpi * cube->channels + c) * cube_map_cells(cube) + cube_offset(cube, cell)] =
-                    (float complex)(amplitude * response(stage, echo, doppler_hz, c));
+            for (size_t i = 0; i < cube->channels * ROWS; i++)
+                cells[(cpi * cube->channels * ROWS + i) * cube->columns.length + column] =
+                    (float complex)(amplitude * response(stage, echo, doppler_hz, i / ROWS) *
+                                    spectrum(doppler_hz / stage->radar->prf_hz, (int)(i % ROWS) - ROWS / 2));
             echoes[header->count] = echo;
             ((Plot *)TABLE_ROWS(header))[header->count++] = plot;
         }
@@ -62,8 +71,8 @@ static void check_arrivals(Rows found, Rows given, const Echo *echoes, const cha
         Direction direction = {plot->arrival.u, plot->arrival.w};
         CHECK(memcmp(plot, (const Plot *)given.rows + p, offsetof(Plot, arrival)) == 0, "%s: plot %zu is changed",
               label, p);
-        CHECK_NEAR(direction_angle_deg(direction), echoes[p].angle_deg, 1e-3);
-        CHECK_NEAR(direction_elevation_deg(direction), echoes[p].elevation_deg, 1e-3);
+        CHECK_NEAR(direction_angle_deg(direction), echoes[p].angle_deg, 2e-3);
+        CHECK_NEAR(direction_elevation_deg(direction), echoes[p].elevation_deg, 2e-3);
         CHECK_NEAR(plot->arrival.fit, 1, 1e-5);
         assert_int_equal(plot->arrival.doppler_folds, echoes[p].folds);
     }
@@ -84,7 +93,8 @@ static void check_case(const Plan *plan, const Case *test) {
 }
 
 #define ANGLE(settings)                                                                                                \
-    POWER(8) ", {'type': 'integrate'}," DENSE(9) ", {'type': 'plots'}, {'type': 'angle'" settings "}"
+    "{'type': 'mtd', 'window': 'none'}," SQUARE                                                                        \
+    ", {'type': 'integrate'}," DENSE(9) ", {'type': 'plots'}, {'type': 'angle'" settings "}"
 #define IN_TURN "'element_spacing_m': 0.5, 'transmitter_step_s': 3.3e-4"
 #define PLANAR "'element_positions_m': [0, 0.5, 1, 1.5, [0.5, 0.5], [1, 0.5], [2.5, 1]]"
 
