@@ -63,8 +63,8 @@ ARRAYS = {
 }
 
 
-def capture(folder, echoes, seed=0):
-    samples = noise(1, len(echoes[0]), PULSES, APART * (len(echoes) + 2), seed=seed)
+def capture(folder, echoes):
+    samples = noise(1, len(echoes[0]), PULSES, APART * (len(echoes) + 2)) / np.float32(np.sqrt(2))
     samples[0, :, :, APART:-APART:APART] += np.stack(echoes, -1)
     return write_capture(folder / "capture.h5", samples, attributes=RADAR)
 
