@@ -41,7 +41,7 @@ class Array:
         return x * 10 ** (snr_db / 20) / abs(np.fft.fft(x[0], norm="ortho")).max()
 
     def bound_deg(self, angle_deg, elevation_deg, snr_db):
-        """From the Fisher information of the phases' slopes, less their common part, which the echo's own phase hides."""
+        """From the Fisher information of the phases' slopes, less the common part that the echo's phase hides."""
         slopes = [
             (self.phases(angle_deg + a, elevation_deg + e) - self.phases(angle_deg - a, elevation_deg - e)) / 2e-4
             for a, e in ([(1e-4, 0), (0, 1e-4)] if self.places.imag.any() else [(1e-4, 0)])
