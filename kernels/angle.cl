@@ -35,6 +35,7 @@ INLINE float2 grid_point(const Search *search, uint g) {
 
 INLINE float fit_at(const Search *search, float2 direction) {
     cfloat sum = 0;
+#pragma unroll 4
     for (uint c = 0; c < search->rule.channels; c++)
         sum += term_of(search, c, direction);
     return power_of(sum);
@@ -43,6 +44,7 @@ INLINE float fit_at(const Search *search, float2 direction) {
 // One step on the logarithm of the fit. The fit is that before the step.
 INLINE Peak newton_step(const Search *search, float2 from) {
     cfloat sum = 0, sum_x = 0, sum_z = 0, sum_xx = 0, sum_xz = 0, sum_zz = 0;
+#pragma unroll 4
     for (uint c = 0; c < search->rule.channels; c++) {
         cfloat term = term_of(search, c, from);
         float x = 2 * M_PI_F * search->channels[c].x, z = 2 * M_PI_F * search->channels[c].z;
@@ -82,8 +84,12 @@ INLINE float4 best_offer(const Search *search, float4 own) {
     search->offers[get_local_id(0)] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
     uint best = 0;
-    for (uint item = 1; item < TEAM; item++)
-        best = search->offers[item].w > search->offers[best].w ? item : best;
+    float highest = 0;
+    UNROLL for (uint item = 0; item < TEAM; item++) {
+        float offer = search->offers[item].w;
+        best = offer > highest ? item : best;
+        highest = fmax(offer, highest);
+    }
     own = search->offers[best];
     barrier(CLK_LOCAL_MEM_FENCE);
     return own;

@@ -63,7 +63,18 @@ def test_the_recipe_calibrates_a_board(tmp_path):
     radarchain("run", CHAIN, reflector, "-o", tmp_path / "result.h5", "--tap", "mtd", *CPU)
     subprocess.run([sys.executable, "-c", blocks("angles.md", "python")], cwd=tmp_path, check=True)
     setting = f'angle.calibration={{"file": "{tmp_path / "calibration.npy"}"}}'
-    radarchain("run", CHAIN, record(tmp_path, gains, cpis=1), "-o", tmp_path / "result.h5", "--set", setting, *CPU)
+    radarchain(
+        "run",
+        CHAIN,
+        record(tmp_path, gains, cpis=1),
+        "-o",
+        tmp_path / "result.h5",
+        "--set",
+        setting,
+        "--set",
+        "cfar.pfa=1e-9",
+        *CPU,
+    )
     plots = read(tmp_path / "result.h5", "plots")
     np.testing.assert_allclose(plots["angle_deg"], [target["angle_deg"] for target in SCENE["targets"]], atol=1)
     assert not (plots["flags"] & 32).any()
@@ -73,7 +84,7 @@ def marks(result, *options):
     """The places of a picture's dots, as x + jy in pixels from the radar, with their brightness."""
     radarchain("plot", result, "-o", result.with_name("out.png"), *options)
     frame = np.asarray(Image.open(result.with_name("out.png")).convert("RGB")).astype(int)[65:638, 82:1170].sum(axis=2)
-    labels, count = ndimage.label(ndimage.binary_fill_holes(frame < 400))
+    labels, count = ndimage.label(ndimage.binary_fill_holes(frame < 600))
     rows, columns = np.transpose(ndimage.center_of_mass(labels > 0, labels, range(1, count + 1)))
     places = (columns - columns[-1] + 1j * (rows[-1] - rows))[:-1]  # the radar is lowest
     order = abs(places).argsort()
