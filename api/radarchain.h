@@ -190,7 +190,7 @@ typedef struct rc_plot {
     double time_s;                                /* of the middle of the CPI */
     double range_m, doppler_hz, range_rate_mps;   /* interpolated; positive Doppler approaches */
     double snr_db;
-    double angle_deg;           /* of the beam; NaN without one */
+    double angle_deg;           /* as measured, or of the beam; NaN with neither */
     double azimuth_m;           /* along the track, in a SAR image; otherwise NaN */
     double power;               /* of the peak cell */
     double prf_hz, azimuth_deg; /* of its CPI */
