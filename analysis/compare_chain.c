@@ -14,8 +14,8 @@
 typedef struct {
     const Runner *tested;
     const Step *step;
-    Runner twin;                // fed with the step's own input
-    Check *checks[MAX_OUTPUTS]; // one for each of its outputs
+    Runner twin;                    // fed with the step's own input
+    Check *checks[MAX_OUTPUTS + 1]; // one for each of its outputs, and any cube that it keeps
     size_t check_count;
 } Trial;
 
@@ -68,6 +68,8 @@ static Status find_check(Comparison *comparison, const Step *step, const Value *
     comparison->check_count++;
     *check = (Check){.method = method, .value = value, .stages = step->stage_count};
     TRY(value->part ? value_name(value, pool, &check->name, error) : step_name(step, pool, &check->name, error));
+    if (value == step->kept)
+        TRY(pool_printf(pool, &check->name, error, "%s, kept", value->name));
     return NEW(check->own, 1, pool, error);
 }
 
@@ -89,6 +91,9 @@ static Status add_trial(Harness *harness, const Runner *tested, const Step *step
     TRY(runner_create(harness->plan, request, NULL, pool, &trial->twin, error));
     for (Value *const *out = step_last_stage(step)->out; trial->check_count < MAX_OUTPUTS && *out; out++)
         TRY(find_check(harness->comparison, step, *out, harness->lasting, &trial->checks[trial->check_count++], error));
+    if (step->kept)
+        TRY(find_check(harness->comparison, step, step->kept, harness->lasting, &trial->checks[trial->check_count++],
+                       error));
     return OK;
 }
 
@@ -114,6 +119,7 @@ static Status complete_request(const Harness *harness, Request *request, Error *
     TRY(schedule_create(harness->plan, &unbounded, &scratch, &plain, error));
     for (const Step *step = plain->steps; step < plain->steps + plain->step_count; step++) {
         request->wanted |= step->kind == STEP_RUN ? stage_outputs(step_last_stage(step)) : 0;
+        request->wanted |= step->kept ? value_bit(step->kept) : 0;
         if (step->kind == STEP_RUN && step->stage_count > 1)
             together[count++] = every_output(harness, *request, step->stages, step->stage_count);
     }

@@ -234,6 +234,7 @@ static Status run_step(Executor *executor, Slot *slot, const Step *step, void *s
     }
     for (size_t o = 0; o < MAX_OUTPUTS; o++)
         job.out[o] = buffer_of(executor, slot, step_last_stage(step)->out[o], step->side);
+    job.kept = buffer_of(executor, slot, step->kept, step->side);
     double start_s = clock_s();
     TRY_AT(step->implementation->run(state, &job, error), error, "%s: ", step->stages->name);
     if (step->side == SIDE_HOST)

@@ -61,12 +61,23 @@ static Status rule_allowed(const FusionRule *rule, const Plan *plan, size_t firs
         return FAIL(why_not, "fusion is turned off");
     TRY(rule->fits(stages, count, request->limits, why_not));
     for (size_t s = 0; s + 1 < count; s++) {
+        if (stages[s].type == rule->keeps)
+            continue;
         if (plan_reads(plan, first + count, request->end) & stage_outputs(&stages[s]))
             return FAIL(why_not, "a later stage reads \"%s\", which splits a fused group", stages[s].name);
         if (request->wanted & stage_outputs(&stages[s]))
             return FAIL(why_not, "the tap on \"%s\" splits a fused group", stages[s].name);
     }
     return OK;
+}
+
+static const Value *kept_cube(const FusionRule *rule, const Plan *plan, size_t first, size_t count,
+                              const Request *request) {
+    ValueSet needed = request->wanted | plan_reads(plan, first + count, request->end);
+    for (const Stage *stage = plan->stages + first; stage < plan->stages + first + count; stage++)
+        if (stage->type == rule->keeps && needed & value_bit(stage->out[0]))
+            return stage->out[0];
+    return NULL;
 }
 
 static Step choose_step(const Plan *plan, size_t first, const Request *request) {
@@ -81,6 +92,7 @@ static Step choose_step(const Plan *plan, size_t first, const Request *request) 
         if (rule_allowed(rule, plan, first, count, request, &why_not) == OK) {
             step.stage_count = count;
             step.implementation = rule->implementation;
+            step.kept = kept_cube(rule, plan, first, count, request);
             break;
         }
         snprintf(step.note, sizeof step.note, "%.199s", why_not.message);
@@ -106,11 +118,11 @@ static void bring(Schedule *schedule, Residency *where, const Value *value, Side
     where->present[side] |= bit;
 }
 
-// The outputs that a step makes: the main one, and the parts too if any is wanted or read.
+// The outputs that a step makes: the main one, the parts too if any is wanted or read, and any that it keeps.
 static ValueSet step_writes(const Schedule *schedule, const Step *step) {
     const Stage *last = step_last_stage(step);
     ValueSet main = value_bit(last->out[0]), all = stage_outputs(last);
-    return (schedule->outputs | schedule->read) & all & ~main ? all : main;
+    return ((schedule->outputs | schedule->read) & all & ~main ? all : main) | (step->kept ? value_bit(step->kept) : 0);
 }
 
 static ValueSet step_reads(const Step *step) {

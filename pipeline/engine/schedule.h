@@ -30,7 +30,8 @@ typedef struct {
     size_t stage_count;
     Side side;
     const Implementation *implementation;
-    char note[200]; // why a better implementation was not taken
+    char note[200];    // why a better implementation was not taken
+    const Value *kept; // NULL, or a cube from within a fused group that it writes too
 } Step;
 
 // Memory for one value, or for several whose lives do not overlap.

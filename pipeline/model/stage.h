@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_INPUTS = 3, MAX_OUTPUTS = 3, MAX_FUSED = 3 };
+enum { MAX_INPUTS = 3, MAX_OUTPUTS = 3, MAX_FUSED = 4 };
 
 typedef enum { SIDE_HOST, SIDE_DEVICE, SIDES } Side;
 
@@ -76,6 +76,7 @@ typedef struct {
     Buffer in[MAX_INPUTS];
     Buffer out[MAX_OUTPUTS]; // parts that nobody reads are NULL
     Queue *queue;
+    Buffer kept; // for the cube that a FusionRule `keeps`; NULL if nobody reads it
 } Job;
 
 // `prepare` does all that is slow. `run` never allocates, compiles, transfers or waits.
@@ -162,7 +163,7 @@ struct Stage {
     size_t column_reach;             // columns after its own that a column draws on, which a range gate must add
     Learnt *learnt;                  // NULL unless it has something to keep for the next run: see learnt.h
     char design[400];                // what `plan` decided, in words
-    char warning[240];               // of settings that are allowed but unwise; usually empty
+    char warning[480];               // of settings that are allowed but unwise; usually empty
     struct {
         const char *name;     // NULL unless the caller's function does the stage's work: see function.h
         const Function *code; // NULL if the caller has none of that name
@@ -192,7 +193,8 @@ typedef struct {
     const StageType *types[MAX_FUSED];
     Status (*fits)(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
     const Implementation *implementation;
-    bool on_host; // in place of twins; `fits` then has no limits to look at
+    bool on_host;           // in place of twins; `fits` then has no limits to look at
+    const StageType *keeps; // NULL, or a stage before the last whose cube it can write too
 } FusionRule;
 
 typedef struct {

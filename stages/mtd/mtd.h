@@ -31,6 +31,9 @@ Status mtd_respond(const Stage *stage, PointResponse *response, Pool *pool, Erro
 extern const Implementation mtd_fused, mtd_cpu_fused;
 Status mtd_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
 Status mtd_cpu_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
+// That kernel's other form also covers an `integrate` after those, and keeps the I/Q for any stage that reads it.
+extern const Implementation mtd_integrated;
+Status mtd_integrated_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
 Status mtd_takes_neighbours(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not);
 const Stage *mtd_among(const Stage *stages);
 const Mti *mti_among(const Stage *stages); // without that stage, one whose weights are {1}

@@ -2,10 +2,11 @@
 
 usage: point_cloud.py RADARCHAIN [FRAMES_IN_A_BATCH...]
 
-Both start from frames that are on the GPU, take the same batches, and end with x and y on the host. Each side's points
-are checked against the scene's targets. The CuPy chain has a kernel of its own for each step between cuFFT and cuBLAS.
-It does less than radarchain: a point is any detection that tops its neighbours, with no SNR or extent, the ends of a
-row are not tested, and no Doppler is taken to have folded.
+All start from frames that are on the GPU, take the same batches, and end with x and y on the host. Each side's points
+are checked against the scene's targets. There are two peers. One is written in CuPy's array operations, with a kernel
+only for CFAR. The other has a CUDA kernel of its own for every step between cuFFT and cuBLAS. Both do less than
+radarchain: a point is any detection that tops its neighbours, with no SNR or extent, the ends of a row are not tested,
+and no Doppler is taken to have folded.
 """
 
 import json
@@ -26,6 +27,7 @@ CHANNELS, TARGETS, LOOKS = TRANSMITTERS * RECEIVERS, 24, 512
 GUARD, REACH, RANK, SCALE = 2, 14, 18, 3.6
 CARRIER_HZ, SLOPE_HZ_PER_S, SAMPLE_RATE_HZ, PRF_HZ, STEP_S = 78e9, 30e12, 6e6, 6250, 50e-6
 LIGHT_MPS = 299792458
+BYTES_PER_SAMPLE = 28  # read as int16, written and read after the range FFT, and written after the Doppler FFT
 BIN_M = LIGHT_MPS * SAMPLE_RATE_HZ / (2 * SLOPE_HZ_PER_S * SAMPLES)
 
 RADAR = {
@@ -91,13 +93,49 @@ PLACE = f"""
 """
 
 
-class CupyChain:
+class ArrayChain:
+    """In array operations. Its transforms are in place, and its elementwise work on the cube is fused."""
+
     def __init__(self, library: Baseline, frames: int) -> None:
         self.library, xp = library, library.xp
         self.window = xp.asarray(np.outer(np.hanning(CHIRPS), np.hanning(SAMPLES)), "f4")
         self.looks = xp.asarray(np.exp(1j * np.pi * np.outer(range(CHANNELS), np.arange(LOOKS) * 2 / LOOKS - 1)), "c8")
+        self.turns = xp.asarray(-2j * np.pi * STEP_S * (np.arange(CHANNELS) // RECEIVERS), "c8")
+        self.peaks = xp.empty((frames, CHIRPS, SAMPLES), bool)
+        self.find_peaks = xp.ElementwiseKernel("raw float32 power", "bool peak", FIND_PEAKS)
+        self.square_law = xp.fuse()(lambda z: xp.real(z) * xp.real(z) + xp.imag(z) * xp.imag(z))
+        self.vertex = xp.fuse()(lambda left, middle, right: 0.5 * (left - right) / (left - 2 * middle + right))
+        self.cross = xp.asarray([[0, 0, 0, -1, 1], [0, -1, 1, 0, 0]])[..., None]  # rows and columns
+        self.beside = xp.asarray([-1, 0, 1])[:, None]
+
+    def points(self, pairs: Array) -> Array:
+        """From I and Q in each int32 to rows of frame, x, y and range rate."""
+        xp = self.library.xp
+        cube = (pairs.view("i2").reshape(*pairs.shape, 2) * self.window[..., None]).view("c8")[..., 0]
+        cube = self.library.fft.fft2(cube, overwrite_x=True)
+        power = self.square_law(cube).sum(axis=1)
+        frame, line, column = xp.nonzero(self.find_peaks(power, self.peaks))
+        own, nearer, farther, below, above = xp.log(power[frame, line + self.cross[0], column + self.cross[1]])
+        turns = (line + self.vertex(below, own, above)) / CHIRPS
+        recession_hz = ((turns - xp.rint(turns)) * PRF_HZ).astype("f4")
+        range_m = (column + self.vertex(nearer, own, farther)) * BIN_M - recession_hz * (LIGHT_MPS / 2 / SLOPE_HZ_PER_S)
+        beams = xp.abs((cube[frame, :, line, column] * xp.exp(recession_hz[:, None] * self.turns)) @ self.looks)
+        best = beams.argmax(axis=1)
+        u = (best + self.vertex(*beams[xp.arange(len(best)), best + self.beside])) * (2 / LOOKS) - 1
+        frame, range_m, u, recession_hz = xp.stack([frame, range_m, u, recession_hz]).get()
+        return np.stack(
+            [frame, range_m * u, range_m * np.sqrt(1 - u * u), recession_hz * LIGHT_MPS / 2 / CARRIER_HZ], 1
+        )
+
+
+class KernelChain(ArrayChain):
+    """In kernels of its own, on buffers and an FFT plan that are made once."""
+
+    def __init__(self, library: Baseline, frames: int) -> None:
+        super().__init__(library, frames)
+        xp = library.xp
         self.cube = xp.empty((frames, CHANNELS, CHIRPS, SAMPLES), "c8")
-        self.power, self.peaks = xp.empty((frames, CHIRPS, SAMPLES), "f4"), xp.empty((frames, CHIRPS, SAMPLES), bool)
+        self.power = xp.empty((frames, CHIRPS, SAMPLES), "f4")
         self.plan = library.fft.get_fft_plan(self.cube, axes=(2, 3))
         cells = CHIRPS * SAMPLES
         self.widen = xp.ElementwiseKernel(
@@ -114,14 +152,12 @@ class CupyChain:
                 sum += norm(cube[(i / {cells} * {CHANNELS} + c) * {cells} + i % {cells}]);
             power = sum""",
         )
-        self.find_peaks = xp.ElementwiseKernel("raw float32 power", "bool peak", FIND_PEAKS)
         self.gather = xp.ElementwiseKernel(
             "raw int64 cells, raw float32 power, raw complex64 cube", "complex64 snapshot, raw float32 points", GATHER
         )
         self.place = xp.ElementwiseKernel("int64 best, raw float32 beams", "raw float32 points", PLACE)
 
     def points(self, pairs: Array) -> Array:
-        """From I and Q in each int32 to rows of frame, x, y and range rate."""
         xp = self.library.xp
         self.widen(pairs, self.window, self.cube)
         self.plan.fft(self.cube, self.cube, xp.cuda.cufft.CUFFT_FORWARD)
@@ -174,14 +210,16 @@ def time_ours(program: Path, folder: Path, frames: int, targets: list[dict[str, 
     return timed
 
 
-def time_peer(pairs: Array, frames: int, batches: int, targets: list[dict[str, float]]) -> float:
+def time_peer(
+    peer: type[ArrayChain], pairs: Array, frames: int, batches: int, targets: list[dict[str, float]]
+) -> float:
     """For each of a stream of batches."""
     library = Baseline("cupy")
     chain, stream = (
-        CupyChain(library, frames),
+        peer(library, frames),
         [pairs[b * frames % len(pairs) :][:frames].copy() for b in range(batches)],
     )
-    check("CuPy", chain.points(stream[0]), targets, frames)
+    check(peer.__name__, chain.points(stream[0]), targets, frames)
     return library.time_ms(lambda: [chain.points(batch) for batch in stream]) / batches
 
 
@@ -198,13 +236,15 @@ def main(program: Path, batch_sizes: list[int]) -> None:
             pairs = Baseline("cupy").xp.asarray(file["iq"][...].view("i4").reshape(-1, CHANNELS, CHIRPS, SAMPLES))
         for frames in batch_sizes:
             ours = time_ours(program, folder, frames, targets)
-            peer_ms = time_peer(pairs, frames, ours["in_flight"], targets)
-            times_ms = ours["alone_ms"], ours["stream_ms"], peer_ms
-            results.append([frames, *(f"{ms:.3f}" for ms in times_ms), *(f"{peer_ms / ms:.1f}" for ms in times_ms[:2])])
-            # 4 bytes are read as int16, and each of two cubes is written and read as complex64.
-            moved_bytes = 36 * frames * CHANNELS * CHIRPS * SAMPLES
-            record(f"point cloud, {frames} of 3 x 4 x 128 x 256", ours["stream_ms"], "CuPy", peer_ms, moved_bytes)
-    heading("frames in a batch", "one batch, ms", "each of a stream, ms", "CuPy, ms", "ratio, one", "ratio, stream")
+            ms, name = ours["stream_ms"], f"point cloud, {frames} of 3 x 4 x 128 x 256"
+            results.append([str(frames), f"{ours['alone_ms']:.3f}", f"{ms:.3f}"])
+            for peer, words in (ArrayChain, "CuPy"), (KernelChain, "CuPy with CUDA kernels"):
+                peer_ms = time_peer(peer, pairs, frames, ours["in_flight"], targets)
+                results[-1] += [f"{peer_ms:.3f}", f"{peer_ms / ms:.1f}"]
+                record(name, ms, words, peer_ms, BYTES_PER_SAMPLE * frames * CHANNELS * CHIRPS * SAMPLES)
+    heading(
+        "frames in a batch", "one batch, ms", "each of a stream, ms", "CuPy, ms", "ratio", "with kernels, ms", "ratio"
+    )
     for result in results:
         row(*result)
 

@@ -103,7 +103,7 @@ def test_errors_are_near_the_bound(tmp_path, name, snr_db):
 def test_a_planar_array_gives_a_point_cloud(tmp_path, path):
     truth = np.array([[-50, 20], [0, 0], [33, -12]])
     capture(tmp_path, [RAISED.echo(*direction, -310, 60) for direction in truth])
-    run(tmp_path, RAISED.config(), "--csv", tmp_path / "points.csv", path=path)
+    run(tmp_path, RAISED.config(), "--csv", tmp_path / "points.csv", "--set", "mtd.fft_size=32", path=path)
     points = np.genfromtxt(tmp_path / "points.csv", delimiter=",", names=True)
     angle, elevation = np.radians(truth.T)
     places = [np.sin(angle) * np.cos(elevation), np.cos(angle) * np.cos(elevation), np.sin(elevation)]
