@@ -50,7 +50,8 @@ static Status transform_block(Search *self, size_t block, Error *error) {
 
 // A spur or a DC offset may have more energy than any echo, so the bins are taken in groups, each at its median.
 static void weigh_bands(Search *self, const float complex *spectrum, size_t block) {
-    size_t group = min_size(power_of_two(divide_up(self->band_bins, 4)), SPUR_BINS), groups = self->size / group;
+    size_t group = min_size(power_of_two(divide_up(self->band_bins, 4)), SPUR_BINS),
+           groups = divide_up(self->size, group);
     size_t span = min_size(divide_up(self->band_bins, group), groups), first = 0;
     double *levels = self->powers, sum = 0, most = 0, bins[SPUR_BINS];
     for (size_t g = 0; g < groups; g++) {

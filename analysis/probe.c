@@ -144,7 +144,8 @@ static Status measure_level(Probe *probe, const Value *value, const void *map, E
     // A beat is in every sample, and a raw SAR echo in very many.
     bool spread =
         cube->columns.kind == AXIS_SAMPLE || (cube->rows.kind == AXIS_PULSE && probe->map->rows.kind == AXIS_AZIMUTH);
-    *level = (Level){value, spread ? 0 : profile[probe->cell.range_bin]};
+    size_t decimation = (size_t)fmax(round(probe->map->columns.step / cube->columns.step), 1); // since this value
+    *level = (Level){value, spread ? 0 : profile[min_size((size_t)probe->cell.range_bin * decimation, columns - 1)]};
     for (size_t c = 0; c < columns && spread; c++)
         level->power += profile[c] / (double)columns;
     level->background = median(profile, columns);

@@ -10,16 +10,7 @@
 #define MOST_LIMIT 1e15
 
 static const char *output, *minus, *range, *x_limits, *y_limits, *level_limits, *colour_map, *aspect;
-static PictureRequest request = {
-    .cpi = UNSET,
-    .channel = UNSET,
-    .doppler_bin = NAN,
-    .range_rate_mps = NAN,
-    .dynamic_range_db = NAN,
-    .stft_pulses = UNSET,
-    .width = UNSET,
-    .height = UNSET,
-};
+static PictureRequest request = {REQUEST_DEFAULTS, .width = UNSET, .height = UNSET};
 
 static const Option options[] = {
     {"output", OPTION_TEXT, &output, "FILE", "The picture to write: a .png, .svg or .pdf file.", 'o'},

@@ -45,7 +45,7 @@ static inline float complex filter_at(const State *self, const float complex *sa
             sums[i] += self->taps[first + i] * parts[first + i];
     for (size_t i = 0; i < SUMS / 2; i++)
         sums[i] += sums[i + SUMS / 2];
-    return CMPLXF((sums[0] + sums[4]) + (sums[2] + sums[6]), (sums[1] + sums[5]) + (sums[3] + sums[7]));
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + I * ((sums[1] + sums[5]) + (sums[3] + sums[7]));
 }
 
 WIDE_VECTORS static void convert_row(const State *self, const Stage *stage, float complex start,

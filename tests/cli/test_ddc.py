@@ -244,3 +244,9 @@ def test_the_manuals_recording_gives_its_targets(tmp_path):
     plots = read(tmp_path / "result.h5", "plots")
     assert list(plots["range_m"]) == pytest.approx([42000, 77500], abs=50)
     assert list(plots["range_rate_mps"]) == pytest.approx([-45, 52], abs=0.2)
+
+
+def test_probe_reads_each_stage_at_the_targets_range(tmp_path):
+    _, chain, capture, *_ = arguments(tmp_path, pulses_at(2.1e6, amplitude=10), [ddc(2.1e6), *PULSED])
+    said = radarchain("probe", chain, capture, "--range-m", 20000, "--range-rate-mps", -20, *PATHS["cpu"]).stdout
+    assert float(re.search(r"^input +(\S+)", said, re.MULTILINE)[1]) == pytest.approx(20, abs=0.5)

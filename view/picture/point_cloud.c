@@ -157,9 +157,7 @@ static Status draw(const PictureRequest *request, const Value *named, Pool *pool
 }
 
 Status point_cloud_draw(const Result *result, Pool *pool, Canvas *canvas, Error *error) {
-    PictureRequest all = request_usual(result);
-    all.width = WIDTH;
-    all.height = HEIGHT;
+    PictureRequest all = {result, REQUEST_DEFAULTS, .width = WIDTH, .height = HEIGHT};
     return draw(&all, NULL, pool, canvas, error);
 }
 

@@ -31,23 +31,7 @@ typedef struct {
     bool may_trim;        // neither of those was given
 } PictureRequest;
 
-// One that leaves every choice to the picture.
-static inline PictureRequest request_usual(const Result *result) {
-    Limits none = {NAN, NAN};
-    return (PictureRequest){
-        .result = result,
-        .cpi = UNSET,
-        .channel = UNSET,
-        .doppler_bin = NAN,
-        .range_rate_mps = NAN,
-        .range_from_m = NAN,
-        .range_to_m = NAN,
-        .dynamic_range_db = NAN,
-        .x = none,
-        .y = none,
-        .levels_db = none,
-        .stft_pulses = UNSET,
-        .width = UNSET,
-        .height = UNSET,
-    };
-}
+// Members of an initialiser that leaves every choice but the size to the picture.
+#define REQUEST_DEFAULTS                                                                                               \
+    .cpi = UNSET, .channel = UNSET, .doppler_bin = NAN, .range_rate_mps = NAN, .range_from_m = NAN, .range_to_m = NAN, \
+    .dynamic_range_db = NAN, .x = {NAN, NAN}, .y = {NAN, NAN}, .levels_db = {NAN, NAN}, .stft_pulses = UNSET

@@ -201,6 +201,8 @@ static void draw_axes(const Scatter *self, const Canvas *canvas) {
 
 static Status draw(const PictureRequest *request, const Value *named, Pool *pool, Canvas *canvas, Error *error) {
     Scatter self = {request, table_to_draw(request->result, named)};
+    if (!self.table)
+        return FAIL(error, "%s: has no plots or detections", request->result->path);
     bool has_rates = is_in_hertz(&self) && !isnan(request->result->plan->radar.carrier_hz);
     TRY(result_require(request->result, self.table, error));
     TRY(choose_view(&self, error));

@@ -112,6 +112,9 @@ function levelScale(levels, range, margin) {
 const position = (axis, index) => axis.origin + index * axis.step;
 const axisIndex = (axis, at) => (at - axis.origin) / axis.step;
 const sameRows = (a, b) => a.rows.name === b.rows.name && a.rows.length === b.rows.length;
+// The columns of `to` that one of `from` is as wide as, where a stage between them decimates.
+const columnRatio = (from, to) => from.columns.name === to.columns.name ? from.columns.step / to.columns.step : 1;
+const pinColumn = (value) => Math.floor(state.pin.column * columnRatio(state.pin.value, value));
 const sameChannels = (a, b) => a.channels_of === b.channels_of;
 const hasRangeRate = (value) => value.rows.unit === "Hz" && run.mps_per_hz !== null;
 

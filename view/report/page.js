@@ -7,8 +7,8 @@ function pinnedText(value) {
   const map = state.pin && mapOf(value.cube);
   if (!map || value.cube !== value.index) return "";
   const merged = map.merge.rows * map.merge.columns > 1 ? "max " : "";
-  if (sameRows(value, state.pin.value)) return merged + levelText(levelAt(map, state.pin.row, state.pin.column));
-  const column = Math.floor(state.pin.column / map.merge.columns);
+  if (sameRows(value, state.pin.value)) return merged + levelText(levelAt(map, state.pin.row, pinColumn(value)));
+  const column = Math.floor(pinColumn(value) / map.merge.columns);
   return `max ${levelText(map.db[peakIndex(map, [0, map.rows], [column, column + 1])])} at this range`;
 }
 
@@ -75,8 +75,9 @@ function setStage(value) {
   const keepColumns = state.value && (value.columns.name === "lag") === (state.value.columns.name === "lag");
   if (!(state.value && sameChannels(value, state.value)) && !mapOf(value.cube))
     state.channel = contents.channels.find((channel) => readMap(value.cube, state.cpi, channel)) ?? state.channel;
+  const columns = keepColumns ? state.view.columns.map((end) => end * columnRatio(state.value, value)) : whole.columns;
   state.value = value;
-  setView(keepColumns ? state.view.columns : whole.columns, keepRows ? state.view.rows : whole.rows);
+  setView(columns, keepRows ? state.view.rows : whole.rows);
 }
 
 function showStage(value) {

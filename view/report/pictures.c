@@ -10,9 +10,7 @@ static Status write_picture(const Result *result, int cpi, FILE *stream, size_t 
     SCOPED Pool scratch = {0};
     Canvas canvas;
     const char *attributes;
-    PictureRequest request = request_usual(result);
-    request.width = WIDTH;
-    request.height = HEIGHT;
+    PictureRequest request = {result, REQUEST_DEFAULTS, .width = WIDTH, .height = HEIGHT};
     TRY(passive_draw(&request, cpi, &scratch, &canvas, error));
     TRY(pool_printf(&scratch, &attributes, error, "data-picture=\"%d\"", cpi));
     return write_picture_block(stream, attributes, &canvas, bytes, error);

@@ -83,8 +83,8 @@ function paintMap(box) {
   paintRulers(frame);
   clipped(frame, () => {
     for (const mark of drawn.marks) drawMark(frame, mark.kind, markX(mark), markY(mark));
-    if (state.pin && sameRows(state.pin.value, state.value)) drawPin(context, markX(state.pin), markY(state.pin));
-    else if (state.pin) drawPin(context, markX(state.pin), frame.top + frame.height);
+    if (state.pin && sameRows(state.pin.value, state.value)) drawPin(context, markX({column: pinColumn(state.value)}), markY(state.pin));
+    else if (state.pin) drawPin(context, markX({column: pinColumn(state.value)}), frame.top + frame.height);
     context.strokeStyle = "#fff";
     if (box) context.strokeRect(...box);
   });
