@@ -2,7 +2,6 @@
 
 #include "pipeline/model/source.h"
 #include "stages/plots/plots.h"
-#include "stages/stap/stap.h"
 
 #include <gsl/gsl_cdf.h>
 
@@ -165,13 +164,6 @@ static void warn_of_ambiguity(const Stage *stage, const AntennaArray *array, Err
          across ? "angle" : "elevation", limit_deg, across ? "angle" : "elevation");
 }
 
-static void warn_of_interference(const Stage *stage, Error *warning) {
-    for (const Value *value = stage->in[ANGLE_PLOTS]; value->producer; value = value->producer->in[0])
-        if (value->producer->type == &stap_stage)
-            WARN(warning, "it reads the channels from before \"%s\", so a plot under a jammer gets the jammer's angle",
-                 value->name);
-}
-
 static void describe(Stage *stage, const AntennaArray *array) {
     const Angle *self = stage->settings;
     const Cube *map = &stage->in[ANGLE_PLOTS]->cube, *cube = &stage->in[ANGLE_IQ]->cube;
@@ -183,7 +175,6 @@ static void describe(Stage *stage, const AntennaArray *array) {
         DESCRIBE_MORE(stage, "; motion between transmitters undone up to %.4g m/s",
                       fabs(radar_range_rate_mps(stage->radar, self->rule.dopplers * (double)self->rule.prf_hz / 2)));
     warn_of_ambiguity(stage, array, &warning);
-    warn_of_interference(stage, &warning);
     array_warn_of_turns(array, cube, stage->radar, &warning);
     if (map->channels > 1 && !map->channel_set.angles_deg)
         WARN(&warning, "a target gives a plot in each of the %zu channels; put integrate before cfar", map->channels);

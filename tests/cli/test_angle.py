@@ -177,12 +177,6 @@ def test_without_integration_each_channel_has_its_plot(tmp_path):
     assert "put integrate before cfar" in warnings[0]
 
 
-def test_angles_after_adaptive_beams_are_warned_of(tmp_path):
-    capture(tmp_path, [LINE.echo(-20), *[0 * LINE.echo(0)] * 20])
-    (plot,), warnings = run(tmp_path, LINE.config([MTD, {"type": "stap", "angles_deg": -20}, *CHAIN[1:]]))
-    assert plot["angle_deg"] == pytest.approx(-20, abs=0.1) and "the jammer's angle" in warnings[0]
-
-
 @pytest.mark.parametrize("ending", [["track"], ["reports", "track"]])
 def test_tracks_follow_the_measured_angle(tmp_path, ending):
     samples = noise(8, 8, PULSES, 40)
