@@ -35,11 +35,9 @@ INLINE void apply_mti(cfloat *v, uint item, uint lane, global const cfloat *in, 
 
 // One column of one map, from pulses to Doppler bins. `pulses` counts those after MTI, and `window` is padded from
 // there with zeros.
-#define FILTER_ARGUMENTS                                                                                               \
-    global const float *restrict weights, uint weight_count, global const float *restrict window, uint pulses,         \
-        global const cfloat *restrict twiddles
-INLINE void filter_line(cfloat *v, global const cfloat *restrict in, uint map, uint column, uint columns,
-                        FILTER_ARGUMENTS, local cfloat *shared) {
+INLINE void filter_line(cfloat *v, global const cfloat *in, uint map, uint column, uint columns,
+                        global const float *weights, uint weight_count, global const float *window, uint pulses,
+                        global const cfloat *twiddles, local cfloat *shared) {
     uint lane = get_local_id(0) % FFT_LANES, item = get_local_id(0) / FFT_LANES, recorded = pulses + weight_count - 1;
     in += (map * recorded + item) * columns + column;
     UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
@@ -64,6 +62,10 @@ INLINE uint cell_of_bin(uint k, uint map, uint column, uint columns) {
 INLINE uint group_backwards(void) {
     return get_num_groups(0) - 1 - get_group_id(0);
 }
+
+#define FILTER_ARGUMENTS                                                                                               \
+    global const float *restrict weights, uint weight_count, global const float *restrict window, uint pulses,         \
+        global const cfloat *restrict twiddles
 
 KERNEL_OF(FFT_GROUP)
 doppler_fused(global const cfloat *restrict in, global float *restrict out, uint lines, uint columns, FILTER_ARGUMENTS,

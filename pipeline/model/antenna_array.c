@@ -144,7 +144,7 @@ bool array_grating_lobe(const AntennaArray *array, Direction beam, Direction rea
 
 void array_warn_of_beams(const AntennaArray *array, List angles_deg, Error *warning) {
     double edge = 1 + GRATING_ROUNDING;
-    Direction lobe;
+    Direction lobe = {0};
     for (const double *angle_deg = angles_deg.items; angle_deg < angles_deg.items + angles_deg.count; angle_deg++) {
         if (!array_grating_lobe(array, direction_of(*angle_deg, 0), (Direction){edge, edge}, edge, &lobe))
             continue;

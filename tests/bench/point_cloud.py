@@ -200,7 +200,7 @@ def check(who: str, points: Array, targets: list[dict[str, float]], frames: int)
 def time_ours(program: Path, folder: Path, frames: int, targets: list[dict[str, float]]) -> dict[str, Any]:
     files = [folder / name for name in ("chain.json", "capture.h5", "points.csv")]
     timed: dict[str, Any] = json.loads(output(program.with_name("resident-times"), *files[:2], "gpu", frames, files[2]))
-    table = np.genfromtxt(files[2], delimiter=",", names=True)
+    table: Array = np.genfromtxt(files[2], delimiter=",", names=True)
     check("radarchain", np.stack([table[name] for name in ("cpi", "x_m", "y_m", "range_rate_mps")], 1), targets, frames)
     print(
         f"{timed['device']}, {frames} at a time, in us:",

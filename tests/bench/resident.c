@@ -59,6 +59,7 @@ static void collect(Loaded *self, Batch *batch) {
 static double median_ms(Loaded *self, size_t rounds) {
     size_t slots = self->schedule->slots, batches = rounds * slots;
     double seconds[REPEATS];
+    CHECK(slots > 0, "no batch is in flight");
     for (size_t r = 0; r < REPEATS; r++) {
         double start_s = clock_s();
         for (size_t b = 0; b < batches + slots; b++) {
