@@ -111,3 +111,14 @@ def test_a_staring_radar_has_range_against_time(report, tmp_path):
     whole = np.ptp(scope.marks(TRACK_PINK).imag)
     page.find("#scan").send_keys(Keys.LEFT * 20)
     assert np.ptp(scope.marks(TRACK_PINK).imag) == pytest.approx(whole / 2, rel=0.25)
+
+
+def test_a_point_cloud_has_its_picture_and_its_columns(report, tmp_path):
+    target = {"range_m": 9000, "range_rate_mps": 30, "snr_db": 10, "angle_deg": 30}
+    radar = ppi_support.RADAR | {"prf_hz": 1000, "element_spacing_m": 0.1}
+    source = ppi_support.simulate(tmp_path, {"radar": radar, "cpis": 1, "channels": 4, "targets": [target]})
+    stages = [*ppi_support.PLOTS[:3], {"type": "integrate"}, *ppi_support.PLOTS[3:], {"type": "angle"}]
+    page = report(ppi_support.run(source, stages))
+    WebDriverWait(page.driver, 10).until(lambda _: page.find("#points").get_attribute("width") == "1280")
+    assert page.find("#point-cloud").is_displayed() and "z_m" not in page.texts("#rows th")
+    assert float(page.column("x_m")[0]) == pytest.approx(4500, rel=0.05)
