@@ -176,8 +176,13 @@ def test_a_full_disk_under_any_other_output(demo_capture, demo_result, earlier):
 
     run = ["run", EXAMPLE_CHAIN, demo_capture, "--backend", "cpu"]
     init = ["init", demo_capture, "-o"]
-    for command in [*run, "--csv"], [*run, "--trace"], init, ["plot", demo_result, "-o"], ["report", demo_result, "-o"]:
+    for command in [*run, "--csv"], [*run, "--trace"], init, ["report", demo_result, "-o"]:
         assert "result.h5: cannot write: File too large" in refusal(*command, earlier, "--force", preexec_fn=restrict)
+    for name in "map.png", "map.svg", "map.pdf":
+        picture = earlier.with_name(name)
+        assert f"{name}: cannot write: File too large" in refusal(
+            "plot", demo_result, "-o", picture, preexec_fn=restrict
+        )
 
 
 def test_an_output_that_is_an_input_or_another_output(demo_capture, tmp_path):
