@@ -6,6 +6,9 @@
 // Smaller blocks cost more in overhead than they save.
 enum { SMALLEST_BLOCK = 1024 };
 
+// Blocks start on whole cache lines of a row. Straddling them costs a GPU a sixth more time.
+enum { LINE_SAMPLES = 16 };
+
 Blocks blocks_choose(const Stage *stage, size_t largest, size_t most_parts) {
     const PulseCompression *self = stage->settings;
     size_t columns = stage->out[0]->cube.columns.length;
@@ -16,7 +19,8 @@ Blocks blocks_choose(const Stage *stage, size_t largest, size_t most_parts) {
         size_t taps = divide_up(self->length, parts);
         for (size_t size = max_size(power_of_two(taps), SMALLEST_BLOCK); size <= min_size(largest, whole_row);
              size *= 2) {
-            size_t step = size - taps + 1, count = divide_up(columns, step);
+            size_t step = size - taps + 1, count = divide_up(columns, step), aligned = step - step % LINE_SAMPLES;
+            step = aligned * count >= columns ? aligned : step;
             double cost = (double)(count * (parts + 1) * size) * log2((double)size);
             if (cost < least_cost) {
                 least_cost = cost;
