@@ -45,11 +45,11 @@ INLINE void test_ends(DETECTOR_OF(), uint cells, MARKS) {
     }
 }
 
-INLINE void test_in_tile(DETECTOR_OF(), uint offset, local const float *centre, int pitch, MARKS) {
+INLINE void test_in_tile(DETECTOR_OF(), uint offset, local const float *centre, constant int *tile_offsets, MARKS) {
     Window w = WINDOW_AT(offset);
     w.in_tile = true;
     w.centre = centre;
-    w.pitch = pitch;
+    w.tile_offsets = tile_offsets;
     if (!near_an_end(rule, shape.columns, w.column))
         test_cell(&w, shape, offset, bits, tile_counts);
 }
@@ -70,7 +70,7 @@ KERNEL cfar_direct(DETECTOR_ARGUMENTS, uint cells, MARKS) {
 // `samples` lists cells that are in the window of every cell of a block, from the block's first. A block holds no
 // detection if these alone put the noise estimate above its strongest cell, divided by the scale. The others are listed
 // in `suspects`. The item's blocks start at `first`, `apart` from each other, and are numbered as the items are.
-INLINE void screen(CfarRule rule, CfarTile tile, global const int *samples, local const float *first, uint apart,
+INLINE void screen(CfarRule rule, CfarTile tile, constant int *samples, local const float *first, uint apart,
                    const float *inverse_scales, local ushort *suspects, local uint *suspect_count) {
     float bounds[CFAR_ITEM_BLOCKS] = {0}, halves[2][CFAR_ITEM_BLOCKS] = {{0}};
     int above[CFAR_ITEM_BLOCKS] = {0};
@@ -100,8 +100,9 @@ INLINE void screen(CfarRule rule, CfarTile tile, global const int *samples, loca
     }
 }
 
+// `tile_offsets` has the whole window, and then the samples.
 #define TILE_ARGUMENTS                                                                                                 \
-    DETECTOR_ARGUMENTS, uint cells, MARKS, CfarTile tile, local float4 *quads, global const int *restrict samples,     \
+    DETECTOR_ARGUMENTS, uint cells, MARKS, CfarTile tile, local float4 *quads, constant int *tile_offsets,             \
         global const float *restrict inverse_factors
 
 // A window along range. The batch is read as one long row, which keeps loads aligned. `scale` is the least of any row.
@@ -130,13 +131,14 @@ KERNEL cfar_line(TILE_ARGUMENTS, float scale) {
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local const float *own = (local const float *)(quads + halo);
-    screen(rule, tile, samples, own + item * CFAR_BLOCK, apart, inverse_scales, suspects, &suspect_count);
+    screen(rule, tile, tile_offsets + rule.cells, own + item * CFAR_BLOCK, apart, inverse_scales, suspects,
+           &suspect_count);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (uint i = item; i < suspect_count * CFAR_BLOCK; i += GROUP) {
         uint cell = suspects[i / CFAR_BLOCK] * CFAR_BLOCK + i % CFAR_BLOCK;
         if (first + cell < cells)
-            test_in_tile(DETECTOR, first + cell, own + cell, 0, bits, tile_counts);
+            test_in_tile(DETECTOR, first + cell, own + cell, tile_offsets, bits, tile_counts);
     }
     test_ends(DETECTOR, cells, bits, tile_counts);
 }
@@ -186,8 +188,8 @@ KERNEL cfar_plane(TILE_ARGUMENTS) {
 
     local const float *own =
         (local const float *)quads + (rule.doppler_guard + rule.doppler_train) * tile.pitch + rule.guard + rule.train;
-    screen(rule, tile, samples, own + row * tile.pitch + column, rows_apart * tile.pitch, inverse_scales, suspects,
-           &suspect_count);
+    screen(rule, tile, tile_offsets + rule.cells, own + row * tile.pitch + column, rows_apart * tile.pitch,
+           inverse_scales, suspects, &suspect_count);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (uint i = item; i < suspect_count * CFAR_BLOCK; i += GROUP) {
@@ -195,7 +197,7 @@ KERNEL cfar_plane(TILE_ARGUMENTS) {
         row = block >> shift;
         column = (block & (tile.row_blocks - 1)) * CFAR_BLOCK + i % CFAR_BLOCK;
         if (top + row < shape.rows && left + column < shape.columns)
-            test_in_tile(DETECTOR, first + row * shape.columns + column, own + row * tile.pitch + column, tile.pitch,
+            test_in_tile(DETECTOR, first + row * shape.columns + column, own + row * tile.pitch + column, tile_offsets,
                          bits, tile_counts);
     }
     test_ends(DETECTOR, cells, bits, tile_counts);

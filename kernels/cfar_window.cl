@@ -21,9 +21,9 @@ typedef struct {
     global const float *factors;
     CfarRule rule;
     int row_count, column_count, row, column;
-    bool in_tile; // its weighted cells are read from local memory, around `centre`
+    bool in_tile; // its weighted cells are read from local memory, at `tile_offsets` from `centre`
     local const float *centre;
-    int pitch;
+    constant int *tile_offsets;
 } Window;
 
 #define WINDOW_AT(offset) window_at(DETECTOR, offset)
@@ -60,11 +60,14 @@ INLINE float weighted_power(const Window *w, int down, int column) {
 
 // Those of slots `first`, `first + stride` and so on. Slots past the last repeat it.
 INLINE void training_values(const Window *w, int first, int stride, float *values) {
-    CfarOffset at[AT_ONCE];
-    EACH_SLOT(k) at[k] = w->offsets[min(first + k * stride, w->rule.cells - 1) * CFAR_WINDOW_FORMS(w->rule)];
     EACH_SLOT(k) {
-        values[k] = w->in_tile ? fmin(w->centre[at[k].rows * w->pitch + at[k].columns], INFINITY)
-                               : weighted_power(w, at[k].rows, w->column + at[k].columns);
+        int slot = min(first + k * stride, w->rule.cells - 1);
+        if (w->in_tile) {
+            values[k] = fmin(w->centre[w->tile_offsets[slot]], INFINITY);
+        } else {
+            CfarOffset at = w->offsets[slot * CFAR_WINDOW_FORMS(w->rule)];
+            values[k] = weighted_power(w, at.rows, w->column + at.columns);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ enum { ITEMS_PER_WINDOW = 4, MOST_WINDOW_BYTES = 32 << 10 };
 
 typedef struct {
     CfarTiling tiling;
-    cl_mem offsets, rows, factors, samples, inverse_factors, bits, tile_counts, found;
+    cl_mem offsets, rows, factors, tile_offsets, inverse_factors, bits, tile_counts, found;
     size_t tile_marks, capacity;
     size_t windows, window_bytes; // that a work-group measures at a time, and their size in all
     Kernel detect, list, measure, maps;
@@ -62,8 +62,8 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     TRY(upload_window_forms(setup, &self->offsets, error));
     TRY(device_buffer(device, cube->rows.length * sizeof(CfarRow), cfar->rows, pool, &self->rows, error));
     TRY(device_buffer(device, cube->columns.length * sizeof(float), cfar->factors, pool, &self->factors, error));
-    TRY(device_buffer(device, (size_t)cfar->rule.cells * sizeof(int), self->tiling.samples, pool, &self->samples,
-                      error));
+    TRY(device_buffer(device, 2 * (size_t)cfar->rule.cells * sizeof(int), self->tiling.offsets, pool,
+                      &self->tile_offsets, error));
     TRY(device_buffer(device, self->tiling.stretches * sizeof(float), self->tiling.inverse_factors, pool,
                       &self->inverse_factors, error));
     TRY(device_zeros(device, tiles * self->tile_marks / 8, pool, &self->bits, error));
@@ -91,7 +91,7 @@ static Status detect(const State *self, const Job *job, MapShape shape, size_t c
                             BUFFER(self->tile_counts),
                             STRUCT(tiling->tile),
                             LOCAL(tiling->local_bytes),
-                            BUFFER(self->samples),
+                            BUFFER(self->tile_offsets),
                             BUFFER(self->inverse_factors),
                             FLOAT(tiling->least_scale)};
     size_t groups = cfar_tiling_groups(tiling, job->stage, job->cpis, self->detect.group_items);

@@ -34,9 +34,9 @@ static bool trains_whole_block(const CfarRule *rule, CfarOffset offset) {
     return true;
 }
 
-// Half of a window is enough to clear all but about the square root of the false-alarm rate. OS needs twice as many as
-// must lie above the bound.
-static void choose_samples(const Cfar *cfar, CfarTiling *tiling) {
+// As samples, half of a window is enough to clear all but about the square root of the false-alarm rate. OS needs twice
+// as many as must lie above the bound.
+static void list_offsets(const Cfar *cfar, CfarTiling *tiling) {
     const CfarRule *rule = &cfar->rule;
     int wanted = rule->method == CFAR_OS ? 2 * (rule->cells - rule->rank + 1) : 0, usable = 0, count = 0;
     wanted = wanted > rule->cells / 2 ? wanted : rule->cells / 2;
@@ -44,8 +44,9 @@ static void choose_samples(const Cfar *cfar, CfarTiling *tiling) {
         usable += trains_whole_block(rule, cfar->offsets[slot]);
     for (int slot = 0, seen = 0; slot < rule->cells; slot++) {
         CfarOffset offset = cfar->offsets[slot];
+        tiling->offsets[slot] = offset.rows * (int)tiling->tile.pitch + offset.columns;
         if (trains_whole_block(rule, offset) && count * usable < ++seen * wanted) { // spread evenly
-            tiling->samples[count++] = offset.rows * (int)tiling->tile.pitch + offset.columns;
+            tiling->offsets[rule->cells + count++] = tiling->offsets[slot];
             tiling->tile.samples[slot >= rule->cells / 2]++;
         }
     }
@@ -67,10 +68,10 @@ Status cfar_tiling(const Stage *stage, const DeviceLimits *limits, Pool *pool, C
     const Cfar *cfar = stage->settings;
     const Cube *cube = &stage->in[0]->cube;
     *tiling = (CfarTiling){.stretches = divide_up(cube->columns.length, CFAR_STRETCH), .least_scale = INFINITY};
-    TRY(NEW(tiling->samples, (size_t)cfar->rule.cells, pool, error));
+    TRY(NEW(tiling->offsets, 2 * (size_t)cfar->rule.cells, pool, error));
     TRY(NEW(tiling->inverse_factors, tiling->stretches, pool, error));
     choose_tile(&cfar->rule, cube, limits, tiling);
-    choose_samples(cfar, tiling);
+    list_offsets(cfar, tiling);
     invert_factors(cfar, cube->columns.length, tiling);
     for (size_t row = 0; row < cube->rows.length; row++)
         tiling->least_scale = fminf(tiling->least_scale, cfar->rows[row].scale);

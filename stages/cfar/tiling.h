@@ -7,7 +7,7 @@ typedef struct {
     const char *kernel;
     CfarTile tile;
     size_t local_bytes;     // of a tile and its halo; 0 for the kernel that has none
-    int *samples;           // offsets in a tile, as many as the window has cells, of which the tile says how many count
+    int *offsets;           // in a tile: of each training cell, and then of the samples, with room for as many again
     float *inverse_factors; // for each stretch of a row, over the least factor of any block that starts there
     size_t stretches;
     float least_scale; // of any row
