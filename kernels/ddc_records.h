@@ -16,6 +16,7 @@ typedef struct {
     Turns mix, shift; // from one input sample to the next, and from one output to the next
     unsigned rows, samples, outputs, decimation, lead;
     unsigned depth;       // taps of each branch, padded to a multiple of DDC_RUN
+    unsigned in_fours;    // rows, slots and `lead` are whole vectors of four samples
     unsigned stored_bits; // of each number; 32 is a float
     unsigned flipped_bits, unused_bits, swap_iq;
     float q_sign; // see stages/unpack/unpack.h

@@ -5,7 +5,7 @@
 
 extern const char ddc_cl[];
 
-enum { MOST_ITEMS = 128, MOST_BRANCHES = 4 };
+enum { MOST_ITEMS = 64, MOST_BRANCHES = 4 };
 
 typedef struct {
     const Ddc *ddc;
@@ -23,8 +23,13 @@ static bool reads_real(const Stage *first) {
     return element_parts(first->in[0]->cube.element) == 1;
 }
 
+// Zeros before the taps, so that a slot starts at a multiple of four samples if it can.
+static size_t padding_of(const Ddc *ddc) {
+    return ddc->decimation % 4 ? 0 : wrap_index(-(long)ddc->lead, 4);
+}
+
 static size_t depth_of(const Ddc *ddc) {
-    return DDC_RUN * divide_up(ddc->length, DDC_RUN * ddc->decimation);
+    return DDC_RUN * divide_up(padding_of(ddc) + ddc->length, DDC_RUN * ddc->decimation);
 }
 
 static size_t scratch_bytes(const Stage *first) {
@@ -45,7 +50,8 @@ static Status upload_taps(State *self, const Setup *setup, Error *error) {
     float *taps;
     TRY(NEW(taps, bytes / sizeof *taps, &scratch, error));
     for (size_t k = 0; k < ddc->length; k++) {
-        size_t place = k % ddc->decimation * depth_of(ddc) + k / ddc->decimation;
+        size_t padded = padding_of(ddc) + k,
+               place = padded % ddc->decimation * depth_of(ddc) + padded / ddc->decimation;
         if (reads_real(setup->stages))
             ((float complex *)taps)[place] =
                 (float complex)(ddc->filter[k] * phasor(ddc->mix_turns * ((double)ddc->lead - (double)k)));
@@ -76,8 +82,9 @@ static DdcShape shape_of(const Stage *first) {
         .samples = (unsigned)first->in[0]->cube.columns.length,
         .outputs = (unsigned)converter(first)->out[0]->cube.columns.length,
         .decimation = (unsigned)ddc->decimation,
-        .lead = (unsigned)ddc->lead,
+        .lead = (unsigned)(padding_of(ddc) + ddc->lead),
         .depth = (unsigned)depth_of(ddc),
+        .in_fours = ddc->decimation % 4 == 0 && first->in[0]->cube.columns.length % 4 == 0,
         .stored_bits = (unsigned)element_bits(first->in[0]->cube.element),
         .flipped_bits = how.flipped_bits,
         .unused_bits = how.unused_bits,
@@ -93,7 +100,7 @@ static Status create_kernels(State *self, const Setup *setup, Error *error) {
     size_t items = min_size(limits->group_items, MOST_ITEMS), decimation = self->ddc->decimation;
     size_t branch_bytes = (items * DDC_RUN + self->shape.depth) * (reads_real(setup->stages) ? 1 : 2) * sizeof(float);
     size_t most = min_size(max_size(limits->local_bytes / branch_bytes, 1), MOST_BRANCHES);
-    size_t branches = limits->is_gpu ? divide_up(decimation, divide_up(decimation, most)) : min_size(most, 2);
+    size_t branches = limits->is_gpu ? divide_up(decimation, divide_up(decimation, most)) : most;
     KernelSource source = {ddc_cl};
     self->tile_bytes = max_size(branches * branch_bytes, items * DDC_RUN * sizeof(float complex));
     TRY(pool_printf(setup->pool, &source.options, error, "-DITEMS=%zu -DBRANCHES=%zu -DIS_GPU=%d", items, branches,

@@ -26,11 +26,11 @@ static void convert(const Stage *stage, const double complex *x, double complex 
 #define NARROW "'sample_rate_hz': 1e6, 'prf_hz': 10, 'bandwidth_hz': 0"
 
 static const Case tiny[] = {
-    {DDC(262502.5, "4"), 1, 1, {1, 2, 33}, .radar = NARROW},
+    {DDC(262502.5, "4"), 1, 1, {1, 2, 32}, .radar = NARROW},
     {DDC(262502.5, "4"), 2, 1, {1, 2, 33}, .element = ELEMENT_INT8, .radar = NARROW},
     {DDC(262502.5, "4"), 2, 1, {1, 2, 33}, .element = ELEMENT_INT16, .radar = NARROW},
     {DDC(262502.5, "4"), 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_INT8, .radar = NARROW},
-    {DDC(262502.5, "4"), 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_INT16, .radar = NARROW},
+    {DDC(262502.5, "4"), 2, 1, {1, 2, 32}, .element = ELEMENT_REAL_INT16, .radar = NARROW},
     {DDC(262502.5, "4"), 2, 1, {1, 2, 33}, .element = ELEMENT_REAL_FLOAT32, .radar = NARROW},
 };
 
@@ -52,6 +52,8 @@ static const Case all[] = {
      .radar = NARROW,
      .input = "'swap_iq': true, 'conjugate': true"},
     {DDC(20002.5, "4, 'passband_hz': 3.5e4"), 2, 1, {1, 4, 2000}, .element = ELEMENT_REAL_FLOAT32, .radar = NARROW},
+    {DDC(262502.5, "8"), 2, 2, {1, 4, 804}, .element = ELEMENT_REAL_INT16, .radar = NARROW},
+    {DDC(262502.5, "12"), 2, 1, {2, 4, 404}, .element = ELEMENT_INT16, .radar = NARROW},
     {DDC(2.5, "100"), 2, 1, {2, 4, 3333}, .element = ELEMENT_INT32, .radar = NARROW},
     {DDC(1002.5, "1"), 1, 1, {1, 4, 1}, .radar = NARROW},
 };
