@@ -59,8 +59,8 @@ static void weigh_bands(Search *self, const float complex *spectrum, size_t bloc
             bins[k] = squared_magnitude(spectrum[g * group + k]);
         levels[g] = median(bins, group);
     }
-    for (size_t g = 0; g < groups + span - 1; g++) {
-        sum += levels[g % groups] - (g >= span ? levels[g - span] : 0);
+    for (size_t g = 0; g + 1 < groups + span; g++) {
+        sum += levels[g < groups ? g : g - groups] - (g >= span ? levels[g - span] : 0);
         first = g + 1 >= span && sum > most ? g + 1 - span : first;
         most = g + 1 >= span ? fmax(most, sum) : 0;
     }

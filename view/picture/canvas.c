@@ -248,7 +248,7 @@ void canvas_ruler(const Canvas *canvas, Box box, Border border, const Ruler *rul
 
 Ruler unit_ruler(const char *name, const char *unit, Limits limits) {
     double factor = 1, largest = fmax(fabs(limits.from), fabs(limits.to));
-    if (strcmp(unit, "m") == 0 && limits.to - limits.from >= 5000)
+    if (strcmp(unit, "m") == 0 && (limits.to - limits.from >= 5000 || largest >= 1e5))
         factor = 1e-3, unit = "km";
     else if (strcmp(unit, "Hz") == 0 && largest >= 10000)
         factor = 1e-3, unit = "kHz";

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-// An image whose shorter side would have fewer pixels than this is stretched by default.
-enum { LEAST_TRUE_SIDE = 60 };
+enum { TALLEST_IMAGE = 1440 };
+#define MOST_TRUE_RATIO 20 // of an image's sides, beyond which it is stretched by default
 
 static Status resample(const Figure *figure, Box frame, Pool *pool, Levels *pixels, Error *error) {
     *pixels = (Levels){(size_t)frame.height, (size_t)frame.width};
@@ -36,20 +36,23 @@ static void draw_rulers(const Figure *figure, const Canvas *canvas) {
         canvas_ruler(canvas, canvas->frame, BORDER_LEFT, &up, false);
 }
 
-// Where both axes are in metres, as in a SAR image, a metre is as long up as across.
-static Status choose_aspect(const Figure *figure, Canvas *canvas, const char **remark, Error *error) {
+// Where both axes are in metres, as in a SAR image, a metre is as long up as across. Such a picture may then be taller.
+static Status create_canvas(const Figure *figure, int margin, Pool *pool, Canvas *canvas, const char **remark,
+                            Error *error) {
     const Axis *rows = &figure->cube.rows, *columns = &figure->cube.columns;
-    Aspect aspect = figure->request->aspect;
+    PictureRequest request = *figure->request;
     double ratio =
         (double)extent_length(figure->columns) * columns->step / ((double)extent_length(figure->rows) * rows->step);
     bool is_image = strcmp(rows->unit, columns->unit) == 0;
-    bool is_sliver = fmin(canvas->frame.width / ratio, canvas->frame.height * ratio) < LEAST_TRUE_SIDE;
-    if (aspect == ASPECT_EQUAL && !is_image)
+    if (request.aspect == ASPECT_EQUAL && !is_image)
         return FAIL(error, "--aspect: this map has %s across and %s up, which have no common scale", columns->unit,
                     rows->unit);
-    bool is_true = aspect == ASPECT_EQUAL || (aspect == ASPECT_USUAL && is_image && !is_sliver);
+    bool is_true = request.aspect == ASPECT_EQUAL ||
+                   (request.aspect == ASPECT_USUAL && is_image && fmax(ratio, 1 / ratio) <= MOST_TRUE_RATIO);
+    request.height = is_true && request.may_trim ? TALLEST_IMAGE : request.height;
+    TRY(request_canvas(&request, margin, pool, canvas, error));
     if (is_true)
-        canvas_shape_frame(canvas, ratio, figure->request->may_trim);
+        canvas_shape_frame(canvas, ratio, request.may_trim);
     *remark = is_image && !is_true ? "Not to scale · " : "";
     return OK;
 }
@@ -104,8 +107,7 @@ Status figure_draw_map(const Figure *figure, Pool *pool, Canvas *canvas, Error *
     Tally tallies[MARKER_KINDS];
     Levels pixels;
     const char *title, *remark, *caption;
-    TRY(request_canvas(request, margin, pool, canvas, error));
-    TRY(choose_aspect(figure, canvas, &remark, error));
+    TRY(create_canvas(figure, margin, pool, canvas, &remark, error));
     TRY(resample(figure, canvas->frame, pool, &pixels, error));
     Scale scale = request_scale(request, levels_scale(&pixels, request->dynamic_range_db, MAP_MARGIN_DB));
     canvas_paint(canvas, &pixels, scale);
