@@ -180,15 +180,15 @@ static Status load(const Schedule *schedule, Device *device, bool timed, Pool *p
 static Status run_rounds(Resident *self, size_t rounds, double *seconds, Error *error) {
     size_t slots = self->schedule->slots, submitted = 0;
     double start_s = clock_s();
-    for (size_t collected = 0; collected < rounds * slots; collected++) {
-        Batch *batch = &self->batches[collected % slots];
-        for (; submitted < min_size(collected + slots, rounds * slots); submitted++)
-            TRY(executor_resubmit(self->executor, error));
-        TRY(executor_collect(self->executor, batch, error));
-        batch_label(batch);
-        TRY(ordered_step(self->ordered, batch, error));
-        if ((collected + 1) % slots == 0)
-            ordered_reset(self->ordered); // each round has the same CPIs
+    for (size_t round = 0; round < rounds; round++) {
+        for (size_t slot = 0; slot < slots; slot++) {
+            for (; submitted < min_size((round + 1) * slots + slot, rounds * slots); submitted++)
+                TRY(executor_resubmit(self->executor, error));
+            TRY(executor_collect(self->executor, &self->batches[slot], error));
+            batch_label(&self->batches[slot]);
+            TRY(ordered_step(self->ordered, &self->batches[slot], error));
+        }
+        ordered_reset(self->ordered); // each round has the same CPIs
     }
     *seconds = clock_s() - start_s;
     return OK;

@@ -1,7 +1,8 @@
 """Times the pulse-Doppler chain against its peers, in one run, and prints Markdown tables.
 
-All sections but `twins` need a GPU, and `rows` needs CuPy. A latency is of one batch, from its first launch until its
-tables are on the host. A sustained time is for each CPI in a stream of distinct batches. Peers get the same batches.
+All sections but `twins` and `threads` need a GPU, and `rows` needs CuPy. A latency is of one batch, from its first
+launch until its tables are on the host. A sustained time is for each CPI in a stream of distinct batches. Peers get the
+same batches.
 """
 
 import argparse
@@ -140,12 +141,13 @@ def on_cores(count: int) -> Iterator[None]:
     os.sched_setaffinity(0, allowed)
 
 
-def twins(options: argparse.Namespace) -> None:
-    def bench(*words: object) -> Result:
-        return dict(json.loads(output(options.radarchain, "bench", "--json", "--backend", "cpu", *words)))
+def bench_on_cpu(options: argparse.Namespace, words: str) -> Result:
+    return dict(json.loads(output(options.radarchain, "bench", "--json", "--backend", "cpu", *words.split())))
 
+
+def twins(options: argparse.Namespace) -> None:
     with on_cores(2):
-        fused, plain = bench("medium"), bench("medium", "--no-fuse", "--repeats", 5)
+        fused, plain = bench_on_cpu(options, "medium"), bench_on_cpu(options, "medium --no-fuse --repeats 5")
         times_ms = {"resident": fused["sustained_ms"], "resident, with --no-fuse": plain["sustained_ms"]}
         times_ms |= {f"from a file of {kind}": ms for kind, ms in files.cpu_ms(options.radarchain).items()}
         peer_ms = ScipyChain(fused, 1).time_ms(fused["detections"], batches=4)
@@ -153,11 +155,14 @@ def twins(options: argparse.Namespace) -> None:
     for name, ms in times_ms.items():
         row(name, f"{ms:.2f}", f"{peer_ms:.1f}", f"{peer_ms / ms:.1f}")
         record(f"medium on two cores, {name}", ms, "SciPy, resident", peer_ms)
+
+
+def threads(options: argparse.Namespace) -> None:
     heading("`medium` in batches of 8, on cores", "ms a CPI", "speed-up")
     times = {}
     for count in sorted({1, cores()}):
         with on_cores(count):
-            times[count] = bench("medium", "--batch", 8, "--repeats", 3)["sustained_ms"]
+            times[count] = bench_on_cpu(options, "medium --batch 8 --repeats 3")["sustained_ms"]
         row(count, f"{times[count]:.2f}", f"{times[1] / times[count]:.1f}")
 
 
@@ -180,7 +185,7 @@ def start_up(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    sections = {"rows": rows, "stages": stages, "twins": twins, "start-up": start_up}
+    sections = {"rows": rows, "stages": stages, "twins": twins, "threads": threads, "start-up": start_up}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("radarchain")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(sections)}; by default all")
