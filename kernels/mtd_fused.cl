@@ -101,12 +101,8 @@ doppler_integrated(global const cfloat *restrict in, global float *restrict out,
     float sums[FFT_POINTS] = {0};
     for (uint first = 0; first < channels; first += FFT_LANES / width) {
         uint map = cpi * channels + first + lane / width;
-        // It is 0, but a compiler that knew so would keep the window and the twiddles in registers, and fewer groups
-        // fit.
-        uint reload = first >> 31;
         cfloat v[FFT_POINTS];
-        filter_line(v, in, map, column, columns, weights, weight_count, window + reload, pulses, twiddles + reload,
-                    shared);
+        filter_line(v, in, map, column, columns, weights, weight_count, window, pulses, twiddles, shared);
         UNROLL for (uint k = 0; k < FFT_POINTS; k++) {
             sums[k] += power_of(v[k]);
             if (kept && !spare)

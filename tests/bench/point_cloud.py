@@ -93,6 +93,11 @@ PLACE = f"""
 """
 
 
+def vertex(left: Array, middle: Array, right: Array) -> Array:
+    """Of the parabola through three points a step apart, in steps from the middle one."""
+    return 0.5 * (left - right) / (left - 2 * middle + right)
+
+
 class ArrayChain:
     """In array operations. Its transforms are in place, and its elementwise work on the cube is fused."""
 
@@ -103,17 +108,21 @@ class ArrayChain:
         self.turns = xp.asarray(-2j * np.pi * STEP_S * (np.arange(CHANNELS) // RECEIVERS), "c8")
         self.peaks = xp.empty((frames, CHIRPS, SAMPLES), bool)
         self.find_peaks = xp.ElementwiseKernel("raw float32 power", "bool peak", FIND_PEAKS)
-        self.square_law = xp.fuse()(lambda z: xp.real(z) * xp.real(z) + xp.imag(z) * xp.imag(z))
-        self.vertex = xp.fuse()(lambda left, middle, right: 0.5 * (left - right) / (left - 2 * middle + right))
+
+        def square_law(z: Array) -> Array:
+            return xp.real(z) * xp.real(z) + xp.imag(z) * xp.imag(z)
+
+        self.square_law, self.vertex = xp.fuse()(square_law), xp.fuse()(vertex)
+        self.pair_window, self.ones = self.window.repeat(2, axis=1), xp.ones((1, CHANNELS), "f4")
         self.cross = xp.asarray([[0, 0, 0, -1, 1], [0, -1, 1, 0, 0]])[..., None]  # rows and columns
         self.beside = xp.asarray([-1, 0, 1])[:, None]
 
     def points(self, pairs: Array) -> Array:
         """From I and Q in each int32 to rows of frame, x, y and range rate."""
         xp = self.library.xp
-        cube = (pairs.view("i2").reshape(*pairs.shape, 2) * self.window[..., None]).view("c8")[..., 0]
+        cube = (pairs.view("i2") * self.pair_window).view("c8")
         cube = self.library.fft.fft2(cube, overwrite_x=True)
-        power = self.square_law(cube).sum(axis=1)
+        power = (self.ones @ self.square_law(cube).reshape(len(cube), CHANNELS, -1)).reshape(-1, CHIRPS, SAMPLES)
         frame, line, column = xp.nonzero(self.find_peaks(power, self.peaks))
         own, nearer, farther, below, above = xp.log(power[frame, line + self.cross[0], column + self.cross[1]])
         turns = (line + self.vertex(below, own, above)) / CHIRPS
@@ -250,4 +259,4 @@ def main(program: Path, batch_sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), [*map(int, sys.argv[2:])] or [1, 8, 64])
+    main(Path(sys.argv[1]).resolve(), [*map(int, sys.argv[2:])] or [1, 64])
