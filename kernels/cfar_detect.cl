@@ -80,17 +80,16 @@ INLINE void screen(CfarRule rule, CfarTile tile, constant int *samples, local co
         }
         bounds[b] = bounds[b] > 0 ? bounds[b] * inverse_scales[b] * (1 + ROUNDING) + FLT_MIN : -1;
     }
-    UNROLL for (int side = 0; side < 2; side++) {
-        if (rule.method == CFAR_OS) {
-#pragma unroll 3
+    if (rule.method == CFAR_OS) {
+#pragma unroll 6
+        for (int s = 0; s < tile.samples[0] + tile.samples[1]; s++)
+            EACH_BLOCK(b) above[b] += (first + samples[s])[b * apart] > bounds[b];
+    } else {
+        UNROLL for (int side = 0; side < 2; side++) {
+#pragma unroll 8
             for (int s = 0; s < tile.samples[side]; s++)
-                EACH_BLOCK(b) above[b] += first[(int)(b * apart) + samples[s]] > bounds[b];
-        } else {
-#pragma unroll 4
-            for (int s = 0; s < tile.samples[side]; s++)
-                EACH_BLOCK(b) halves[side][b] += first[(int)(b * apart) + samples[s]];
+                EACH_BLOCK(b) halves[side][b] += (first + samples[side * tile.samples[0] + s])[b * apart];
         }
-        samples += tile.samples[side];
     }
     EACH_BLOCK(b) {
         bool clear = rule.method == CFAR_OS ? above[b] > rule.cells - rule.rank
