@@ -231,7 +231,8 @@ def test_plan_gives_each_path_and_its_reason(demo_capture):
 
     assert "1 channel x 64 doppler x 1024 range, float32, 256.0 KiB" in plan()
     assert "mti + mtd + square_law" in plan() and "clFFT" not in plan()
-    assert "general: clFFT (fft_size 67 is not a power of two from 8 to 1024)" in plan("--set", "mtd.fft_size=67")
+    assert "general: clFFT (an FFT of 67 points has a prime factor above 31" in plan("--set", "mtd.fft_size=67")
+    assert "clFFT" not in plan("--set", "mtd.fft_size=70")
     assert "general: clFFT (fusion is turned off)" in plan("--no-fuse")
     assert 'the tap on "mti" splits a fused group' in plan("--tap", "mti")
     assert "a pulse of 20000 samples" in plan("--set", "radar.pulse_width_s=1e-2", "--set", "radar.prf_hz=50")
