@@ -82,5 +82,8 @@ Status options_read(const char *text, bool is_recording, Pool *pool, Options *op
         TRY_AT(size_parse(given.memory, &options->run.memory_cap, error), error, ".memory: ");
     if (given.device && given.backend == BACKEND_CPU)
         return FAIL(error, ".device: the cpu back end uses no OpenCL device");
+    if ((given.tap_cpis || given.tap_channels) && !given.output)
+        return FAIL(error, ".%s: chooses what the output file keeps, and there is no output. To process less, set %s",
+                    given.tap_cpis ? "tap_cpis" : "tap_channels", given.tap_cpis ? "input.cpis" : "input.channels");
     return read_taps(given.taps, pool, &options->run.taps, error);
 }

@@ -79,14 +79,11 @@ def spelt(settings: Settings) -> list[str]:
     return [f"{key}={decode(encode(value))}" for key, value in changes.items()]
 
 
-def without_none(**options: Any) -> bytes:
-    return encode({key: value for key, value in options.items() if value is not None})
-
-
-def input_of(source: Source) -> Input:
+def input_of(source: Source, section: Settings, settings: Settings) -> Input:
+    """`section` is the config's "input", which `settings` may change."""
     if paths := paths_of(source):
         return Input((c_char_p * len(paths))(*paths), len(paths))
-    samples = describe(source)  # type: ignore[arg-type]
+    samples = describe(source, (settings or {}).get("input.axes", (section or {}).get("axes")))
     given = Input(None, 0, samples.type, samples.rank, samples.shape, samples.array.ctypes.data)
     given.owner = samples.array
     return given

@@ -14,7 +14,7 @@ from ._config import Backend, Config, Configured
 from ._handle import Handle, Layout
 from ._library import Error, check, declare, warn
 from ._result import Result
-from ._samples import TYPES, as_samples
+from ._samples import TYPES, as_samples, in_order
 from ._watch import Watch
 
 rc_chain_create_measured = declare(
@@ -87,7 +87,7 @@ class Chain:
         self._form: tuple[object, ...] = ()  # what all samples must have in common with the first
         self._standing: list[str] = []  # warnings that every call repeats
         self._next_cpi = 0
-        self._lock, self._is_busy = threading.RLock(), False
+        self._lock, self._is_busy, self._is_closed = threading.RLock(), False, False
 
     def push(
         self,
@@ -154,8 +154,9 @@ class Chain:
     def close(self) -> None:
         """Frees the device's memory now, and not when the chain is collected. Results stay valid."""
         with self._lock:
-            if self._chain and self._chain.close.alive and self._open():
-                self._chain.close()
+            if not self._is_closed and (chain := self._open()):
+                chain.close()
+            self._is_closed = True
 
     def __enter__(self) -> "Chain":
         return self
@@ -167,7 +168,7 @@ class Chain:
         """None until it has been planned."""
         if self._is_busy:
             raise Error("a stage's function cannot use its own chain")
-        if self._chain and not self._chain.close.alive:
+        if self._is_closed:
             raise Error("the chain is closed")
         return self._chain
 
@@ -180,13 +181,13 @@ class Chain:
 
     def _as_cpis(self, cpis: ArrayLike) -> tuple[NDArray[Any], int, tuple[int, ...]]:
         """The array, its rc_type, and its shape as (cpi, channel, pulse, sample)."""
-        array = as_samples(cpis)
+        axes = self._input.get("axes")
+        array = as_samples(in_order(cpis, axes))
         if array.dtype in NARROWER:
             array = array.astype(NARROWER[array.dtype])
         kind, shape = TYPES[array.dtype], array.shape
         if array.dtype.kind != "c" and shape[-1:] == (2,) and not self._input.get("real"):
             kind, shape = PAIR_TYPES[array.dtype], shape[:-1]
-        axes = self._input.get("axes")
         if isinstance(axes, list) and 2 < len(shape) <= len(axes):
             count = shape[0] if axes[-len(shape)] == "cpi" else 1
             shape = count, math.prod(shape[:-2]) // max(count, 1), *shape[-2:]

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def plain(value: Any) -> Any:
         return os.fspath(value)
     if hasattr(value, "__array__"):
         value = np.asarray(value).tolist()
-    if not isinstance(value, list | tuple | range):
+    if not isinstance(value, list | tuple | range | set):
         return {"real": value.real, "imag": value.imag} if isinstance(value, complex) else value
     items = [plain(item) for item in value]
     if any(isinstance(item, dict) and set(item) == {"real", "imag"} for item in items):
@@ -33,8 +33,17 @@ def plain(value: Any) -> Any:
     return items
 
 
+def refuse(value: object) -> NoReturn:
+    hint = '; a function goes in a stage, under the key "function"' if callable(value) else ""
+    raise TypeError(f"a config holds numbers, text, lists and dicts, and not {value!r}{hint}")
+
+
 def encode(value: Any) -> bytes:
-    return os.fsencode(json.dumps(plain(value), ensure_ascii=False))
+    return os.fsencode(json.dumps(plain(value), ensure_ascii=False, default=refuse))
+
+
+def without_none(**options: Any) -> bytes:
+    return encode({key: value for key, value in options.items() if value is not None})
 
 
 class Configured:
@@ -58,10 +67,8 @@ class Configured:
         """The library's options, less those that are None."""
         if isinstance(options.get("taps"), str):
             options["taps"] = [options["taps"]]
-        if options.get("device") is not None:
-            options["device"] = str(options["device"])
-        options["config_file"] = self.file
-        return encode({key: value for key, value in options.items() if value is not None})
+        options |= {key: str(options[key]) for key in ("device", "memory") if options.get(key) is not None}
+        return without_none(**options, config_file=self.file)
 
     def __enter__(self) -> "Configured":
         try:

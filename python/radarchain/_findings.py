@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ._call import Input, KeptResult, Settings, Watcher, answer, input_of, kept_of, spelt, watching, without_none
-from ._config import Backend, Config, Configured, FilePath
+from ._call import Input, KeptResult, Settings, Watcher, answer, input_of, kept_of, spelt, watching
+from ._config import Backend, Config, Configured, FilePath, without_none
 from ._display import Grid, Part, Shown, cell, grid
 from ._library import declare
 from ._result import Result, Table, open
@@ -192,9 +192,8 @@ def probe(
     which = {"target": target, "report": report, "scan": scan, "time_s": time_s, "cpi": cpi, "channel": channel}
     how = {"set": spelt(set), "from": replay_from, "backend": backend, "device": device, "no_fuse": no_fuse}
     with Configured(config) as given, watching(progress) as watcher:
-        return Probe(
-            answer(rc_probe(given.text, input_of(source), given.options(**place | rate | which | how), watcher))
-        )
+        samples = input_of(source, given.section("input"), set)
+        return Probe(answer(rc_probe(given.text, samples, given.options(**place | rate | which | how), watcher)))
 
 
 def is_hdf5(path: FilePath) -> bool:
@@ -227,7 +226,8 @@ def compare(
         if isinstance(second, Result):
             raise TypeError("a config is compared on a source, such as a path or an array, and not on a Result")
         with Configured(first) as given, watching(progress) as watcher:
-            return Comparison(answer(rc_compare(given.text, input_of(second), given.options(**options), watcher)))
+            samples = input_of(second, given.section("input"), set)
+            return Comparison(answer(rc_compare(given.text, samples, given.options(**options), watcher)))
     if not isinstance(second, Result | str | os.PathLike):
         raise TypeError("a result is compared with another Result, or with the path of a result file")
     tested, reference = opened(first), opened(second)

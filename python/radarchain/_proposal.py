@@ -3,7 +3,8 @@
 from ctypes import POINTER, c_char_p, c_void_p
 from typing import Any
 
-from ._call import Input, Settings, answer, input_of, spelt, without_none
+from ._call import Input, Settings, answer, input_of, spelt
+from ._config import without_none
 from ._display import Grid, Part, Shown, cell
 from ._library import declare
 from ._run import Source
@@ -46,4 +47,5 @@ def init(
     """
     known = {f"radar.{key}": value for key, value in (radar or {}).items()}
     known |= {f"input.{key}": value for key, value in (input or {}).items()}
-    return Proposal(answer(rc_init(input_of(source), without_none(fmcw=fmcw, set=spelt(known) + spelt(set)))))
+    options = without_none(fmcw=fmcw, set=spelt(known) + spelt(set))
+    return Proposal(answer(rc_init(input_of(source, input, set), options)))

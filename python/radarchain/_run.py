@@ -103,7 +103,7 @@ def run(
             if paths:
                 chain = Handle(rc_chain_open(given.text, options, (c_char_p * len(paths))(*paths), len(paths)))
             else:
-                array, *layout = describe(source)  # type: ignore[arg-type]
+                array, *layout = describe(source, given.section("input").get("axes"))
                 chain = Handle(rc_chain_open_array(given.text, options, *layout, array.ctypes.data))
         is_stored = output is not None and (os.path.isfile(output) or not os.path.exists(output))  # and not a pipe
         with closing(chain):

@@ -23,6 +23,7 @@ DTYPES: dict[int, np.dtype[Any]] = {
     }.items()
 }
 TYPES = {dtype: code for code, dtype in DTYPES.items()}
+AXES = ["cpi", "channel", "pulse", "sample"]
 PAIR_NAMES = [("r", "i"), ("re", "im"), ("real", "imag"), ("i", "q")]
 
 
@@ -49,6 +50,16 @@ def as_samples(source: ArrayLike) -> NDArray[Any]:
     return np.require(array, native if native in TYPES else "c8" if native.kind == "c" else "f4", ["C", "A"])
 
 
-def describe(source: ArrayLike) -> Samples:
-    array = as_samples(source)
+def in_order(source: Any, axes: object) -> Any:
+    """An xarray whose dimensions have the names of axes is read by those names. `axes` is the config's, if any."""
+    dims = ["sample" if dim == "range" else dim for dim in getattr(source, "dims", ())]
+    order = axes if isinstance(axes, list) else AXES if len(dims) > 2 else AXES[2:]
+    if not ("pulse" in dims and "sample" in dims and all(dim in order for dim in dims)):
+        return source
+    array = np.transpose(np.asarray(source), [dims.index(axis) for axis in order if axis in dims])
+    return np.expand_dims(array, [place for place, axis in enumerate(order) if axis not in dims])
+
+
+def describe(source: Any, axes: object) -> Samples:
+    array = as_samples(in_order(source, axes))
     return Samples(array, TYPES[array.dtype], array.ndim, (c_size_t * array.ndim)(*array.shape))

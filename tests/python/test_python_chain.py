@@ -6,6 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import radarchain
 from python_support import CFAR, MTD, PLOTS, POWER, RADAR, TARGET_BIN, chain_of, echoes, same_rows
@@ -40,6 +41,31 @@ def test_every_type_and_stride_reads_alike(plots, form):
     assert same_rows(radarchain.run(chain_of(), FORMS[form], "cpu").plots, plots)
     chain = radarchain.Chain(chain_of(), "cpu")
     assert same_rows(joined(map(chain.push, FORMS[form])), plots)
+
+
+def test_named_dimensions_are_read_by_name():
+    iq = echoes()
+    named = xr.DataArray(iq, dims=["cpi", "channel", "pulse", "range"])
+    for given, meant in [(named.T, iq), (named[0], iq[:1]), (named[:, 0], iq[:, :1]), (named[0, 0].T, iq[0, 0])]:
+        plots = radarchain.run(chain_of(), meant, "cpu").plots
+        assert same_rows(radarchain.run(chain_of(), given, "cpu").plots, plots)
+        assert same_rows(radarchain.Chain(chain_of(), "cpu").push(given).plots, plots)
+    config = chain_of(input={"axes": ["sample", "pulse"]})
+    assert same_rows(radarchain.run(config, given, "cpu").plots, plots)
+
+
+def test_a_chain_that_was_never_used_closes():
+    with radarchain.Chain(chain_of(), "cpu") as chain:
+        pass
+    with pytest.raises(radarchain.Error, match="the chain is closed"):
+        chain.push(echoes())
+
+
+def test_misplaced_settings_are_named():
+    with pytest.raises(TypeError, match='under the key "function"'):
+        radarchain.run(chain_of(POWER | {"func": abs}), echoes(), "cpu")
+    with pytest.raises(radarchain.Error, match="tap_cpis: chooses what the output file keeps"):
+        radarchain.run(chain_of(), echoes(), "cpu", "mtd", tap_cpis="0")
 
 
 def test_unsigned_codes_must_be_explained(plots):
