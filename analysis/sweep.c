@@ -162,7 +162,9 @@ Status trials_gain_db(const Trials *trials, double *gain_db, Error *error) {
 
 double trials_theory_pd(const Trials *trials, double cell_snr_db) {
     const Stage *detector = plan_newest_table(trials->plan, &detection_table)->producer;
-    return detector->type == &cfar_stage && !detector->function.name && !detector->in[0]->cube.noise.unknown_after
-               ? theory_pd(detector->settings, trials->scene->targets[0].swerling, pow(10, cell_snr_db / 10))
-               : NAN;
+    const Cfar *cfar = detector->settings;
+    if (detector->type != &cfar_stage || detector->function.name || detector->in[0]->cube.noise.unknown_after ||
+        (cfar->follows_stand_in && cfar_is_measured(cfar)))
+        return NAN;
+    return theory_pd(cfar, trials->scene->targets[0].swerling, pow(10, cell_snr_db / 10));
 }

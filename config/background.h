@@ -1,5 +1,6 @@
 // Detectors whose "calibration" is "measured": the chain is run on a sample of the recording, as far as each of them,
-// and what that finds goes in the stage's "measured" key.
+// and what that finds goes in the stage's "measured" key. A detector also becomes one of those if functions stand in
+// for earlier stages, and on that sample give it other power than the stages would.
 #pragma once
 
 #include "pipeline/base/json.h"
@@ -15,15 +16,15 @@ typedef struct {
 // Whether any of a config's stages asks for that calibration, or may make it necessary.
 bool background_may_be_wanted(const cJSON *config, const Registry *registry);
 
-// Whether a detector lacks scales for a mode, or has those of other settings.
+// Whether a detector lacks scales for a mode, has those of other settings, or has such functions to try.
 bool background_is_missing(PlannedModes planned);
 
-// Fails if so. It is for a chain that has no samples to measure.
+// For a chain that has no samples: fails if scales are lacking, and takes the functions on trust.
 Status background_require(PlannedModes planned, Error *error);
 
 // Measures what is missing from the modes' sources, and writes it in `config`, which must then be planned again.
 Status background_measure(PlannedModes planned, cJSON *config, Error *error);
 
 // Gives each stage of `config` the scales that its namesake has in the config `from`. Without `replace`, only one that
-// asks for that calibration and has none of its own gets them.
+// asks for that calibration and has none of its own gets them, and none after a function, whose code may have changed.
 void background_copy(const cJSON *from, cJSON *config, bool replace);

@@ -165,9 +165,10 @@ struct Stage {
     char design[400];                // what `plan` decided, in words
     char warning[480];               // of settings that are allowed but unwise; usually empty
     struct {
-        const char *name;     // NULL unless the caller's function does the stage's work: see function.h
-        const Function *code; // NULL if the caller has none of that name
-        bool feeds_built_in;  // the next stage is not another function
+        const char *name;               // NULL unless the caller's function does the stage's work: see function.h
+        const Function *code;           // NULL if the caller has none of that name
+        bool feeds_built_in;            // the next stage is not another function
+        const Implementation *replaced; // the CPU twin that it stands in for; NULL in a stage of type "function"
     } function;
 };
 

@@ -140,6 +140,8 @@ class Function:
         value = call_interruptibly(self.code, cube, **keywords)
         if not (hasattr(value, "__array__") or isinstance(value, int | float | list)):
             raise Misfit(f"{'None' if value is None else 'a ' + type(value).__name__}, and not an array")
+        if np.ma.is_masked(value):  # type: ignore[no-untyped-call]
+            raise Misfit("a masked array; say what stands for the masked cells, with its method `filled`")
         return np.asarray(value)
 
     def run(self, call: Call) -> int:

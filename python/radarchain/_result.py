@@ -49,10 +49,14 @@ class Result:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        """The config with every value spelt out, the measured noise among them."""
+        """The config with every value spelt out. Scales measured after a function are left out, as it may change."""
         config: dict[str, Any] = json.loads(self._layout.config)
+        follows_function = False
         for stage in config["stages"]:
+            if follows_function:
+                stage.pop("measured", None)
             if "function" in stage:
+                follows_function = True
                 stage["function"] = self._layout.functions.get(stage["function"], stage["function"])
         return config
 
@@ -74,7 +78,7 @@ class Result:
         """It is `result.NAME` too. One that the chain does not make is a KeyError."""
         if name not in self._tables:
             if name not in self._layout.tables:
-                raise KeyError(f"the result has no table {name!r}; it has {', '.join(self._layout.tables)}")
+                raise KeyError(f"the result has no table {name!r}; it has {', '.join(self._layout.tables) or 'none'}")
             layout = self._layout.tables[name]
             self._tables[name] = np.frombuffer(self._rows[name], layout.dtype).astype(layout.packed)
         return self._tables[name]

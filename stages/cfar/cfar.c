@@ -115,6 +115,8 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     // A function's mask needs only a rough threshold, which is not worth measuring.
     if (stage->in[0]->cube.noise.unknown_after && !isnan(self->pfa) && self->calibration == CALIBRATION_CORRELATED)
         self->calibration = stage->function.name ? CALIBRATION_TEXTBOOK : CALIBRATION_MEASURED;
+    for (const Stage *before = stage->in[0]->producer; before; before = before->in[0]->producer)
+        self->follows_stand_in |= before->function.replaced != NULL;
     self->looks = stage->in[0]->cube.noise.looks;
     TRY(plan_window(self, stage->in[0], pool, error));
     TRY(plan_ignored_zones(self, stage, error));

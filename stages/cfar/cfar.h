@@ -34,9 +34,10 @@ typedef struct {
     float *factors;   // on the scale, for each column; infinite in one that is ignored
     float *row_gains; // each row's noise power, as a share of the highest
     size_t looks;
+    bool follows_stand_in;  // a function does an earlier stage's arithmetic, perhaps not as the plan has it
     List look_powers;       // of the independent looks that those amount to; empty if they are independent and equal
     double nominal_scale;   // of every row, unless calibration gives each its own; then their median
-    double reference_scale; // for CFAR_REFERENCE_PFA in Gaussian noise, if the calibration is measured
+    double reference_scale; // for CFAR_REFERENCE_PFA in Gaussian noise, if the calibration may be measured
     MeasuredScales found;   // none until the recording has been surveyed
     size_t measured_rows;   // whose background is not Gaussian
     double most_rise_db;    // of their scales over those for Gaussian noise
@@ -95,6 +96,11 @@ float cfar_estimate_cell(const Cfar *cfar, const Cube *cube, const float *map, i
 
 static inline bool cfar_is_measured(const Cfar *cfar) {
     return !isnan(cfar->pfa) && cfar->calibration == CALIBRATION_MEASURED;
+}
+
+// Whether the calibration holds only if the functions before it do as the stages that they stand in for.
+static inline bool cfar_is_in_doubt(const Cfar *cfar) {
+    return cfar->follows_stand_in && !isnan(cfar->pfa) && cfar->calibration == CALIBRATION_CORRELATED;
 }
 
 static inline bool cfar_can_extrapolate(const Cfar *cfar) {

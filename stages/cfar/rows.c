@@ -216,7 +216,7 @@ Status cfar_plan_rows(Stage *stage, Pool *pool, Error *error) {
         self->rows[row] = (CfarRow){(float)(1 / gain), (float)gain, ignored || row_is_dead(&white, row) ? INFINITY : 0};
     }
     TRY(find_scales(self, &noise, &range, scales, pool, error));
-    if (cfar_is_measured(self))
+    if (cfar_is_measured(self) || cfar_is_in_doubt(self))
         TRY(find_reference_scale(self, &noise, &range, error));
     if (self->found.scales)
         take_measured(stage, scales);

@@ -265,7 +265,7 @@ Status survey_finish(Survey *self, Pool *pool, MeasuredScales *measured, Error *
             TRY(scale_of_tail(levels, self->cfar->pfa, &scales[g], error));
     }
     // Where nobody asked for the measuring, the stage's warning that there are too few will do.
-    if (cells < LEAST_CELLS && !self->cube->noise.unknown_after)
+    if (cells < LEAST_CELLS && !self->cube->noise.unknown_after && !self->cfar->follows_stand_in)
         return FAIL(error, "the recording has %zu cells of background, and it takes %d to measure their tail", cells,
                     LEAST_CELLS);
     TRY(NEW(measured->scales, self->bands, pool, error));

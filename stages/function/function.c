@@ -48,6 +48,7 @@ Status function_take_over(Stage *stage, Error *error) {
                     stage->type->name);
     if (stage->side == SIDE_DEVICE)
         return FAIL(error, ".backend: a function runs on the cpu");
+    stage->function.replaced = stage->on[SIDE_HOST];
     stage->on[SIDE_HOST] = is_detector ? &function_detector : &function_cpu;
     stage->on[SIDE_DEVICE] = NULL;
     DESCRIBE(stage, "the function %.300s", stage->function.name);

@@ -38,6 +38,7 @@ def test_a_function_replaces_the_arithmetic_of_a_stage_that_would_be_fused(backe
     assert doubled.config["stages"][2]["calibration"] == "correlated"
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot be known from")
 def test_a_replaced_stage_keeps_its_axes():
     window = np.hanning(18)[1:-1, None]
     doppler = MTD | {"function": lambda x: np.fft.fftshift(np.fft.fft(window * x, axis=1), axes=1)}
@@ -103,6 +104,35 @@ def test_cfar_measures_the_noise_that_a_function_has_changed():
         assert len(chain.push(source).detections) / source.size == pytest.approx(2e-3, rel=0.25)
 
 
+def smoothed_doppler(x):
+    return np.fft.fftshift(np.fft.fft(sum(np.roll(x, lag, -1) for lag in range(4)), axis=1), axes=1)
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [(MTD, POWER | {"function": abs}), (MTD | {"function": smoothed_doppler}, POWER)],
+    ids=["linear law", "colour"],
+)
+def test_cfar_measures_after_a_replacement_that_is_unlike_its_stage(stages, tmp_path):
+    source, config = noise(16, 1, 16, 1000), chain_of(*stages, CFAR | {"pfa": 4e-3})
+    stream = config | {"input": {"samples_per_pri": 1000, "pulses_per_cpi": 16}}
+    results = [
+        radarchain.run(config, source, "cpu", "square_law", output=tmp_path / "result.h5"),
+        radarchain.run(config, tmp_path / "result.h5", "cpu", replay_from="square_law"),
+        radarchain.Chain(config, "cpu").push(source),
+        radarchain.Chain(stream, "cpu", sample=source.ravel()).feed(source.ravel()),
+    ]
+    assert [len(result.detections) / source.size for result in results] == pytest.approx([4e-3] * 4, rel=0.2)
+
+
+def test_scales_do_not_outlast_the_function_that_they_were_measured_after(tmp_path):
+    source, path = noise(16, 1, 16, 1024), tmp_path / "result.h5"
+    config = run(MTD, own(lambda x: abs(x)), CFAR | {"pfa": 4e-3}, source=source, taps="mtd", output=path).config
+    config["stages"][1]["function"] = lambda x: abs(x) ** 4
+    for result in radarchain.run(config, source, "cpu"), radarchain.run(config, path, "cpu", replay_from="mtd"):
+        assert len(result.detections) / source.size == pytest.approx(4e-3, rel=0.2)
+
+
 def test_a_function_owns_its_input_and_is_told_where_it_is():
     seen = {}
 
@@ -127,12 +157,13 @@ def test_a_function_owns_its_input_and_is_told_where_it_is():
         ([own(abs), MTD], "returned float32, but the stage gives complex I/Q"),
         ([POWER | {"function": lambda x: abs(x[0])}], r"shape \(16, 256\), but the stage gives \(2, 16, 256\)"),
         ([POWER | {"function": lambda x: None}], "returned None, and not an array"),
-        ([POWER | {"function": np.real}, CFAR], r"real gave -.* of CPI 0, but the next stage needs power that is"),
+        ([POWER | {"function": np.real}, CFAR], r"real gave -.* of CPI \d, but the next stage needs power that is"),
         ([MTD | {"function": lambda x: x * np.nan}, POWER], r"gave -?nan at \[0, 0, 0\]"),
         ([POWER, CFAR | {"function": lambda p: (p > 9).astype(int)}], "int64, but a detector gives a mask of bool"),
         ([POWER, CFAR | {"function": lambda p: p[0] > 9}], r"a mask of shape \(16, 256\)"),
         ([POWER, CFAR | {"function": lambda p: p[..., 1:]}], "does not broadcast"),
         ([POWER, CFAR, PLOTS | {"function": abs}], r"stages\[2\].function: can stand in for cfar or .* not for plots"),
+        ([POWER, CFAR | {"function": lambda p: np.ma.masked_less(p, 1)}], "returned a masked array"),
         ([POWER, CFAR, own(abs)], 'needs a cube, but "cfar" gives detections'),
         ([{"type": "function"}], r"stages\[0\].function: is required"),
         ([own(abs, backend="opencl")], "a function runs on the cpu"),
