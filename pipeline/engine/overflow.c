@@ -11,9 +11,11 @@ bool overflow_in(const Value *detections, const TableHeader *batch) {
     const Detection *rows = TABLE_ROWS(batch);
     if (batch->found > batch->count)
         return true;
-    for (size_t r = detections->capacity; r < batch->count; r++)
-        if (rows[r].cell.cpi == rows[r - detections->capacity].cell.cpi)
+    for (size_t r = 0, count; r + detections->capacity < batch->count; r += count) {
+        count = rows_of_cpi(table_rows(batch), detections->table, rows[r].cell.cpi).count;
+        if (count > detections->capacity)
             return true;
+    }
     return false;
 }
 
