@@ -12,7 +12,7 @@
 
 #define SAMPLE_RATE_HZ 1e7
 #define PEAK_SNR_DB 28.0
-enum { TARGETS = 100, WARM_UPS = 3 };
+enum { TARGETS = 100, WARM_UPS = 3, STREAMS = 5 };
 
 const Workload workloads[] = {
     {"small", 1, 16, 8192, 84, 16},
@@ -159,10 +159,10 @@ typedef struct {
     Batch batches[MAX_SLOTS]; // the last of each slot
 } Resident;
 
-static Status load(const Schedule *schedule, Device *device, bool timed, Pool *pool, Resident *self, Error *error) {
+static Status load(const Schedule *schedule, Device *device, Timing timing, Pool *pool, Resident *self, Error *error) {
     const Plan *plan = schedule->plan;
     self->schedule = schedule;
-    TRY(executor_create(schedule, device, timed, pool, &self->executor, error));
+    TRY(executor_create(schedule, device, timing, pool, &self->executor, error));
     TRY(ordered_create(&(Schedules){{schedule}, 1}, pool, &self->ordered, error));
     for (size_t s = 0; s < schedule->slots; s++) {
         signals_fill(self->signals, self->executor, s * schedule->batch_cpis);
@@ -220,7 +220,7 @@ static Status measure_latency(const Signals *signals, const Schedule *schedule, 
     Resident resident = {signals};
     double *seconds;
     TRY(NEW(seconds, measurement->repeats, &scratch, error));
-    TRY(load(schedule, device, false, &scratch, &resident, error));
+    TRY(load(schedule, device, UNTIMED, &scratch, &resident, error));
     measurement->pause(true);
     TRY(run_rounds(&resident, WARM_UPS, seconds, error));
     for (size_t run = 0; run < measurement->repeats; run++)
@@ -252,7 +252,7 @@ static Status profile(const Signals *signals, const Schedule *schedule, Device *
     SCOPED Pool scratch = {0};
     Resident resident = {signals};
     double seconds;
-    TRY(load(schedule, device, true, &scratch, &resident, error));
+    TRY(load(schedule, device, TIME_KERNELS, &scratch, &resident, error));
     measurement->pause(true);
     TRY(run_rounds(&resident, WARM_UPS, &seconds, error));
     for (size_t run = 0; run < measurement->repeats; run++) {
@@ -271,17 +271,20 @@ static Status measure_stream(const Signals *signals, const Plan *plan, Request r
     Schedule *schedule;
     Resident resident = {signals};
     Runner twins;
-    double seconds;
+    double seconds[STREAMS];
+    size_t streams = min_size(STREAMS, measurement->repeats);
     request.cpis = INT32_MAX;
     TRY(schedule_create(plan, &request, &scratch, &schedule, error));
-    TRY(load(schedule, device, true, &scratch, &resident, error));
+    TRY(load(schedule, device, TIME_STEPS, &scratch, &resident, error));
     measurement->pause(true);
-    TRY(run_rounds(&resident, 1, &seconds, error));
-    TRY(run_rounds(&resident, measurement->repeats, &seconds, error));
+    TRY(run_rounds(&resident, 1, seconds, error));
+    for (size_t s = 0; s < streams; s++)
+        TRY(run_rounds(&resident, measurement->repeats, &seconds[s], error));
     measurement->pause(false);
     measurement->stream_batch_cpis = schedule->batch_cpis;
     measurement->stream_slots = schedule->slots;
-    measurement->sustained_s = seconds / (double)(measurement->repeats * schedule->slots * schedule->batch_cpis);
+    measurement->sustained_s =
+        median(seconds, streams) / (double)(measurement->repeats * schedule->slots * schedule->batch_cpis);
     return check(&resident, &scratch, &twins, error);
 }
 

@@ -10,7 +10,7 @@ Status runner_create(const Plan *plan, Request request, Device *device, Pool *po
     TRY(schedule_create(plan, &request, pool, &runner->schedule, error));
     if (request.batch_cpis && runner->schedule->batch_cpis < min_size(request.batch_cpis, request.cpis))
         return FAIL(error, "a batch of %zu CPIs does not fit the device", request.batch_cpis);
-    return executor_create(runner->schedule, device, true, pool, &runner->executor, error);
+    return executor_create(runner->schedule, device, TIME_STEPS, pool, &runner->executor, error);
 }
 
 Status runner_run(Runner *runner, const Batch *from, Error *error) {

@@ -167,7 +167,7 @@ static Status sampler_create(const Mode *mode, const Stage *detector, bool is_bu
     for (Step *step = schedule->steps; is_built_in && step < schedule->steps + schedule->step_count; step++)
         if (step->stages->function.replaced)
             step->implementation = step->stages->function.replaced;
-    return executor_create(schedule, NULL, false, pool, &self->executor, error);
+    return executor_create(schedule, NULL, UNTIMED, pool, &self->executor, error);
 }
 
 // The power is NULL for a CPI that cannot be read, which is for the run to report.

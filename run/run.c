@@ -104,7 +104,8 @@ static Status prepare(Run *run, Error *error) {
     TRY(placement_schedule(chain->modes, chain->mode_count, &run->placement, workers, run->pool, &run->schedules,
                            error));
     TRY(ranks_list_workers(&run->ranks, &run->placement, run->pool, &run->worker_list, error));
-    TRY(workers_create(&run->placement, &run->schedules, chain->whole != NULL, run->pool, &run->workers, error));
+    Timing timing = !chain->whole ? UNTIMED : run->options.outputs.trace ? TIME_KERNELS : TIME_STEPS;
+    TRY(workers_create(&run->placement, &run->schedules, timing, run->pool, &run->workers, error));
     run->workers.enter_thread = chain->whole ? hdf5_enter_thread : NULL;
     for (size_t m = 0; m < chain->mode_count && is_root(run); m++)
         warnings_add_stages(&run->warnings, chain->modes[m].plan, &run->placement.request);

@@ -118,7 +118,7 @@ static void release_slots(void *thing) {
     pool_release(&executor->staging_memory);
 }
 
-Status executor_create(const Schedule *schedule, Device *device, bool timed, Pool *pool, Executor **executor,
+Status executor_create(const Schedule *schedule, Device *device, Timing timing, Pool *pool, Executor **executor,
                        Error *error) {
     Executor *self;
     TRY(NEW(self, 1, pool, error));
@@ -128,10 +128,10 @@ Status executor_create(const Schedule *schedule, Device *device, bool timed, Poo
     for (Slot *slot = self->slots; slot < self->slots + schedule->slots; slot++) {
         TRY(allocate_slot(self, slot, device, pool, error));
         TRY(prepare_steps(self, slot, pool, error));
-        if (timed)
-            TRY(timeline_create(SPANS_PER_STEP * (schedule->step_count + 1), pool, &slot->timeline, error));
+        if (timing != UNTIMED)
+            TRY(timeline_create(SPANS_PER_STEP * (schedule->step_count + 1), timing, pool, &slot->timeline, error));
         if (schedule->transferred)
-            TRY(queue_create(device, timed, pool, &slot->queue, error));
+            TRY(queue_create(device, timing != UNTIMED, pool, &slot->queue, error));
     }
     *executor = self;
     return OK;

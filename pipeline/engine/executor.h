@@ -8,7 +8,7 @@
 typedef struct Executor Executor;
 
 // `device` may be NULL if no stage runs on one.
-Status executor_create(const Schedule *schedule, Device *device, bool timed, Pool *pool, Executor **executor,
+Status executor_create(const Schedule *schedule, Device *device, Timing timing, Pool *pool, Executor **executor,
                        Error *error);
 
 const Schedule *executor_schedule(const Executor *executor);

@@ -3,8 +3,8 @@
 #include <locale.h>
 #include <omp.h>
 
-Status workers_create(const Placement *placement, const Schedules *schedules, bool timed, Pool *pool, Workers *workers,
-                      Error *error) {
+Status workers_create(const Placement *placement, const Schedules *schedules, Timing timing, Pool *pool,
+                      Workers *workers, Error *error) {
     *workers = (Workers){.count = max_size(placement->device_count, 1), .schedules = *schedules};
     TRY(ordered_create(schedules, pool, &workers->ordered, error));
     TRY(NEW(workers->executors, workers->count * schedules->count, pool, error));
@@ -13,8 +13,8 @@ Status workers_create(const Placement *placement, const Schedules *schedules, bo
         if (placement->device_count)
             TRY(device_open(&placement->devices[w], pool, &device, error));
         for (size_t m = 0; m < schedules->count; m++)
-            TRY(executor_create(schedules->items[m], device, timed, pool, &workers->executors[w * schedules->count + m],
-                                error));
+            TRY(executor_create(schedules->items[m], device, timing, pool,
+                                &workers->executors[w * schedules->count + m], error));
     }
     return OK;
 }

@@ -22,8 +22,8 @@ typedef struct {
 } Workers;
 
 // Opens the placement's devices. Without any, there is one worker on the host.
-Status workers_create(const Placement *placement, const Schedules *schedules, bool timed, Pool *pool, Workers *workers,
-                      Error *error);
+Status workers_create(const Placement *placement, const Schedules *schedules, Timing timing, Pool *pool,
+                      Workers *workers, Error *error);
 
 // Takes the CPIs of every mode to the sink. The calling thread serves the remote workers, or else is the first worker,
 // so a single device needs no thread.

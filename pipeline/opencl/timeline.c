@@ -24,12 +24,13 @@ static void release_events(void *thing) {
     }
 }
 
-Status timeline_create(size_t capacity, Pool *pool, Timeline **timeline, Error *error) {
+Status timeline_create(size_t capacity, Timing timing, Pool *pool, Timeline **timeline, Error *error) {
     TRY(NEW(*timeline, 1, pool, error));
     TRY(NEW((*timeline)->spans, capacity, pool, error));
     TRY(NEW((*timeline)->events, capacity, pool, error));
     (*timeline)->capacity = capacity;
     (*timeline)->step = NO_STEP;
+    (*timeline)->each_kernel = timing == TIME_KERNELS;
     return pool_hold(pool, *timeline, release_events, error);
 }
 
@@ -49,6 +50,11 @@ void timeline_add(Timeline *timeline, const char *name, Lane lane, double start_
 cl_event *timeline_event(Timeline *timeline, const char *name, Lane lane) {
     if (!timeline || timeline->count == timeline->capacity)
         return NULL;
+    Span *last = timeline->count ? &timeline->spans[timeline->count - 1] : NULL;
+    if (!timeline->each_kernel && lane == LANE_DEVICE && last && last->lane == lane && last->step == timeline->step) {
+        last->goes_on = true;
+        return NULL;
+    }
     timeline_add(timeline, name, lane, clock_s());
     return &timeline->events[timeline->count - 1];
 }
@@ -75,6 +81,7 @@ Status timeline_settle(Timeline *timeline, Error *error) {
     // The device has a clock of its own. The moment that the first command was queued is known on both.
     cl_ulong device_origin = 0, start, end;
     double host_origin_s = 0;
+    Span *previous = NULL;
     for (size_t s = 0; s < timeline->count; s++) {
         Span *span = &timeline->spans[s];
         if (!timeline->events[s])
@@ -87,6 +94,9 @@ Status timeline_settle(Timeline *timeline, Error *error) {
         TRY(event_time(timeline->events[s], CL_PROFILING_COMMAND_END, &end, error));
         span->start_s = host_origin_s + 1e-9 * (double)(cl_long)(start - device_origin);
         span->end_s = host_origin_s + 1e-9 * (double)(cl_long)(end - device_origin);
+        if (previous && previous->goes_on)
+            previous->end_s = span->start_s;
+        previous = span;
     }
     release_events(timeline);
     timeline->settled = true;

@@ -9,6 +9,10 @@
 
 typedef enum { LANE_READ, LANE_UPLOAD, LANE_DEVICE, LANE_DOWNLOAD, LANE_HOST, LANE_WRITE, LANES } Lane;
 
+// An event costs the host about as much as the launch that it times, so a step's later kernels have one only on
+// request.
+typedef enum { UNTIMED, TIME_STEPS, TIME_KERNELS } Timing;
+
 #define NO_STEP SIZE_MAX
 
 typedef struct {
@@ -16,6 +20,7 @@ typedef struct {
     Lane lane;
     size_t step; // of the schedule; reading, finishing tables and writing have NO_STEP
     double start_s, end_s;
+    bool goes_on; // through the rest of its step's kernels, until the next command with an event starts
 } Span;
 
 typedef struct {
@@ -24,13 +29,13 @@ typedef struct {
     size_t count, capacity;
     size_t cpis; // that the spans are of
     size_t step; // given to spans as they are added
-    bool settled;
+    bool settled, each_kernel;
 } Timeline;
 
 double clock_s(void);
 const char *lane_name(Lane lane);
 
-Status timeline_create(size_t capacity, Pool *pool, Timeline **timeline, Error *error);
+Status timeline_create(size_t capacity, Timing timing, Pool *pool, Timeline **timeline, Error *error);
 
 // Empties a timeline that has been settled, for the next batch, and returns it.
 Timeline *timeline_reopen(Timeline *timeline);

@@ -33,7 +33,7 @@ static Loaded load(const Mode *mode, size_t cpis, bool overlap, bool timed, Pool
     Loaded self = {.table = plan->stages[plan->stage_count - 1].out[0]};
     Schedule *schedule;
     MUST(schedule_create(plan, &request, memory, &schedule, &error));
-    MUST(executor_create(schedule, device, timed, memory, &self.executor, &error));
+    MUST(executor_create(schedule, device, timed ? TIME_KERNELS : UNTIMED, memory, &self.executor, &error));
     CHECK(schedule->batch_cpis == cpis && mode->source->cpis.count % cpis == 0, "the batches do not fit");
     for (size_t s = 0; s < schedule->slots; s++) {
         MUST(

@@ -41,7 +41,8 @@ static Timed time_stage(const Map *map, const Stage *stage, Side side, ValueSet 
     Runner runner;
     double seconds[REPEATS];
     MUST(schedule_create(map->plan, &request, &pool, &runner.schedule, &error));
-    MUST(executor_create(runner.schedule, device, kernels_only, &pool, &runner.executor, &error));
+    MUST(executor_create(runner.schedule, device, kernels_only ? TIME_KERNELS : UNTIMED, &pool, &runner.executor,
+                         &error));
     MUST(runner_run(&runner, &map->input, &error));
     for (size_t r = 0; r < REPEATS; r++) {
         double start_s = clock_s();

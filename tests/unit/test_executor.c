@@ -70,7 +70,7 @@ static void the_planned_memory_is_what_is_allocated(void **state) {
         request.no_fuse = no_fuse;
         request.batch_cpis = 2;
         MUST(schedule_create(plan, &request, &pool, &schedule, &error));
-        MUST(executor_create(schedule, device, false, &pool, &executor, &error));
+        MUST(executor_create(schedule, device, UNTIMED, &pool, &executor, &error));
         CHECK_NEAR((double)(device->buffer_bytes - before) / (double)schedule->bytes[SIDE_DEVICE], 1, 0.02);
     }
 }
@@ -126,7 +126,7 @@ static Status stream(const Plan *plan, Side side, size_t cpis, size_t batch_cpis
     *detections = (Gathered){plan_newest_table(plan, &detection_table)};
     MUST(scene_source(&scene, &pool, &source, &error));
     MUST(schedule_create(plan, &request, &pool, &schedule, &error));
-    MUST(executor_create(schedule, device, true, &pool, &executor, &error));
+    MUST(executor_create(schedule, device, TIME_STEPS, &pool, &executor, &error));
     return workers_run(&(Workers){&executor, 1, {{schedule}, 1}}, &(Mode){plan, source, plan->values},
                        &(Sink){gather, NULL, detections}, &error);
 }
@@ -164,6 +164,23 @@ static void the_detection_limit_is_exact_whatever_the_batch(void **state) {
     }
 }
 
-TESTS(TEST(a_batch_crosses_the_bus_only_where_it_must), TEST(buffers_are_reused_after_their_last_reader),
-      TEST(the_planned_memory_is_what_is_allocated), TEST(batches_shrink_to_fit_the_device),
-      TEST(long_tables_come_back_whole_in_any_batch), TEST(the_detection_limit_is_exact_whatever_the_batch))
+// Without an event for each kernel, a step lasts until the next one starts.
+static void steps_are_timed_whole_with_one_event_each(void **state) {
+    (void)state;
+    const Plan *plan = standard_plan(18, 300, "");
+    Scene scene = {plan->radar, 1, plan->values[0].cube.channels, 18, 300, 3, 1};
+    Source *source;
+    Runner runner;
+    MUST(scene_source(&scene, &pool, &source, &error));
+    MUST(runner_create(plan, whole_chain(plan, NULL, 1), device, &pool, &runner, &error));
+    MUST(runner_read(&runner, plan->values, source, 0, &error));
+    const Span *spans = runner.batch.timeline->spans;
+    assert_int_equal(runner.batch.timeline->count, runner.schedule->step_count);
+    assert_string_equal(spans[3].name, "cfar_line");
+    assert_true(spans[3].end_s == spans[4].start_s && spans[4].end_s == spans[5].start_s);
+}
+
+TESTS(TEST(steps_are_timed_whole_with_one_event_each), TEST(a_batch_crosses_the_bus_only_where_it_must),
+      TEST(buffers_are_reused_after_their_last_reader), TEST(the_planned_memory_is_what_is_allocated),
+      TEST(batches_shrink_to_fit_the_device), TEST(long_tables_come_back_whole_in_any_batch),
+      TEST(the_detection_limit_is_exact_whatever_the_batch))
