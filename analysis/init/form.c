@@ -40,12 +40,12 @@ static bool choose_form(Opened *opened, Pool *pool, SampleForm *form, Error *not
             return false;
         form->real = true;
     }
-    if (form_examine(opened->array, &finding, &(Error){""}) != OK || !finding.is_wrong) {
+    if (form_examine(opened->array, opened->input.framing.axes, &finding, &(Error){""}) != OK || !finding.is_wrong) {
         if (form->real && !given.real)
             error_append(notes, "input.real is true, since the file has no Q.\n");
         return true;
     }
-    if (!is_open_question) {
+    if (!is_open_question || !(finding.form.real || finding.form.iq_block)) {
         error_append(obstacles, "- %s\n", finding.words.message);
         return true;
     }

@@ -34,7 +34,8 @@ static Status measure(const Starter *starter, Leakage *best, Error *error) {
 static Status find_leakage(const Starter *starter, Leakage *leakage, Error *error) {
     const Radar *radar = &starter->radar;
     if (starter->kind == STARTER_DECHIRPED)
-        return FAIL(error, "dechirped sweeps have no leakage to find");
+        return FAIL(error, "dechirped sweeps have no leakage to find; give the sample at which one starts, which is 0 "
+                           "if the recording starts with a sweep");
     if (isnan(radar->sample_rate_hz + radar->bandwidth_hz + radar->pulse_width_s) ||
         (starter->is_stream && isnan(samples_per_pri(starter))))
         return FAIL(error, "give the pulse and the PRF with --set, and init looks for it");

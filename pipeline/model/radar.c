@@ -115,6 +115,11 @@ static Status check_slope(const Radar *radar, Error *error) {
     if (slope_hz_per_s > 0 && slope_hz_per_s * pow(radar->pulse_width_s, 2) < LEAST_TIME_BANDWIDTH)
         return FAIL(error, "radar.slope_hz_per_s (%g) is no sweep in %g s; it is in Hz/s, so 60 MHz/us is 60e12",
                     radar->slope_hz_per_s, radar->pulse_width_s);
+    if (slope_hz_per_s * radar->pulse_width_s > 2 * radar->carrier_hz)
+        return FAIL(error,
+                    "radar.slope_hz_per_s (%g) sweeps over twice radar.carrier_hz (%g) in a ramp of %g s, at a "
+                    "radar.sample_rate_hz of %g" IN_HERTZ,
+                    radar->slope_hz_per_s, radar->carrier_hz, radar->pulse_width_s, radar->sample_rate_hz);
     return OK;
 }
 

@@ -41,7 +41,7 @@ static void warn(const SarScene *scene, size_t saturated, Warnings *warnings) {
                         "the beam is %g Hz wide in Doppler, which is more than the PRF, so its image will have ghosts",
                         radar->doppler_bandwidth_hz);
     if (saturated)
-        warnings_printf(warnings, "%zu values of I or Q are at the limits of the %zu-bit ADC", saturated,
+        warnings_printf(warnings, "%zu values are at the limits of the %zu-bit ADC", saturated,
                         scene->recording.adc_bits);
 }
 

@@ -129,8 +129,7 @@ Status simulate_targets(Simulation *self, Pool *pool, Error *error) {
     TRY(caller_backend(self->caller, pool, &device, error));
     TRY(write_capture(self, &scene, device, &saturated, error));
     if (saturated)
-        warnings_printf(warnings, "%zu values of I or Q are at the limits of the %zu-bit ADC", saturated,
-                        scene.adc_bits);
+        warnings_printf(warnings, "%zu values are at the limits of the %zu-bit ADC", saturated, scene.adc_bits);
     warn_of_unseen_targets(&scene, warnings);
     summarise(&scene, device, &self->summary);
     return OK;

@@ -193,6 +193,49 @@ def test_a_wrong_form_is_noticed(tmp_path, range_bin):
         assert signs(*raw_numbers(path, numbers, shape=[-1, 128], **given)) == advice
 
 
+@pytest.mark.parametrize("range_bin", [7.4, 12.7, 27.1, 55.3])
+@pytest.mark.parametrize("amplitude", [12, 2000])
+def test_the_form_of_several_receivers_is_told(tmp_path, range_bin, amplitude):
+    """Beats under the noise, and strong ones, which jump from each receiver's row to the next."""
+    steering = np.exp(0.9j * np.arange(4))[:, None]
+    turns = range_bin * np.arange(128) / 128 + 0.13 * np.arange(32)[:, None, None]
+    rows = amplitude * steering * np.exp(2j * np.pi * turns) + 20 * noise(32, 4, 128)
+    in_turn = {"shape": [-1, 128, 4], "axes": ["pulse", "sample", "channel"]}
+    for numbers, given, advice in [
+        (blocks(rows, "i2", 2), {"shape": [-1, 128]}, "input.iq_block to 2"),
+        (blocks(rows.swapaxes(1, 2), "i2", 4), in_turn, "input.iq_block to 4"),
+        (blocks(rows.swapaxes(1, 2), "i2", 1), in_turn, ""),
+        (rows.real.astype("i2"), {"shape": [-1, 128]}, "input.real to true"),
+        (rows.real.swapaxes(1, 2).astype("i2").ravel(), in_turn | IS_REAL, ""),
+    ]:
+        assert signs(*raw_numbers(tmp_path / "c", numbers, **given)) == advice
+
+
+def test_one_loud_burst_does_not_hide_two_lanes(tmp_path):
+    cube = beats(32, 128)
+    cube[0, :40] += 3000 * (1 + 1j) * np.hanning(40)
+    assert signs(*raw_numbers(tmp_path / "c", blocks(cube, "i2", 2), shape=[-1, 128])) == "input.iq_block to 2"
+
+
+@pytest.mark.parametrize("left", ["the same beat", "a sync", "its I"])
+def test_two_channels_that_are_not_i_and_q(tmp_path, left):
+    beat = beats(32, 128, amplitude=300)
+    first = {"the same beat": beats(32, 128, amplitude=300, seed=1).imag, "its I": beat.real}
+    sync = 5000 * (-1) ** np.arange(32)[:, None] + 20 * noise(32, 128).real
+    data = writers.pairs(first.get(left, sync) + 1j * beat.imag, "<i2").tobytes()
+    path, settings = writers.wav(tmp_path / "c", writers.wav_bytes(data, 2, 16), {"shape": [-1, 128]})
+    options = "--set", f"radar={json.dumps(FMCW)}", "--set", "input.shape=[-1,128]", "-o", tmp_path / "init.json"
+    init = radarchain("init", path, "--fmcw", *options)
+    for text in run(path, settings)[1], radarchain("info", path).stdout, init.stdout:
+        assert ("not in quadrature" in text) == (left != "its I") and "iq_block" not in text
+
+
+def test_a_rate_in_kilosamples_is_refused_beside_a_slope(tmp_path):
+    radar = {"carrier_hz": 77e9, "sample_rate_hz": 5000, "prf_hz": 1000, "slope_hz_per_s": 6e13}
+    config = write_json(tmp_path / "chain.json", {"radar": radar, "stages": [{"type": "range_fft"}]})
+    assert "radar.sample_rate_hz of 5000" in refusal("plan", config, writers.npy(tmp_path / "c", CUBE)[0])
+
+
 CODE = np.resize(np.repeat([1, 1, 1, -1, -1, 1, -1, *[0] * 57], 2), (32, 128))
 CLEAN = {
     "noise": 100 * noise(32, 128),

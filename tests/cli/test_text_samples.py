@@ -11,7 +11,9 @@ FLAT = {"shape": [8, 16]}
 
 
 def table(row, top="", end="\n"):
-    return top + "".join(row.format(n=n, i=z.real, q=z.imag) + end for n, z in enumerate(CUBE.ravel()))
+    return top + "".join(
+        row.format(n=n, frame=n // 64, sample=n % 64, i=z.real, q=z.imag) + end for n, z in enumerate(CUBE.ravel())
+    )
 
 
 def written(tmp_path, text, encoding="utf-8", **settings):
@@ -29,6 +31,8 @@ TABLES = {
     "with an index": table("{n},{i},{q}", ",real,imag\n"),
     "with pandas' numbers": table("{n},{i},{q}", ",0,1\n"),
     "with unnamed times": table("{n}e-6,{i},{q}"),
+    "with an index that starts again": table("{sample},{i},{q}"),
+    "with the numbers of frames": table("{frame},{sample},{i},{q}", "Frame,Sample,a,b\n"),
     "with other columns": table('12:00:01,"a, b",{i},{q},7', "when,note,I (V),Q (V),gain\n"),
     "an oscilloscope's": table("{n},{i},{q},", "Model,X100\nSample rate,2e6\n\nTime,CH1,CH2,\ns,V,V,\n"),
     "a spreadsheet's": table(";{i};{q}", "\ufeffsep=;\r\nRun 4;;\r\n;;\r\n;I;Q\r\n", "\r\n").replace(".", ",")

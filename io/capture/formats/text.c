@@ -71,16 +71,26 @@ static void choose_named_pairs(const TextNumbers *table, Chosen *chosen) {
     chosen->are_pairs = chosen->count > 0;
 }
 
-// A column that never falls, and mostly rises, is a time or an index.
+static bool is_called_a_count(const char *name) {
+    static const char *const words[] = {"time", "index", "sample", "chirp", "sweep", "pulse", "frame", "cpi"};
+    for (size_t w = 0; w < COUNT(words); w++)
+        if (is_called(name, words[w]))
+            return true;
+    return false;
+}
+
+// A time or an index rises many times before it starts again. One whose name says so may be slower, as a frame's number
+// is, but then it seldom falls either.
 static bool counts_rows(const TextNumbers *table, size_t column) {
-    size_t step = table->columns * (table->is_complex ? 2 : 1), rises = 0;
+    size_t step = table->columns * (table->is_complex ? 2 : 1), rises = 0, falls = 0;
     const double *value = table->values + column * step / table->columns;
     for (size_t r = 1; r < table->rows; r++, value += step) {
-        if (value[step] < value[0])
-            return false;
         rises += value[step] > value[0];
+        falls += value[step] < value[0];
     }
-    return rises >= LEAST_COUNTED_ROWS;
+    return rises >= LEAST_COUNTED_ROWS * (falls + 1) ||
+           (table->names && is_called_a_count(table->names[column]) && rises >= 2 * falls &&
+            table->rows > LEAST_COUNTED_ROWS * (falls + 1));
 }
 
 static Status choose_samples(const TextNumbers *table, Chosen *chosen, Error *error) {

@@ -195,9 +195,10 @@ static void warn_of_last_frame(const Joined *self, const Layout *layout) {
 }
 
 // Where the file does not say how its numbers pair up. What cannot be read is for the run to report.
-static void warn_of_form(Array *array) {
+static void warn_of_form(Array *array, List axes) {
     FormFinding finding;
-    if ((array->dataset.unpaired || array->form.iq_block) && form_examine(array, &finding, &(Error){""}) == OK &&
+    bool is_presumed = array->dataset.unpaired || array->dataset.interleaves_channels;
+    if ((is_presumed || array->form.iq_block) && form_examine(array, axes, &finding, &(Error){""}) == OK &&
         finding.is_wrong)
         WARN(&array->warning, "%s", finding.words.message);
 }
@@ -211,7 +212,7 @@ static Status survey_file(Joined *self, size_t index, Framing *framing, Pool *po
     TRY(lay_out(self, framing, &timing, pool, &layout, error));
     warn_of_last_frame(self, &layout);
     if (index == 0)
-        warn_of_form(self->open.array);
+        warn_of_form(self->open.array, framing->axes);
     TRY_AT(append_file(self, &layout, error), error, "%s: input", self->files.label);
     if (framing_is_timed(framing))
         TRY(list_cpis(self, &timing, pool, error));

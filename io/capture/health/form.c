@@ -1,38 +1,40 @@
-// Every form only pairs the same numbers differently, so all have the same power. A wrong one spreads it: each echo
-// gains mirror images, and noise fills the gaps in its band. So the right form has the least mean logarithm of its
-// power spectrum, which makes it the likeliest for Gaussian samples (Whittle's likelihood).
+// Each form has a symmetry. An echo's phase is a matter of chance, so I and Q have the same correlations once every
+// sample is multiplied by j. Real samples have the same correlations from any sample on. Numbers that clearly lack the
+// symmetry of their own form, and have that of another, are of the other.
 #include "io/capture/health/form.h"
 
-#include "io/capture/health/checks.h"
+#include "io/capture/framing/framing.h"
+#include "pipeline/base/numeric.h"
 
-#include <gsl/gsl_fft_complex_float.h>
+#include <float.h>
+#include <string.h>
 
 enum {
-    BINS = 64,          // few, since a spectrum that spans the start of a pulse is smeared
-    ROW = 2 * BINS,     // numbers that give one spectrum
-    STRETCHES = 16,     // of the recording, from start to end
-    STRETCH = 16 * ROW, // numbers
+    STRETCHES = 16, // of the recording, from start to end
+    STRETCH = 2048, // numbers
+    LEVELLED = 64,  // numbers that share a gain
     WIDEST_BLOCK = 4,
-    REAL = 0, // in place of a block
+    LANES = 2 * WIDEST_BLOCK, // numbers after which every form repeats
+    LAGS = 40,                // a multiple of those
+    REAL = 0,                 // in place of a block
 };
 
-#define FLOOR 1e-5            // of the mean power; nulls deeper than this say nothing more
-#define LEAST_DEVIATION 0.003 // of a difference in the mean logarithm
-#define LINE_MARGIN 0.1       // at most: a rough spectrum is as rough along a line
-#define LINE_SHORTFALL 0.5    // at most, for interleaved receivers
-#define STEADY_KURTOSIS 3.5   // at most: it is 3 for noise, less for beats, and more for pulses
-#define DEVIATIONS 6          // by which another form must be better
+#define CLEARLY 4.0          // times the asymmetry of another form
+#define LEAST_ASYMMETRY 0.04 // which a receiver's own images give at about -23 dB
+#define MIRROR_ASYMMETRY 0.5 // which mirror images give at about -12 dB
+#define LEAST_COLOUR 10      // times the squared correlations that white noise has by chance
+#define STEADY_KURTOSIS 3.5  // at most: it is 2 or 3 for noise, less for beats, and more for pulses
 
 // Stretches end to end, each in the order in which it is stored.
 typedef struct {
     float *values;
-    size_t stretches;
+    size_t count;
 } Numbers;
 
+// The mean product of a lane's numbers and those `lag` later.
 typedef struct {
-    double mean_log;
-    double roughness; // the standard deviation of one bin's logarithm about its neighbours'
-} Spread;
+    float at[LAGS][LANES];
+} Correlations;
 
 // Where part 0 (I) or 1 (Q) of a sample is among the numbers.
 static size_t place_of(size_t sample, size_t part, size_t block) {
@@ -53,7 +55,6 @@ static Status read_stretch(const Array *array, size_t first, float numbers[STRET
 
 // Offsets say nothing, and a converter may give each lane its own.
 static void remove_offsets(float stretch[STRETCH]) {
-    enum { LANES = 2 * WIDEST_BLOCK };
     double means[LANES] = {0};
     for (size_t n = 0; n < STRETCH; n++)
         means[n % LANES] += stretch[n] * (double)LANES / STRETCH;
@@ -61,84 +62,103 @@ static void remove_offsets(float stretch[STRETCH]) {
         stretch[n] -= (float)means[n % LANES];
 }
 
+// Scales them to unit power. None are given if they have no power.
 static Status read_numbers(const Array *array, Pool *pool, Numbers *numbers, Error *error) {
     size_t all = shape_size(&array->shape) * element_parts(array->element) / STRETCH;
-    numbers->stretches = min_size(STRETCHES, all);
-    TRY(NEW(numbers->values, numbers->stretches * STRETCH, pool, error));
-    for (size_t s = 0; s < numbers->stretches; s++) {
-        TRY(read_stretch(array, s * all / numbers->stretches * STRETCH, numbers->values + s * STRETCH, error));
+    size_t stretches = min_size(STRETCHES, all), count = stretches * STRETCH;
+    double energy = 0;
+    TRY(NEW(numbers->values, count, pool, error));
+    for (size_t s = 0; s < stretches; s++) {
+        TRY(read_stretch(array, s * all / stretches * STRETCH, numbers->values + s * STRETCH, error));
         remove_offsets(numbers->values + s * STRETCH);
     }
+    for (size_t n = 0; n < count; n++)
+        energy += (double)numbers->values[n] * numbers->values[n];
+    numbers->count = isnormal(energy) ? count : 0;
+    for (size_t n = 0; n < numbers->count; n++)
+        numbers->values[n] = (float)(numbers->values[n] * sqrt((double)count / energy));
     return OK;
 }
 
-// The spectra that a form gives: BINS of complex samples, or the half spectrum of ROW real ones.
-typedef struct {
-    double powers[BINS];
-    double complex mirrored[BINS]; // X(f) X(-f), which averages to zero unless I and Q differ in more than phase
-} Spectrum;
+// So that one loud burst does not speak for the rest.
+static void level(Numbers numbers) {
+    double powers[STRETCHES * STRETCH / LEVELLED] = {0}, sorted[COUNT(powers)];
+    size_t pieces = numbers.count / LEVELLED;
+    for (size_t n = 0; n < numbers.count; n++)
+        powers[n / LEVELLED] += (double)numbers.values[n] * numbers.values[n] / LEVELLED;
+    memcpy(sorted, powers, sizeof powers);
+    double knee = median(sorted, pieces) + FLT_EPSILON;
+    for (size_t n = 0; n < numbers.count; n++)
+        numbers.values[n] /= (float)sqrt(powers[n / LEVELLED] + knee);
+    for (size_t n = 0; n < numbers.count; n += STRETCH) // the burst has also biased its stretch's offsets
+        remove_offsets(numbers.values + n);
+}
 
-// Each row is scaled to the same power, so that one loud pulse does not speak for the rest.
-static void add_row(const float *row, size_t block, size_t receivers, const float *window, Spectrum *spectrum) {
-    size_t length = block == REAL ? ROW : BINS;
-    float complex x[ROW];
-    double power = 0;
-    for (size_t n = 0; n < ROW * receivers; n++)
-        power += (double)row[n] * row[n];
-    float scale = (float)(1 / sqrt(power));
-    for (size_t r = 0; r < receivers && isnormal(scale); r++) {
-        for (size_t n = 0, m = r; n < length; n++, m += receivers)
-            x[n] = scale * window[n] *
-                   (block == REAL ? row[m] : row[place_of(m, 0, block)] + I * row[place_of(m, 1, block)]);
-        gsl_fft_complex_float_radix2_forward((float *)x, 1, length);
-        for (size_t k = 0; k < BINS; k++) {
-            spectrum->powers[k] += squared_magnitude(x[k]);
-            spectrum->mirrored[k] += x[k] * x[(length - k) % length];
+static void add_stretch(const float stretch[STRETCH], size_t count, Correlations *sums) {
+    for (size_t lag = 0; lag < LAGS; lag++) {
+        float products[LANES] = {0};
+        for (size_t n = 0; n < STRETCH - LAGS; n += LANES)
+            for (size_t lane = 0; lane < LANES; lane++)
+                products[lane] += stretch[n + lane] * stretch[n + lane + lag];
+        for (size_t lane = 0; lane < LANES; lane++)
+            sums->at[lag][lane] += products[lane] * LANES / (float)count;
+    }
+}
+
+// Of the numbers after each sample z, in blocks of this size, has become a z + b conj(z).
+static Correlations correlate(Numbers numbers, size_t block, float complex a, float complex b) {
+    Correlations sums = {0};
+    float changed[STRETCH];
+    for (const float *stretch = numbers.values; stretch < numbers.values + numbers.count; stretch += STRETCH) {
+        for (size_t n = 0; n < STRETCH / 2; n++) {
+            size_t i = place_of(n, 0, block), q = i + block;
+            float complex z = CMPLXF(stretch[i], stretch[q]), w = a * z + b * conjf(z);
+            changed[i] = crealf(w);
+            changed[q] = cimagf(w);
+        }
+        add_stretch(changed, numbers.count, &sums);
+    }
+    return sums;
+}
+
+// What the correlations become under a form's symmetry.
+static Correlations under_symmetry(Numbers numbers, const Correlations *held, size_t block) {
+    if (block != REAL)
+        return correlate(numbers, block, I, 0);
+    Correlations later;
+    for (size_t lag = 0; lag < LAGS; lag++)
+        for (size_t lane = 0; lane < LANES; lane++)
+            later.at[lag][lane] = held->at[lag][(lane + 1) % LANES];
+    return later;
+}
+
+// A plain or binary-coded pulse lies along one line in the plane of I and Q. Its symmetry is a reflection in that line.
+static Correlations under_reflection(Numbers numbers, size_t block) {
+    double complex squares = 0;
+    for (size_t n = 0; n < numbers.count / 2; n++) {
+        double complex z = CMPLX(numbers.values[place_of(n, 0, block)], numbers.values[place_of(n, 1, block)]);
+        squares += z * z;
+    }
+    return correlate(numbers, block, 0, (float complex)cexp(I * carg(squares)));
+}
+
+// The sum of squared differences from a lag on. Lanes that are `period` apart are averaged first, against chance.
+static double distance(const Correlations *a, const Correlations *b, size_t first_lag, size_t period) {
+    double sum = 0;
+    for (size_t lag = first_lag; lag < LAGS; lag++) {
+        for (size_t first = 0; first < period; first++) {
+            double difference = 0;
+            for (size_t lane = first; lane < LANES; lane += period)
+                difference += a->at[lag][lane] - b->at[lag][lane];
+            sum += difference * difference * (double)period / LANES;
         }
     }
+    return sum;
 }
 
-// Of rows that overlap by half. The samples of several receivers take turns.
-static void measure_spectrum(Numbers numbers, size_t block, size_t receivers, Spectrum *spectrum) {
-    size_t length = block == REAL ? ROW : BINS, step = ROW * receivers / 2, rows = STRETCH / step - 1;
-    float window[ROW];
-    *spectrum = (Spectrum){0};
-    for (size_t n = 0; n < length; n++)
-        window[n] =
-            (1 - cosf(2 * (float)M_PI * ((float)n + 0.5F) / (float)length)) / sqrtf((float)(rows * numbers.stretches));
-    for (size_t r = 0; r < rows * numbers.stretches; r++)
-        add_row(numbers.values + r / rows * STRETCH + r % rows * step, block, receivers, window, spectrum);
-}
-
-static Spread spread_of(const double *powers) {
-    double logs[BINS], steps[BINS], sum = 0;
-    for (size_t k = 0; k < BINS; k++)
-        sum += logs[k] = log(fmax(powers[k], 0) + FLOOR);
-    for (size_t k = 0; k < BINS; k++) // the window makes nearer bins alike
-        steps[k] = fabs(logs[k] - (logs[(k + 2) % BINS] + logs[(k + BINS - 2) % BINS]) / 2);
-    return (Spread){sum / BINS, median(steps, BINS) / (0.6745 * sqrt(1.5))};
-}
-
-// Of the mean logarithm. With the power fixed, only the squares of the bins' errors move it. The window halves the
-// bins.
-static double deviation_of(Spread spread) {
-    return spread.roughness * spread.roughness / sqrt(BINS);
-}
-
-// A plain or binary-coded pulse lies along one line in the plane of I and Q, and so may look real. This is the mean
-// logarithm if the parts along that line and across it are two real signals.
-static double mean_log_along_line(const Spectrum *spectrum) {
-    double parts[2][BINS];
-    double complex line = 0;
-    for (size_t k = 0; k < BINS; k++)
-        line += spectrum->mirrored[k];
-    for (size_t k = 0; k < BINS; k++) {
-        double both = (spectrum->powers[k] + spectrum->powers[(BINS - k) % BINS]) / 2;
-        double excess = creal(spectrum->mirrored[k] * cexp(-I * carg(line)));
-        parts[0][k] = both + excess;
-        parts[1][k] = both - excess;
-    }
-    return (spread_of(parts[0]).mean_log + spread_of(parts[1]).mean_log) / 2;
+// Lag 0 is left out throughout, since the lanes' gains say nothing of their order.
+static double colour_of(const Correlations *held) {
+    return distance(held, &(Correlations){0}, 1, LANES);
 }
 
 static void describe(size_t block, const Array *array, FormFinding *finding) {
@@ -166,53 +186,67 @@ static bool may_have(const Array *array, size_t block) {
     return !array->form.real || shape_squeezed(&array->shape).rank == 1;
 }
 
-static void compare_forms(const Array *array, Numbers numbers, size_t own, size_t receivers, FormFinding *finding) {
-    Spectrum spectrum;
-    measure_spectrum(numbers, own, receivers, &spectrum);
-    Spread held = spread_of(spectrum.powers);
-    double along_line = own == REAL ? INFINITY : mean_log_along_line(&spectrum), best = held.mean_log;
-    for (size_t block = receivers > 1 ? receivers : REAL; block <= WIDEST_BLOCK; block += max_size(block, 1)) {
-        if (block == own || !may_have(array, block))
-            continue;
-        measure_spectrum(numbers, block, receivers, &spectrum);
-        Spread other = spread_of(spectrum.powers);
-        double margin = DEVIATIONS * (hypot(deviation_of(held), deviation_of(other)) + LEAST_DEVIATION);
-        // Receivers in phase lie along a line too, if each is taken for its neighbour's Q, so they may fall short.
-        double line_margin = receivers > 1 ? -LINE_SHORTFALL : fmin(margin, LINE_MARGIN);
-        if (other.mean_log < best && other.mean_log < fmin(held.mean_log - margin, along_line - line_margin)) {
-            best = other.mean_log;
-            describe(block, array, finding);
-        }
-    }
-}
-
-// Four lanes are four receivers of FMCW, whose beats are steady, and no worse for being read as one run.
-static bool may_be_four_lanes(Numbers numbers, size_t own) {
-    Spectrum held, lanes;
-    double squares = 0, fourths = 0, count = (double)(numbers.stretches * STRETCH);
-    for (size_t n = 0; n < numbers.stretches * STRETCH; n++) {
-        double square = (double)numbers.values[n] * numbers.values[n];
-        squares += square;
-        fourths += square * square;
-    }
-    if (own == REAL || fourths * count >= STEADY_KURTOSIS * squares * squares)
+// Samples along a line can pass for another form, but for blocks only at the lags within one.
+static bool is_clearly_of(size_t block, size_t own, Numbers numbers, const Correlations *held) {
+    Correlations as_own = under_symmetry(numbers, held, own), as_other = under_symmetry(numbers, held, block);
+    size_t period = 2 * max_size(block, own);
+    double least = LEAST_ASYMMETRY * colour_of(held), asymmetry = distance(held, &as_other, 1, period);
+    if (distance(held, &as_own, 1, period) <= CLEARLY * asymmetry + least)
         return false;
-    measure_spectrum(numbers, own, 1, &held);
-    measure_spectrum(numbers, WIDEST_BLOCK, 1, &lanes);
-    return spread_of(lanes.powers).mean_log < spread_of(held.powers).mean_log + DEVIATIONS * LEAST_DEVIATION;
+    if (own == REAL)
+        return true;
+    Correlations reflected = under_reflection(numbers, own);
+    return distance(held, &reflected, 1, period) > CLEARLY / 2 * asymmetry + least ||
+           (block != REAL &&
+            distance(held, &as_own, LANES, period) > CLEARLY * distance(held, &as_other, LANES, period) + 3 * least);
 }
 
-Status form_examine(const Array *array, FormFinding *finding, Error *error) {
+static void compare_forms(const Array *array, Numbers numbers, size_t own, FormFinding *finding) {
+    level(numbers);
+    Correlations held = correlate(numbers, 1, 1, 0);
+    size_t best = own;
+    double least = INFINITY;
+    for (size_t block = REAL; block <= WIDEST_BLOCK; block += max_size(block, 1)) {
+        Correlations changed = under_symmetry(numbers, &held, block);
+        // A real beat fits blocks too if one lasts a quarter of its cycle, so real samples win a near tie.
+        double asymmetry = distance(&held, &changed, 1, LANES) / (block == REAL ? 2 : 1);
+        if (asymmetry < least && (block == own || may_have(array, block)))
+            least = asymmetry, best = block;
+    }
+    if (best != own && is_clearly_of(best, own, numbers, &held))
+        describe(best, array, finding);
+}
+
+// Two channels of a sound card, or two columns, are never in blocks. But they need not be I and Q.
+static void check_quadrature(Numbers numbers, FormFinding *finding) {
+    Correlations held = correlate(numbers, 1, 1, 0), turned = under_symmetry(numbers, &held, 1);
+    double kurtosis = 0, count = (double)numbers.count, colour = colour_of(&held);
+    for (size_t n = 0; n < numbers.count; n += 2)
+        kurtosis += pow(squared_magnitude(CMPLXF(numbers.values[n], numbers.values[n + 1])), 2) / (2 * count);
+    if (kurtosis > STEADY_KURTOSIS || colour < LEAST_COLOUR * LAGS * LANES * LANES / count ||
+        distance(&held, &turned, 1, 2) < MIRROR_ASYMMETRY * colour)
+        return;
+    *finding = (FormFinding){.is_wrong = true};
+    error_set(&finding->words,
+              "its two channels are not in quadrature, so as I and Q they give each echo a mirror image. If they are "
+              "two real channels, such as a beat and its sync, set input.real to true and choose with input.channels");
+}
+
+Status form_examine(const Array *array, List axes, FormFinding *finding, Error *error) {
     SCOPED Pool scratch = {0};
     Numbers numbers;
     size_t own = element_parts(array->element) == 1 ? REAL : max_size(array->form.iq_block, 1);
+    // The real samples of receivers that take turns may be a quarter of a cycle apart, as I and Q are.
+    bool take_turns = axes.count && (Role)axes.items[axes.count - 1] != ROLE_SAMPLE;
     *finding = (FormFinding){0};
-    if (!array->may_pair_otherwise || (own != REAL && WIDEST_BLOCK % own))
+    if (!array->may_pair_otherwise || (own == REAL ? take_turns : WIDEST_BLOCK % own))
         return OK;
     TRY(read_numbers(array, &scratch, &numbers, error));
-    if (numbers.stretches)
-        compare_forms(array, numbers, own, 1, finding);
-    if (!finding->is_wrong && may_be_four_lanes(numbers, own))
-        compare_forms(array, numbers, own, WIDEST_BLOCK, finding);
+    if (!numbers.count)
+        return OK;
+    if (!array->dataset.interleaves_channels || array->form.iq_block)
+        compare_forms(array, numbers, own, finding);
+    else if (array->has_pair_axis)
+        check_quadrature(numbers, finding);
     return OK;
 }

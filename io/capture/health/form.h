@@ -2,12 +2,14 @@
 #pragma once
 
 #include "io/capture/array.h"
+#include "pipeline/base/param.h"
 
 typedef struct {
     bool is_wrong;   // the array's own form; otherwise the rest is empty
-    SampleForm form; // the better one
+    SampleForm form; // the better one; empty if only the user can tell
     Error evidence;  // "the samples look real"
     Error words;     // that, and what to set
 } FormFinding;
 
-Status form_examine(const Array *array, FormFinding *finding, Error *error);
+// `axes` are the Roles that the config gives, if any.
+Status form_examine(const Array *array, List axes, FormFinding *finding, Error *error);

@@ -61,7 +61,7 @@ static void describe_limit(const FaultTally *tally, SampleFault fault, Error *wo
     if (is_fill)
         error_append(words, "%s %.10g", is_one ? "has" : "have", first->value);
     else
-        error_append(words, "reach the limit of %.10g in I or Q", first->value);
+        error_append(words, "reach the limit of %.10g", first->value);
     if (tally->samples > first->extent)
         error_append(words, ", and at least %zu in all, in %zu CPI%s", tally->samples, tally->cpis,
                      plural(tally->cpis));
