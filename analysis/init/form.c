@@ -2,6 +2,7 @@
 
 #include "config/overrides.h"
 #include "config/params.h"
+#include "io/capture/framing/layout.h"
 #include "io/capture/health/form.h"
 #include "io/capture/inspect.h"
 
@@ -40,7 +41,8 @@ static bool choose_form(Opened *opened, Pool *pool, SampleForm *form, Error *not
             return false;
         form->real = true;
     }
-    if (form_examine(opened->array, opened->input.framing.axes, &finding, &(Error){""}) != OK || !finding.is_wrong) {
+    if (form_examine(opened->array, axes_interleave_rows(opened->input.framing.axes), &finding, &(Error){""}) != OK ||
+        !finding.is_wrong) {
         if (form->real && !given.real)
             error_append(notes, "input.real is true, since the file has no Q.\n");
         return true;

@@ -1,6 +1,6 @@
 #include "io/capture/inspect.h"
 
-#include "io/capture/framing/framing.h"
+#include "io/capture/framing/layout.h"
 #include "io/capture/health/checks.h"
 #include "io/capture/health/examine.h"
 #include "io/capture/health/form.h"
@@ -178,7 +178,8 @@ Status array_inspect(Array *array, AxisHints hints, Pool *pool, Inspection *insp
         TRY(add_sign(inspection, &array->warning, pool, error));
     if (inspection->samples == 0)
         return OK;
-    TRY_AT(form_examine(array, hints.axes, &form, error), error, "%s: %s: ", array->path, array->name);
+    TRY_AT(form_examine(array, axes_interleave_rows(hints.axes), &form, error), error, "%s: %s: ", array->path,
+           array->name);
     if (form.is_wrong)
         TRY(add_sign(inspection, &form.words, pool, error));
     choose_pieces(&self, hints);

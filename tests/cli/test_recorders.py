@@ -230,6 +230,12 @@ def test_two_channels_that_are_not_i_and_q(tmp_path, left):
         assert ("not in quadrature" in text) == (left != "its I") and "iq_block" not in text
 
 
+def test_steady_leakage_in_a_stereo_file_is_i_and_q(tmp_path):
+    leakage = 3000 * np.exp(2j * np.pi * 0.4 * np.arange(128) / 128) + 20 * noise(32, 128)
+    contents = writers.wav_bytes(writers.pairs(leakage, "<i2").tobytes(), 2, 16)
+    assert not run(*writers.wav(tmp_path / "c", contents, {"shape": [-1, 128]}))[1]
+
+
 def test_a_rate_in_kilosamples_is_refused_beside_a_slope(tmp_path):
     radar = {"carrier_hz": 77e9, "sample_rate_hz": 5000, "prf_hz": 1000, "slope_hz_per_s": 6e13}
     config = write_json(tmp_path / "chain.json", {"radar": radar, "stages": [{"type": "range_fft"}]})

@@ -198,8 +198,8 @@ static void warn_of_last_frame(const Joined *self, const Layout *layout) {
 static void warn_of_form(Array *array, List axes) {
     FormFinding finding;
     bool is_presumed = array->dataset.unpaired || array->dataset.interleaves_channels;
-    if ((is_presumed || array->form.iq_block) && form_examine(array, axes, &finding, &(Error){""}) == OK &&
-        finding.is_wrong)
+    if ((is_presumed || array->form.iq_block) &&
+        form_examine(array, axes_interleave_rows(axes), &finding, &(Error){""}) == OK && finding.is_wrong)
         WARN(&array->warning, "%s", finding.words.message);
 }
 

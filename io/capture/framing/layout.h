@@ -73,3 +73,8 @@ PulseSpan layout_pulses(const Layout *layout, size_t cpi);
 
 // The part of the array that holds those, with every channel and with up to `margin` more samples at either end.
 Box layout_box(const Layout *layout, size_t cpi, size_t margin);
+
+// Whether these Roles, if there are any, put another axis within that of the samples.
+static inline bool axes_interleave_rows(List axes) {
+    return axes.count && (Role)axes.items[axes.count - 1] != ROLE_SAMPLE;
+}

@@ -3,7 +3,6 @@
 // symmetry of their own form, and have that of another, are of the other.
 #include "io/capture/health/form.h"
 
-#include "io/capture/framing/framing.h"
 #include "pipeline/base/numeric.h"
 
 #include <float.h>
@@ -21,9 +20,10 @@ enum {
 
 #define CLEARLY 4.0          // times the asymmetry of another form
 #define LEAST_ASYMMETRY 0.04 // which a receiver's own images give at about -23 dB
-#define MIRROR_ASYMMETRY 0.5 // which mirror images give at about -12 dB
-#define LEAST_COLOUR 10      // times the squared correlations that white noise has by chance
-#define STEADY_KURTOSIS 3.5  // at most: it is 2 or 3 for noise, less for beats, and more for pulses
+#define MIRROR_ASYMMETRY 1.0 // which mirror images give at about -8 dB
+#define BEAT_TROUGH (-0.35)  // of the correlation, half a cycle on
+#define SYNC_KURTOSIS 1.15   // at most: it is 1 for a square wave, and 1.5 for a tone
+#define STEADY_KURTOSIS 3.5  // at most: it is 3 for noise, less for beats, and more for pulses
 
 // Stretches end to end, each in the order in which it is stored.
 typedef struct {
@@ -112,7 +112,7 @@ static Correlations correlate(Numbers numbers, size_t block, float complex a, fl
     for (const float *stretch = numbers.values; stretch < numbers.values + numbers.count; stretch += STRETCH) {
         for (size_t n = 0; n < STRETCH / 2; n++) {
             size_t i = place_of(n, 0, block), q = i + block;
-            float complex z = CMPLXF(stretch[i], stretch[q]), w = a * z + b * conjf(z);
+            float complex z = stretch[i] + I * stretch[q], w = a * z + b * conjf(z);
             changed[i] = crealf(w);
             changed[q] = cimagf(w);
         }
@@ -136,7 +136,7 @@ static Correlations under_symmetry(Numbers numbers, const Correlations *held, si
 static Correlations under_reflection(Numbers numbers, size_t block) {
     double complex squares = 0;
     for (size_t n = 0; n < numbers.count / 2; n++) {
-        double complex z = CMPLX(numbers.values[place_of(n, 0, block)], numbers.values[place_of(n, 1, block)]);
+        double complex z = numbers.values[place_of(n, 0, block)] + I * numbers.values[place_of(n, 1, block)];
         squares += z * z;
     }
     return correlate(numbers, block, 0, (float complex)cexp(I * carg(squares)));
@@ -217,14 +217,34 @@ static void compare_forms(const Array *array, Numbers numbers, size_t own, FormF
         describe(best, array, finding);
 }
 
+static double kurtosis_of(Numbers numbers, size_t channel) {
+    double squares = 0, fourths = 0;
+    for (size_t n = channel; n < numbers.count; n += 2) {
+        double square = (double)numbers.values[n] * numbers.values[n];
+        squares += square;
+        fourths += square * square;
+    }
+    return (double)numbers.count / 2 * fourths / (squares * squares);
+}
+
+// A beat that is the same in every sweep needs a few cycles to show its quadrature, so slow ones are not judged.
+static bool has_mirrored_beats(Numbers numbers) {
+    Correlations held = correlate(numbers, 1, 1, 0), turned = under_symmetry(numbers, &held, 1);
+    double trough = 0;
+    for (size_t lag = 2; lag < LAGS; lag += 2) {
+        double sum = 0;
+        for (size_t lane = 0; lane < LANES; lane++)
+            sum += held.at[lag][lane];
+        trough = fmin(trough, sum / LANES);
+    }
+    return trough < BEAT_TROUGH && distance(&held, &turned, 1, 2) > MIRROR_ASYMMETRY * colour_of(&held);
+}
+
 // Two channels of a sound card, or two columns, are never in blocks. But they need not be I and Q.
 static void check_quadrature(Numbers numbers, FormFinding *finding) {
-    Correlations held = correlate(numbers, 1, 1, 0), turned = under_symmetry(numbers, &held, 1);
-    double kurtosis = 0, count = (double)numbers.count, colour = colour_of(&held);
-    for (size_t n = 0; n < numbers.count; n += 2)
-        kurtosis += pow(squared_magnitude(CMPLXF(numbers.values[n], numbers.values[n + 1])), 2) / (2 * count);
-    if (kurtosis > STEADY_KURTOSIS || colour < LEAST_COLOUR * LAGS * LANES * LANES / count ||
-        distance(&held, &turned, 1, 2) < MIRROR_ASYMMETRY * colour)
+    double left = kurtosis_of(numbers, 0), right = kurtosis_of(numbers, 1);
+    bool has_sync = (left < SYNC_KURTOSIS) != (right < SYNC_KURTOSIS);
+    if (!has_sync && !(fmax(left, right) < STEADY_KURTOSIS && has_mirrored_beats(numbers)))
         return;
     *finding = (FormFinding){.is_wrong = true};
     error_set(&finding->words,
@@ -232,14 +252,12 @@ static void check_quadrature(Numbers numbers, FormFinding *finding) {
               "two real channels, such as a beat and its sync, set input.real to true and choose with input.channels");
 }
 
-Status form_examine(const Array *array, List axes, FormFinding *finding, Error *error) {
+Status form_examine(const Array *array, bool receivers_take_turns, FormFinding *finding, Error *error) {
     SCOPED Pool scratch = {0};
     Numbers numbers;
     size_t own = element_parts(array->element) == 1 ? REAL : max_size(array->form.iq_block, 1);
-    // The real samples of receivers that take turns may be a quarter of a cycle apart, as I and Q are.
-    bool take_turns = axes.count && (Role)axes.items[axes.count - 1] != ROLE_SAMPLE;
     *finding = (FormFinding){0};
-    if (!array->may_pair_otherwise || (own == REAL ? take_turns : WIDEST_BLOCK % own))
+    if (!array->may_pair_otherwise || (own == REAL ? receivers_take_turns : WIDEST_BLOCK % own))
         return OK;
     TRY(read_numbers(array, &scratch, &numbers, error));
     if (!numbers.count)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "io/capture/array.h"
-#include "pipeline/base/param.h"
 
 typedef struct {
     bool is_wrong;   // the array's own form; otherwise the rest is empty
@@ -11,5 +10,5 @@ typedef struct {
     Error words;     // that, and what to set
 } FormFinding;
 
-// `axes` are the Roles that the config gives, if any.
-Status form_examine(const Array *array, List axes, FormFinding *finding, Error *error);
+// The real samples of receivers that take turns are not judged: they may be a quarter of a cycle apart, as I and Q are.
+Status form_examine(const Array *array, bool receivers_take_turns, FormFinding *finding, Error *error);
