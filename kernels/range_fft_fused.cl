@@ -4,17 +4,18 @@
 #include "kernels/group_fft.cl"
 #include "kernels/range_bins.cl"
 
-enum { COMPLEX64, INT16_PAIRS, REAL_INT16 };
+#define SWEEP_GROUP (FFT_ITEMS * GROUP_SWEEPS)
 
 typedef struct {
     uint flipped_bits, unused_bits, swap_iq;
     float q_sign;
 } Codes;
 
-INLINE cfloat stored_sample(global const void *in, uint i, int type, Codes codes) {
-    if (type == COMPLEX64)
+// A sample is stored in 8 bytes as floats, in 4 as a pair of integers, or in 2 as one.
+INLINE cfloat stored_sample(global const void *in, uint i, uint bytes, Codes codes) {
+    if (bytes == 8)
         return ((global const cfloat *)in)[i];
-    if (type == REAL_INT16)
+    if (bytes == 2)
         return (cfloat)(integer_value(((global const ushort *)in)[i], codes.flipped_bits, codes.unused_bits), 0);
     ushort2 pair = ((global const ushort2 *)in)[i];
     pair = codes.swap_iq ? pair.yx : pair;
@@ -22,22 +23,38 @@ INLINE cfloat stored_sample(global const void *in, uint i, int type, Codes codes
                     codes.q_sign * integer_value(pair.y, codes.flipped_bits, codes.unused_bits));
 }
 
-// Items past the last sweep repeat it, since all must reach the barriers.
-INLINE void transform_sweeps(global const void *in, global cfloat *out, SweepBatch batch, global const float *window,
-                             global const cfloat *twiddles, global const cfloat *leakage,
-                             global const cfloat *alignment, Codes codes, int type, local cfloat *shared) {
-    uint item = get_local_id(0) % FFT_ITEMS, own = get_local_id(0) / FFT_ITEMS;
-    uint wanted = batch.first + get_group_id(0) * GROUP_SWEEPS + own, sweep = min(wanted, batch.end - 1);
+INLINE void load_sweep(cfloat *v, global const void *in, uint bytes, Codes codes, SweepBatch batch, uint sweep,
+                       global const float *window) {
     uint start = sweep * batch.samples;
     bool falls = sweep_falls(batch, sweep);
-    cfloat v[FFT_POINTS];
-    cfloat offset = batch.remove_mean ? stored_sample(in, start + batch.samples / 2, type, codes) : (cfloat)0;
+    cfloat offset = batch.remove_mean ? stored_sample(in, start + batch.samples / 2, bytes, codes) : (cfloat)0;
     UNROLL for (int k = 0; k < FFT_POINTS; k++) {
-        uint n = item + k * FFT_ITEMS, held = min(n, batch.samples - 1);
-        cfloat x = window[held] * (stored_sample(in, start + held, type, codes) - offset);
+        uint n = get_local_id(0) % FFT_ITEMS + k * FFT_ITEMS, held = min(n, batch.samples - 1);
+        cfloat x = window[held] * (stored_sample(in, start + held, bytes, codes) - offset);
         v[k] = n != held ? (cfloat)0 : falls ? conjugate(x) : x;
     }
-    shared += own * FFT_LOCAL_POINTS;
+}
+
+// Items past the last sweep repeat it, since all must reach the barriers.
+KERNEL_OF(SWEEP_GROUP)
+range_fft_fused(global const void *restrict in, global cfloat *restrict out, SweepBatch batch,
+                global const float *restrict window, global const cfloat *restrict twiddles,
+                global const cfloat *restrict leakage, global const cfloat *restrict alignment, uint bytes,
+                uint flipped_bits, uint unused_bits, uint swap_iq, float q_sign) {
+    local cfloat stretches[GROUP_SWEEPS * FFT_LOCAL_POINTS];
+    uint item = get_local_id(0) % FFT_ITEMS, own = get_local_id(0) / FFT_ITEMS;
+    uint wanted = batch.first + get_group_id(0) * GROUP_SWEEPS + own, sweep = min(wanted, batch.end - 1);
+    bool falls = sweep_falls(batch, sweep);
+    Codes codes = {flipped_bits, unused_bits, swap_iq, q_sign};
+    cfloat v[FFT_POINTS];
+    // With a constant, each kind of sample gets its own code, which has no branch among its loads.
+    if (bytes == 8)
+        load_sweep(v, in, 8, codes, batch, sweep, window);
+    else if (bytes == 4)
+        load_sweep(v, in, 4, codes, batch, sweep, window);
+    else
+        load_sweep(v, in, 2, codes, batch, sweep, window);
+    local cfloat *shared = stretches + own * FFT_LOCAL_POINTS;
     group_fft(v, item, 0, twiddles, shared);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item == 0)
@@ -50,18 +67,3 @@ INLINE void transform_sweeps(global const void *in, global cfloat *out, SweepBat
             out[sweep * batch.bins + bin] = range_bin(batch, falls, bin, v[k], mean, leakage, alignment);
     }
 }
-
-#define RANGE_KERNEL(name, type)                                                                                       \
-    KERNEL_OF(FFT_ITEMS *GROUP_SWEEPS)                                                                                 \
-    name(global const void *restrict in, global cfloat *restrict out, SweepBatch batch,                                \
-         global const float *restrict window, global const cfloat *restrict twiddles,                                  \
-         global const cfloat *restrict leakage, global const cfloat *restrict alignment, uint flipped_bits,            \
-         uint unused_bits, uint swap_iq, float q_sign) {                                                               \
-        local cfloat shared[GROUP_SWEEPS * FFT_LOCAL_POINTS];                                                          \
-        Codes codes = {flipped_bits, unused_bits, swap_iq, q_sign};                                                    \
-        transform_sweeps(in, out, batch, window, twiddles, leakage, alignment, codes, type, shared);                   \
-    }
-
-RANGE_KERNEL(range_fft_of_floats, COMPLEX64)
-RANGE_KERNEL(range_fft_of_int16, INT16_PAIRS)
-RANGE_KERNEL(range_fft_of_real_int16, REAL_INT16)

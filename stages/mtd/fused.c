@@ -1,7 +1,7 @@
 #include "pipeline/opencl/group_fft.h"
 #include "stages/mtd/mtd.h"
 
-extern const char mtd_fused_cl[];
+extern const char mtd_fused_cl[], mtd_integrated_cl[];
 
 enum { SMALLEST_SIZE = 8, LARGEST_SIZE = 1024 };
 
@@ -26,9 +26,9 @@ Status mtd_fused_fits(const Stage *stages, size_t count, const DeviceLimits *lim
     return OK;
 }
 
-static Status prepare_kernel(State *self, const Setup *setup, const char *name, Error *error) {
+static Status prepare_kernel(State *self, const Setup *setup, const char *text, const char *name, Error *error) {
     Device *device = setup->device;
-    KernelSource source = {mtd_fused_cl, NULL};
+    KernelSource source = {text, NULL};
     TRY(doppler_filter_prepare(setup, &self->filter, error));
     size_t size = self->filter.mtd->fft_size;
     self->lanes = group_fft_lanes(size, &device->info.limits);
@@ -39,7 +39,7 @@ static Status prepare_kernel(State *self, const Setup *setup, const char *name, 
 }
 
 static Status prepare(void *state, const Setup *setup, Error *error) {
-    return prepare_kernel(state, setup, "doppler_fused", error);
+    return prepare_kernel(state, setup, mtd_fused_cl, "doppler_fused", error);
 }
 
 static Status run(void *state, const Job *job, Error *error) {
@@ -64,7 +64,7 @@ Status mtd_integrated_fits(const Stage *stages, size_t count, const DeviceLimits
 }
 
 static Status prepare_integrated(void *state, const Setup *setup, Error *error) {
-    return prepare_kernel(state, setup, "doppler_integrated", error);
+    return prepare_kernel(state, setup, mtd_integrated_cl, "doppler_integrated", error);
 }
 
 // The more channels a work-group takes at once, the more groups there are to fill a device. Only the shape decides,

@@ -16,21 +16,15 @@ typedef struct {
     Kernel kernel;
 } State;
 
-// NULL if there is none for what is stored.
-static const char *kernel_name(const Stage *first) {
-    if (first->type != &unpack_stage)
-        return "range_fft_of_floats";
-    if (((const Unpack *)first->settings)->table)
-        return NULL;
+static bool reads_as_stored(const Stage *first) {
     Element stored = first->in[0]->cube.element;
-    return stored == ELEMENT_INT16        ? "range_fft_of_int16"
-           : stored == ELEMENT_REAL_INT16 ? "range_fft_of_real_int16"
-                                          : NULL;
+    return first->type != &unpack_stage ||
+           (!((const Unpack *)first->settings)->table && (stored == ELEMENT_INT16 || stored == ELEMENT_REAL_INT16));
 }
 
 Status range_fft_fused_fits(const Stage *stages, size_t count, const DeviceLimits *limits, Error *why_not) {
     size_t size = ((const RangeFft *)stages[count - 1].settings)->fft_size;
-    if (!kernel_name(stages))
+    if (!reads_as_stored(stages))
         return FAIL(why_not, "only plain 16-bit samples are unpacked in the same kernel");
     if (size < 2 || size > LARGEST_SIZE || group_fft_lanes(size, limits) == 0)
         return FAIL(why_not, "an FFT of %zu points has a prime factor above 31, or does not suit a work-group", size);
@@ -52,7 +46,7 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
     TRY(sweep_tables_upload(self->stage, setup, &self->tables, error));
     TRY(group_fft_prepare(setup->device, size, 1, setup->pool, &source.options, &self->twiddles, error));
     TRY(pool_printf(setup->pool, &source.options, error, "%s -DGROUP_SWEEPS=%zu", source.options, self->group_sweeps));
-    return kernel_create(setup->device, source, kernel_name(first), setup->pool, &self->kernel, error);
+    return kernel_create(setup->device, source, "range_fft_fused", setup->pool, &self->kernel, error);
 }
 
 static Status run(void *state, const Job *job, Error *error) {
@@ -61,8 +55,8 @@ static Status run(void *state, const Job *job, Error *error) {
         TRY(LAUNCH(job->queue, &self->kernel, divide_up(batch.end - batch.first, self->group_sweeps), error,
                    BUFFER(job->in[0].device), BUFFER(job->out[0].device), STRUCT(batch), BUFFER(self->tables.window),
                    BUFFER(self->twiddles), BUFFER(self->tables.leakage), BUFFER(self->tables.alignment),
-                   UINT(self->decoding.flipped_bits), UINT(self->decoding.unused_bits), UINT(self->swap_iq),
-                   FLOAT(self->decoding.q_sign)));
+                   UINT(element_size(job->stage->in[0]->cube.element)), UINT(self->decoding.flipped_bits),
+                   UINT(self->decoding.unused_bits), UINT(self->swap_iq), FLOAT(self->decoding.q_sign)));
     return OK;
 }
 
