@@ -135,9 +135,7 @@ def test_degenerate_data_keep_their_target(tmp_path, fault, path):
 def test_each_target_is_one_plot_with_its_beams_angle(tmp_path, path):
     """Two share a cell, one is between beams, and one shares its cell with far stronger clutter in another beam."""
     targets = [(60, -5, -28, 26), (100, -2, -14, 27), (100, -2, 28, 26), (250, 3, 19, 60), (380, 6, 14, 26)]
-    clutter = (
-        steering(0, 8)[:, None, None] * np.exp(-2j * np.pi * 5 / 16 * np.arange(16))[:, None] * noise(500, seed=4)
-    )
+    clutter = steering(0, 8)[:, None, None] * np.exp(-2j * np.pi * 5 / 16 * np.arange(16))[:, None] * noise(500, seed=4)
     samples = background(SHAPE, [(55, 55)]) + 20 * clutter + sum(echo(SHAPE, *target) for target in targets)
     stages = [COMPRESS, MTD, stap([-28, -14, 0, 14, 28]), *DETECT]
     plots = np.sort(read(run(tmp_path, samples, stages, *PATHS[path]), "plots"), order=["range_bin", "angle_deg"])

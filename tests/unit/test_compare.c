@@ -3,6 +3,7 @@
 #include "sim/scene.h"
 #include "stages/mtd/mtd.h"
 #include "stages/plots/plot_table.h"
+#include "stages/pulse_compression/pulse_compression.h"
 #include "stages/range_fft/range_fft.h"
 #include "stages/registry.h"
 #include "stages/sar_focus/sar_focus.h"
@@ -55,7 +56,9 @@ static void damage(const Value *victim, void *data, size_t bytes) {
     case FAULT_NAN: parts[bytes / sizeof *parts - 1] = NAN; break;
     case FAULT_LOST_ROW: table->found = --table->count; break;
     case FAULT_WRONG_COLUMN:
-        if (victim->table == &plot_table)
+        if (victim->table == &plot_table_with_angles)
+            ((Plot *)TABLE_ROWS(table))->arrival.u += 0.05F;
+        else if (victim->table == &plot_table)
             ((Plot *)TABLE_ROWS(table))->range_offset += 0.05F;
         else
             ((Detection *)TABLE_ROWS(table))->noise *= 1.01F;
@@ -77,11 +80,28 @@ static Status run_faulty(void *state, const Job *job, Error *failure) {
     return OK;
 }
 
+#define ARRAY_CHAIN(stages)                                                                                            \
+    "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e6, 'prf_hz': 1000, 'element_spacing_m': 0.015}, 'stages': "    \
+    "[" stages "]}"
+
+// A chain that has the stage of this implementation.
 static const Plan *plan_with(const Registry *registry, const Implementation *wanted) {
-    return plan_for(registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300},
-                    wanted == &sar_focus_opencl   ? SAR_CHAIN
-                    : wanted == &range_fft_opencl ? CHAIN_WITH("range_fft")
-                                                  : CHAIN);
+    static const char *const chains[] = {
+        CHAIN,
+        CHAIN_WITH("range_fft"),
+        SAR_CHAIN,
+        ARRAY_CHAIN("{'type': 'ddc', 'frequency_hz': 1e5, 'decimation': 2}, {'type': 'square_law'}"),
+        ARRAY_CHAIN("{'type': 'mtd', 'fft_size': 32}, {'type': 'stap', 'angles_deg': [10]}, {'type': 'square_law'}"),
+        ARRAY_CHAIN("{'type': 'mtd', 'fft_size': 32}, {'type': 'square_law'}, {'type': 'integrate'},"
+                    "{'type': 'cfar', 'scale': 4}, {'type': 'plots'}, {'type': 'angle'}")};
+    const size_t shape[] = {2, 18, 300};
+    for (size_t c = 0; c < COUNT(chains); c++) {
+        const Plan *plan = plan_for(registry, ELEMENT_COMPLEX64, shape, "%s", chains[c]);
+        for (const Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++)
+            if (stage->on[SIDE_DEVICE] == wanted)
+                return plan;
+    }
+    return plan_for(registry, ELEMENT_COMPLEX64, shape, CHAIN); // for a fused kernel
 }
 
 // Plans the chain with `honest` doctored wherever a stage or a fusion rule uses it.
@@ -180,8 +200,8 @@ static void a_fault_in_each_stage_is_blamed_on_it(void **state) {
     (void)state;
     for (const StageType *const *type = stage_registry.types; *type; type++) {
         const Value *out;
-        // test_tdoa.c plants theirs, and an ordered stage has no kernel.
-        if (strncmp((*type)->name, "tdoa_", 5) == 0 || (*type)->ordered)
+        // test_tdoa.c plants theirs, and some stages have no kernel.
+        if (strncmp((*type)->name, "tdoa_", 5) == 0 || !(*type)->on[SIDE_DEVICE])
             continue;
         MUST(plan_find(plan_with(&stage_registry, (*type)->on[SIDE_DEVICE]), (*type)->name, &out, &error));
         bool table = out->table;
@@ -194,7 +214,7 @@ static void a_fault_in_each_stage_is_blamed_on_it(void **state) {
 
 static void a_fault_in_a_fused_kernel_is_blamed_on_it(void **state) {
     (void)state;
-    expect_blame(doctored_plan(stage_registry.rules[0].implementation, FAULT_GAIN, 0), false, "pulse_compression");
+    expect_blame(doctored_plan(&pulse_compression_fused, FAULT_GAIN, 0), false, "pulse_compression");
     expect_blame(doctored_plan(&mtd_fused, FAULT_GAIN, 1), false, "mtd");
     expect_blame(doctored_plan(&mtd_fused, FAULT_GAIN, 3), false, "mti + mtd + square_law");
 }

@@ -134,7 +134,7 @@ static const Case all[] = {
     {UNEVEN(9) "," PLANE("ca", "copy"), 1, 2, {1, 8, 50}, .fill = FILL_SPIKES},
     {UNEVEN(9) "," PLANE("go", "shift"), 1, 2, {1, 8, 50}},
     {UNEVEN(9) "," PLANE("so", "wrap"), 1, 2, {1, 8, 50}},
-    {POWER(12) "," CFAR("'guard': [0, 1], 'train': [0, 4], 'scale': 1"), 1, 1, {1, 1, 1}}, // along Doppler alone
+    {POWER(12) "," CFAR("'guard': [0, 1], 'train': [0, 4], 'scale': 1"), 1, 1, {1, 1, 1}},     // along Doppler alone
     {UNEVEN(70) "," CFAR("'guard': [2, 1], 'train': [6, 2], 'scale': 5"), 1, 1, {1, 40, 333}}, // several tiles each way
     {UNEVEN(70) "," CFAR("'method': 'go', 'guard': [0, 1], 'train': [9, 1], 'scale': 4"), 1, 1, {1, 40, 333}},
     {UNEVEN(9) "," CFAR("'method': 'so', 'guard': [1, 1], 'train': [5, 1], 'scale': 6"), 1, 2, {1, 8, 700}},

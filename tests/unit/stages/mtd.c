@@ -81,7 +81,7 @@ static const Case all[] = {
     {MTD(31), 1, 1, {1, 17, 100}},
     {MTD(60), 1, 2, {3, 59, 15}},
     {MTD(126), 1, 1, {1, 63, 21}, .skip_general = true}, // unequal radices, and half empty
-    {MTD(105), 1, 1, {2, 105, 9}, .skip_general = true}, // odd
+    {MTD(35), 1, 1, {2, 35, 70}, .skip_general = true},  // odd
     {MTI("'pulses': 3") "," MTD(1000) "," SQUARE, 3, 1, {1, 1002, 5}, .skip_general = true},
     {MTD(509), 1, 1, {1, 500, 18}},
     {MTD(8), 1, 3, {2, 8, 259}, .skip_general = true},
