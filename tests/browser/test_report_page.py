@@ -286,3 +286,19 @@ def test_passive_location_shows_fixes_pictures_delays_and_correlations(report, t
     (tmp_path / "comparison.json").write_text(radarchain("compare", phat[1], result, "--json", status=1).stdout)
     cells = report(result, "--comparison", tmp_path / "comparison.json").texts("#comparison td")
     assert "CPI 0, stations 0 and 1" in cells and "CPI 0" in cells
+
+
+def test_a_pin_and_a_zoom_keep_their_range_across_decimation(report, tmp_path):
+    stages = [{"type": "ddc", "frequency_hz": 2e6, "decimation": 4}, *POWER]
+    radar = RADAR | {"sample_rate_hz": 4 * RADAR["sample_rate_hz"]}
+    result = run(tmp_path, noise(1, 1, 4, 80), stages, "--tap", "all", "--tap", "input", attributes=radar)
+    page = report(result)
+    for column, decimated in (43, 11), (79, 19):
+        page.press("nav b", "input")
+        page.move((column + 0.5) / 80, 0.3).click().perform()
+        page.press("nav b", "ddc")
+        assert page.reading() == (decimated, 1, level(result, "ddc", 0, 0, 1, decimated))
+    page.drag((0.5, 0.5), (0.75, 0.5))
+    assert page.hover(0.5, 0.3)[0] == 12
+    page.press("nav b", "input")
+    assert page.hover(0.5, 0.3)[0] == 48

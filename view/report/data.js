@@ -114,7 +114,8 @@ const axisIndex = (axis, at) => (at - axis.origin) / axis.step;
 const sameRows = (a, b) => a.rows.name === b.rows.name && a.rows.length === b.rows.length;
 // The columns of `to` that one of `from` is as wide as, where a stage between them decimates.
 const columnRatio = (from, to) => from.columns.name === to.columns.name ? from.columns.step / to.columns.step : 1;
-const pinColumn = (value) => Math.floor(state.pin.column * columnRatio(state.pin.value, value));
+const pinColumn = (value) =>
+  Math.min(Math.round(state.pin.column * columnRatio(state.pin.value, value)), value.columns.length - 1);
 const sameChannels = (a, b) => a.channels_of === b.channels_of;
 const hasRangeRate = (value) => value.rows.unit === "Hz" && run.mps_per_hz !== null;
 

@@ -99,7 +99,7 @@ function goToRow(row) {
   setCpi(row.cpi);
   state.channel = row.channel;
   selectRow(row);
-  setView(around(state.pin.column), around(state.pin.row));
+  setView(around(pinColumn(state.value)), around(state.pin.row));
   refresh();
   byId("map").scrollIntoView({block: "nearest"});
 }

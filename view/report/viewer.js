@@ -16,6 +16,8 @@ const mapOf = (index) => readMap(index, state.cpi, state.channel);
 const combinedLater = () => detector && !sameChannels(state.value, detector);
 const onThisMap = (item) =>
   item.cpi === state.cpi && (combinedLater() || (item.channel ?? state.channel) === state.channel);
+const pinnedCell = () =>
+  state.pin && sameRows(state.pin.value, state.value) ? {row: state.pin.row, column: pinColumn(state.value)} : null;
 const dynamicRange = () => (byId("dynamic-range").value ? clamp(byId("dynamic-range").valueAsNumber, 1, 1000) : 0);
 
 function fitSpan([from, to], axis) {
@@ -83,7 +85,7 @@ function paintMap(box) {
   paintRulers(frame);
   clipped(frame, () => {
     for (const mark of drawn.marks) drawMark(frame, mark.kind, markX(mark), markY(mark));
-    if (state.pin && sameRows(state.pin.value, state.value)) drawPin(context, markX({column: pinColumn(state.value)}), markY(state.pin));
+    if (pinnedCell()) drawPin(context, markX(pinnedCell()), markY(pinnedCell()));
     else if (state.pin) drawPin(context, markX({column: pinColumn(state.value)}), frame.top + frame.height);
     context.strokeStyle = "#fff";
     if (box) context.strokeRect(...box);
@@ -151,7 +153,7 @@ function levelsText(cell) {
 
 // Describes a cell and cuts through it. Without one, that is the pinned cell or the strongest.
 function showCell(pointed) {
-  const {map} = drawn, pin = state.pin && sameRows(state.pin.value, state.value) ? state.pin : null;
+  const {map} = drawn, pin = pinnedCell();
   const cell = pointed ?? pin ?? (map && cellOfLevel(map, peakIndex(map, [0, map.rows], [0, map.columns])));
   const label = pointed ? "Pointer" : pin ? "Pinned" : "Strongest";
   byId("readout").textContent = cell ? `${label}: ${placeText(cell)}\n${map ? levelsText(cell) : ""}` : "";
