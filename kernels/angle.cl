@@ -148,6 +148,11 @@ INLINE float fit_to_believe_fold(AngleRule rule, float own_fit, float noise) {
     return fmax(own_fit + gain, fmin(rule.good_fit, 1 - rule.noise_limit * noise));
 }
 
+INLINE float gain_to_cross_edge(AngleRule rule, float doppler_hz) {
+    float bins = fmax(rule.prf_hz / 2 - fabs(doppler_hz), 0.0f) / rule.bin_hz;
+    return fmax(bins * bins, FOLD_GAIN_OF_CELL);
+}
+
 INLINE Arrival find_arrival(const Search *search, global const cfloat *iq, global const Plot *plot) {
     AngleRule rule = search->rule;
     bool wraps = plot->doppler_offset < rule.lowest_bin - plot->cell.doppler_bin;
@@ -159,17 +164,18 @@ INLINE Arrival find_arrival(const Search *search, global const cfloat *iq, globa
     Arrival arrival = {NAN, NAN, NAN, NAN, 0};
     for (int n = 0; n < rule.dopplers; n++) {
         int folds = (n + 1) / 2 * (n % 2 == (doppler_hz < 0) ? 1 : -1);
+        float least = n == 1 ? fmin(needed, arrival.fit + gain_to_cross_edge(rule, doppler_hz)) : needed;
+        if (least >= 1)
+            break;
         for (uint c = get_local_id(0); c < rule.channels; c += TEAM)
             search->y[c] = multiply(scale * calibrated(search, iq, plot->cell, 0, c),
                                     turned_back((doppler_hz + folds * rule.prf_hz) * search->channels[c].delay_s));
         barrier(CLK_LOCAL_MEM_FENCE);
-        Peak peak = highest_peak(search, needed);
-        if (peak.z > needed) {
+        Peak peak = highest_peak(search, least);
+        if (peak.z > least) {
             arrival = (Arrival){peak.x, peak.y, fmin(peak.z, 1), peak.z / noise, folds};
-            needed = n == 0 ? fit_to_believe_fold(rule, peak.z, noise) : peak.z + FOLD_GAIN_OF_CELL;
+            needed = n == 0 ? fit_to_believe_fold(rule, peak.z, noise) : fmax(needed, peak.z + FOLD_GAIN_OF_CELL);
         }
-        if (needed >= 1)
-            break;
     }
     return arrival;
 }

@@ -166,6 +166,13 @@ static double fit_to_believe_fold(const AngleRule *rule, double own_fit, double 
     return fmax(own_fit + gain, fmin(rule->good_fit, 1 - rule->noise_limit * noise));
 }
 
+// Noise can put a Doppler on the wrong side of half the PRF, so near there the alias beyond it needs less. A Doppler's
+// variance is about 1 / (2 SNR) in bins, and a fit's log likelihood is SNR times the fit: the SNR cancels.
+static double gain_to_cross_edge(const AngleRule *rule, double doppler_hz) {
+    double bins = fmax(rule->prf_hz / 2 - fabs(doppler_hz), 0) / rule->bin_hz;
+    return fmax(bins * bins, FOLD_GAIN_OF_CELL);
+}
+
 // The plot's own Doppler is tried first, and then its aliases from the slowest up.
 static Arrival find_arrival(const Search *search, const float complex *cpi, const Plot *plot) {
     const AngleRule *rule = &search->settings->rule;
@@ -174,15 +181,19 @@ static Arrival find_arrival(const Search *search, const float complex *cpi, cons
         (plot->cell.doppler_bin + doppler_offset(search, cpi, plot)) * rule->bin_hz + (wraps ? rule->prf_hz : 0);
     double noise = plot->power * pow(10, -plot->snr_db / 10.0) * rule->noise_scale, needed = 0;
     Arrival arrival = {NAN, NAN, NAN, NAN};
-    for (int n = 0; n < (int)rule->dopplers && needed < 1; n++) {
+    for (int n = 0; n < (int)rule->dopplers; n++) {
         int folds = (n + 1) / 2 * (n % 2 == (doppler_hz < 0) ? 1 : -1);
+        double least = n == 1 ? fmin(needed, arrival.fit + gain_to_cross_edge(rule, doppler_hz)) : needed;
+        if (least >= 1)
+            break;
         double energy = gather(search, cpi, plot->cell, doppler_hz + folds * (double)rule->prf_hz);
-        Peak peak = highest_peak(search, needed);
-        if (!(peak.fit > needed))
+        Peak peak = highest_peak(search, least);
+        if (!(peak.fit > least))
             continue;
         arrival = (Arrival){(float)peak.direction.u, (float)peak.direction.w, (float)fmin(peak.fit, 1),
                             (float)(peak.fit * energy / noise), folds};
-        needed = n == 0 ? fit_to_believe_fold(rule, peak.fit, noise / energy) : peak.fit + FOLD_GAIN_OF_CELL;
+        needed =
+            n == 0 ? fit_to_believe_fold(rule, peak.fit, noise / energy) : fmax(needed, peak.fit + FOLD_GAIN_OF_CELL);
     }
     return arrival;
 }
