@@ -76,6 +76,16 @@ Status array_of_held_channels(const Cube *cube, const Radar *radar, Pool *pool, 
     return OK;
 }
 
+// The usual cause is an array of channels x pulses x samples, which by default is read as CPIs.
+Status array_require_channels(const Cube *cube, Error *error) {
+    if (cube->channels > 1)
+        return OK;
+    return FAIL(error, "needs at least 2 channels, but is given 1%s",
+                cube->channel_set.maker || cube->channel_set.held
+                    ? ""
+                    : "; if the input has an axis of them, name it \"channel\" in input.axes");
+}
+
 bool array_takes_turns(const AntennaArray *array) {
     return array->elements[array->count - 1].delay_s != array->elements->delay_s;
 }
@@ -145,6 +155,8 @@ bool array_grating_lobe(const AntennaArray *array, Direction beam, Direction rea
 void array_warn_of_beams(const AntennaArray *array, List angles_deg, Error *warning) {
     double edge = 1 + GRATING_ROUNDING;
     Direction lobe = {0};
+    if (array->count == 1)
+        WARN(warning, "a single channel cannot be steered, so the angles are only labels; see input.axes");
     for (const double *angle_deg = angles_deg.items; angle_deg < angles_deg.items + angles_deg.count; angle_deg++) {
         if (!array_grating_lobe(array, direction_of(*angle_deg, 0), (Direction){edge, edge}, edge, &lobe))
             continue;

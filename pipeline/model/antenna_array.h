@@ -64,6 +64,9 @@ Status array_of_cube(const Cube *cube, const Radar *radar, Pool *pool, AntennaAr
 // Only the elements of the channels that the cube holds, in the order of its maps.
 Status array_of_held_channels(const Cube *cube, const Radar *radar, Pool *pool, AntennaArray *array, Error *error);
 
+// Fails unless the cube has at least two channels.
+Status array_require_channels(const Cube *cube, Error *error);
+
 // An element of the steering vector: what a channel holds of a unit echo from `direction` at `doppler_hz`.
 static inline double complex array_steering(const AntennaArray *array, size_t channel, Direction direction,
                                             double doppler_hz) {
@@ -85,7 +88,7 @@ void array_warn_of_turns(const AntennaArray *array, const Cube *cube, const Rada
 // within `radius`. Of several, it is the nearest to the beam.
 bool array_grating_lobe(const AntennaArray *array, Direction beam, Direction reach, double radius, Direction *lobe);
 
-// Adds to `warning` if a beam at any of these angles has a grating lobe.
+// Adds to `warning` if a beam at any of these angles has a grating lobe, or there is only one element to steer.
 void array_warn_of_beams(const AntennaArray *array, List angles_deg, Error *warning);
 
 // How widely the elements are spread, which sets how well they can measure a direction.

@@ -49,9 +49,9 @@ static Status check_inputs(const Stage *stage, Error *error) {
     if (cube->rows.kind != map->rows.kind || cube->rows.length != map->rows.length ||
         cube->columns.kind != map->columns.kind || cube->columns.length != map->columns.length)
         return FAIL(error, ".iq: \"%s\" does not have the cells that \"%s\" are in", iq->name, plots->name);
-    if (cube->channels < 2 || cube->channels > MAX_CHANNELS)
-        return FAIL(error, "needs 2 to %d channels, but \"%s\" gives %zu", MAX_CHANNELS, iq->name, cube->channels);
-    return OK;
+    if (cube->channels > MAX_CHANNELS)
+        return FAIL(error, "takes at most %d channels, but \"%s\" gives %zu", MAX_CHANNELS, iq->name, cube->channels);
+    return array_require_channels(cube, error);
 }
 
 // A list, or a matrix of transmitters by receivers, has the factors in the order of the channels' numbers.

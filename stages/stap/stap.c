@@ -41,8 +41,7 @@ static Status check_input(const Stage *stage, Error *error) {
     if (in->cube.channel_set.angles_deg)
         return FAIL(error, "needs an array's elements, but \"%s\" has formed beams; use one stage or the other",
                     in->cube.channel_set.maker);
-    if (channels < 2)
-        return FAIL(error, "needs at least 2 channels, but \"%s\" gives 1", in->name);
+    TRY(array_require_channels(&in->cube, error));
     if (channels > STAP_MAX_SIZE)
         return FAIL(error,
                     "adapts at most %d channels, but \"%s\" gives %zu; sum them to subarrays with beamform's "

@@ -132,6 +132,16 @@ def test_folded_dopplers_are_found(tmp_path, array):
     assert list(plots["flags"] & 32 > 0) == list(abs(dopplers_hz) > 500) and not plots["doppler_folds"].any()
 
 
+@pytest.mark.parametrize("path", ["cpu", "fused"])
+def test_a_weak_target_at_half_the_prf_is_not_thrown_off_by_the_side_that_noise_picks(tmp_path, path):
+    """The wrong side moves the angle by about 10 degrees, and the bound is 0.6."""
+    capture(tmp_path, [IN_TURN.echo(20, 0, 499, 6)] * 60)
+    plots, _ = run(tmp_path, IN_TURN.config(), "--set", "cfar.scale=3", path=path)
+    plots = plots[abs(plots["doppler_hz"]) > 450]
+    assert len(plots) > 40 and (plots["doppler_hz"] < 0).sum() > 10
+    assert (abs(plots["angle_deg"] - 20) > 2).sum() <= 2
+
+
 def test_of_two_targets_in_a_cell_the_stronger_is_given_and_flagged(tmp_path):
     capture(tmp_path, [IN_TURN.echo(30) + 0.6 * IN_TURN.echo(-10), IN_TURN.echo(30)])
     plots, _ = run(tmp_path, IN_TURN.config())
@@ -233,6 +243,7 @@ def test_beamform_keeps_a_movers_gain_after_mtd_and_warns_before(tmp_path, path)
         (["angle.calibration=[1,1]"], "has 2 factors, but the array has 12 channels"),
         ([f"angle.calibration={[[1] * 3] * 4}"], "or 3 x 4 for transmitters by receivers"),
         ([f"angle.calibration={[0] * 12}"], "fewer than 2 channels"),
+        (["input.channels=[2]"], "needs at least 2 channels, but is given 1"),
         (["angle.iq=input"], "does not have the cells"),
         ([f"stages={json.dumps([{'type': 'beamform', 'angles_deg': [0, 9]}, *CHAIN])}"], "just before square_law"),
     ],
@@ -240,6 +251,15 @@ def test_beamform_keeps_a_movers_gain_after_mtd_and_warns_before(tmp_path, path)
 def test_refusals(tmp_path, settings, message):
     chain, source = write_json(tmp_path / "chain.json", IN_TURN.config()), capture(tmp_path, [IN_TURN.echo(0)])
     assert message in refusal("plan", chain, source, *(f"--set={setting}" for setting in settings))
+
+
+def test_steering_a_single_channel_gets_a_warning(tmp_path):
+    config = {"radar": {"element_spacing_m": 0.05}, "stages": [{"type": "beamform", "angles_deg": 20}]}
+    source = write_capture(tmp_path / "capture.h5", np.ones((8, 4, 16), "c8"), attributes=RADAR)
+    done = radarchain(
+        "run", write_json(tmp_path / "chain.json", config), source, "-o", tmp_path / "r.h5", *PATHS["cpu"]
+    )
+    assert "a single channel cannot be steered" in done.stderr
 
 
 def test_init_score_compare_and_replay_on_a_simulated_board(tmp_path):

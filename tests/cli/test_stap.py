@@ -235,7 +235,7 @@ def test_cfar_holds_its_rate(tmp_path, jamming):
         ((8, 4, 500), [MTD, stap(0, guard=250)], "a block and its guard take 500"),
         ((8, 4, 500), [MTD, stap(0, train=490)], "a row has only 452 cells beyond the guard"),
         ((8, 4, 500), [stap(0)], "needs Doppler bins"),
-        ((1, 4, 500), [MTD, stap(0)], "needs at least 2 channels"),
+        ((1, 4, 500), [MTD, stap(0)], 'is given 1; if the input has an axis of them, name it "channel"'),
         ((65, 1, 500), [MTD, stap(0)], "adapts at most 64 channels"),
         ((22, 4, 500), [MTD, stap(0, neighbours=1)], "need 66 weights"),
         ((2, 4, 500), [MTD, stap(0, neighbours=2)], "span 5 Doppler bins"),
