@@ -102,29 +102,21 @@ INLINE void store_sample(cfloat x, bool inside, Stored stored, DdcShape shape, u
 INLINE void load_slot(global const void *in, Stored stored, DdcShape shape, Cursor at, uint first_branch,
                       local float *cell) {
     uint first = at.slot * shape.decimation + first_branch - shape.lead, start = at.row * shape.samples + first;
-    uint samples = at.row < shape.rows ? shape.samples : 0;
+    uint samples = at.row < shape.rows ? shape.samples : 0, parts = stored.is_real ? 1 : 2;
     uint phase = short_turns(shape.mix * (Turns)as_int(first)), step = short_turns(shape.mix);
-    float4 a = 0, b = 0;
-    if (stored.in_fours) {
-        uint four = first < samples ? start / (stored.is_real ? 4 : 2) : 0;
-        a = read_four(in, stored, shape, four);
-        b = stored.is_real ? a : read_four(in, stored, shape, four + 1);
-    }
+    float4 four = 0;
     ALL_AT_ONCE for (uint p = 0; p < BRANCHES; p++, cell = tile_at(cell, stored.is_real, TILE + shape.depth)) {
-        bool inside = first + (stored.in_fours ? 0 : p) < samples;
-        uint i = inside ? start + p : 0;
+        bool inside = first + (stored.in_fours ? p / 4 * 4 : p) < samples;
         cfloat x;
-        if (stored.in_fours)
-            x = stored.is_real ? (p == 0   ? a.xx
-                                  : p == 1 ? a.yy
-                                  : p == 2 ? a.zz
-                                           : a.ww)
-                               : (p == 0   ? a.xy
-                                  : p == 1 ? a.zw
-                                  : p == 2 ? b.xy
-                                           : b.zw);
-        else
+        if (stored.in_fours) {
+            if (p * parts % 4 == 0)
+                four = read_four(in, stored, shape, inside ? (start + p) / (4 / parts) : 0);
+            x = four.xy;
+            four = stored.is_real ? four.yzww : four.zwzw;
+        } else {
+            uint i = inside ? start + p : 0;
             x = stored.is_real ? (cfloat)(read_one(in, stored, shape, i), 0) : read_two(in, stored, shape, i);
+        }
         store_sample(x, inside, stored, shape, phase + p * step, cell);
     }
 }
@@ -199,7 +191,7 @@ INLINE void convert(global const void *in, bool is_real, global cfloat *out, Ddc
     Cursor at = first_slot(shape);
     cfloat sums[DDC_RUN] = {0};
     for (uint first = 0; first < shape.decimation; first += BRANCHES) {
-        if (BRANCHES == 4 && shape.in_fours)
+        if (BRANCHES % 4 == 0 && shape.in_fours)
             load_as_stored(in, is_real, true, shape, at, first, (local float *)tile);
         else
             load_as_stored(in, is_real, false, shape, at, first, (local float *)tile);

@@ -94,12 +94,13 @@ static DdcShape shape_of(const Stage *first) {
 }
 
 // A tile holds as many branches as fit, evened out over the passes, and in the end it holds the outputs. Only a GPU
-// gains enough from that to be worth a program for each number.
+// gains enough from that to be worth a program for each number. Real branches are half the size, so it takes more.
 static Status create_kernels(State *self, const Setup *setup, Error *error) {
     const DeviceLimits *limits = &setup->device->info.limits;
     size_t items = min_size(limits->group_items, MOST_ITEMS), decimation = self->ddc->decimation;
     size_t branch_bytes = (items * DDC_RUN + self->shape.depth) * (reads_real(setup->stages) ? 1 : 2) * sizeof(float);
-    size_t most = min_size(max_size(limits->local_bytes / branch_bytes, 1), MOST_BRANCHES);
+    bool doubled = limits->is_gpu && reads_real(setup->stages) && decimation % (2 * (size_t)MOST_BRANCHES) == 0;
+    size_t most = min_size(max_size(limits->local_bytes / branch_bytes, 1), (size_t)MOST_BRANCHES << doubled);
     size_t branches = limits->is_gpu ? divide_up(decimation, divide_up(decimation, most)) : most;
     KernelSource source = {ddc_cl};
     self->tile_bytes = max_size(branches * branch_bytes, items * DDC_RUN * sizeof(float complex));
