@@ -50,6 +50,7 @@ def test_every_table_gives_the_same_samples(tmp_path, form):
 def test_pairs_of_columns_are_channels(tmp_path):
     channels = {"shape": [8, 16, 2], "axes": ["pulse", "sample", "channel"], "channels": "1"}
     assert np.array_equal(run(*written(tmp_path, table("{q},{i},{i},{q}", "I0,I1,Q0,Q1\n"), **channels))[0], CUBE)
+    assert np.array_equal(run(*written(tmp_path, table("{q},{i},{q},{i}", "I0,I1,Q1,Q0\n"), **channels))[0], CUBE)
 
 
 def test_columns_are_chosen_by_name_or_number(tmp_path):

@@ -50,7 +50,24 @@ static size_t find_called(const TextNumbers *table, const char *word, size_t fro
     return from;
 }
 
-// The first column of I goes with the first of Q, and so on.
+static long number_in(const char *name) {
+    const char *digits = strpbrk(name, "0123456789");
+    return digits ? strtol(digits, NULL, 10) : -1;
+}
+
+// The only column called `word` that has this column's number, or else `otherwise`.
+static size_t find_partner(const TextNumbers *table, size_t column, const char *word, size_t otherwise) {
+    size_t partner = otherwise, found = 0;
+    for (size_t c = find_called(table, word, 0); c < table->columns; c = find_called(table, word, c + 1)) {
+        if (number_in(table->names[c]) == number_in(table->names[column])) {
+            partner = c;
+            found++;
+        }
+    }
+    return found == 1 ? partner : otherwise;
+}
+
+// I2 goes with Q2. Without such numbers, the first column of I goes with the first of Q, and so on.
 static void choose_named_pairs(const TextNumbers *table, Chosen *chosen) {
     static const char *const words[][2] = {{"i", "q"},
                                            {"re", "im"},
@@ -63,7 +80,7 @@ static void choose_named_pairs(const TextNumbers *table, Chosen *chosen) {
         size_t i = find_called(table, words[w][0], 0), q = find_called(table, words[w][1], 0);
         while (max_size(i, q) < table->columns && i != q) {
             chosen->items[chosen->count++] = i;
-            chosen->items[chosen->count++] = q;
+            chosen->items[chosen->count++] = find_partner(table, i, words[w][1], q);
             i = find_called(table, words[w][0], i + 1);
             q = find_called(table, words[w][1], q + 1);
         }
