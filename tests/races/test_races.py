@@ -28,6 +28,7 @@ def test_every_kernel_runs_without_a_race(tmp_path):
 
     source = "".join(path.read_text() for path in (ROOT / "kernels").glob("*.cl"))
     written = set(re.findall(r"^KERNEL(?:_OF\(\w+\))?\s+(\w+)\(", source, re.MULTILINE))
-    written |= {f"unpack_{code}" for code in re.findall(r"^UNPACK\((\w+),", source, re.MULTILINE)}
+    for verb, code in re.findall(r"^UNPACK\((\w+), (\w+),", source, re.MULTILINE):
+        written |= {f"{verb}_{code}", f"{verb}_real_{code}"}
     assert len(written) > 20
     assert written <= set(re.findall(r"executed for kernel '(\w+)'", done.stdout))
