@@ -126,7 +126,7 @@ static void time_cfar(void) {
         {"one CPU thread, counting (the twin)", time_stage(&map, map.cfar, SIDE_HOST, detections, false)},
         {"device, counting", time_stage(&map, map.cfar, SIDE_DEVICE, detections, true)},
         {"the same with transfers", time_stage(&map, map.cfar, SIDE_DEVICE, detections, false)},
-        {"device, also sorting every cell's window", time_stage(&map, map.cfar, SIDE_DEVICE, maps, true)},
+        {"device, also estimating every cell's noise", time_stage(&map, map.cfar, SIDE_DEVICE, maps, true)},
         {"the same with transfers, of both maps too", time_stage(&map, map.cfar, SIDE_DEVICE, maps, false)},
     };
     for (size_t w = 0; w < COUNT(ways); w++) {
