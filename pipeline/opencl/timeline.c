@@ -50,8 +50,9 @@ void timeline_add(Timeline *timeline, const char *name, Lane lane, double start_
 cl_event *timeline_event(Timeline *timeline, const char *name, Lane lane) {
     if (!timeline || timeline->count == timeline->capacity)
         return NULL;
-    Span *last = timeline->count ? &timeline->spans[timeline->count - 1] : NULL;
-    if (!timeline->each_kernel && lane == LANE_DEVICE && last && last->lane == lane && last->step == timeline->step) {
+    Span *last = &timeline->spans[timeline->count ? timeline->count - 1 : 0];
+    bool same_step = timeline->count && last->lane == LANE_DEVICE && last->step == timeline->step;
+    if (same_step && lane == LANE_DEVICE && !timeline->each_kernel) {
         last->goes_on = true;
         return NULL;
     }

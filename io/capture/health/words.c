@@ -142,15 +142,18 @@ static void describe_mismatch(const FaultPlace *first, Error *words) {
 
 static void describe_level(const FaultTally *tally, SampleFault fault, Error *words) {
     const FaultPlace *first = tally->places;
+    const char *have = tally->cpis == 1 ? "CPI has" : "CPIs have", *are = tally->cpis == 1 ? "CPI is" : "CPIs are";
     if (fault == FAULT_SILENT || fault == FAULT_CONSTANT)
-        error_set(words, "%zu CPIs %s; the first is CPI %d. Check the recorder, or leave them out with input.cpis",
-                  tally->cpis, fault == FAULT_SILENT ? "are all zeros" : "have one value throughout", first->cpi);
+        error_set(words, "%zu %s %s; the first is CPI %d. Check the recorder, or leave them out with input.cpis",
+                  tally->cpis, fault == FAULT_SILENT ? are : have,
+                  fault == FAULT_SILENT ? "all zeros" : "one value throughout", first->cpi);
     else
         error_set(words,
-                  "%zu CPIs have samples so %s float32, which loses targets; the first is CPI %d, whose peak is %.3g. "
+                  "%zu %s samples so %s float32, which loses targets; the first is CPI %d, whose peak is %.3g. "
                   "Scale the samples to bring that nearer 1, as input.scale does for a file",
-                  tally->cpis, fault == FAULT_LOUD ? "large that power may overflow" : "small that power may underflow",
-                  first->cpi, first->value);
+                  tally->cpis, have,
+                  fault == FAULT_LOUD ? "large that power may overflow" : "small that power may underflow", first->cpi,
+                  first->value);
 }
 
 static void describe_not_finite(const FaultTally *tally, Error *words) {
