@@ -139,9 +139,10 @@ test-package: all
 
 # Reports need line numbers and no more debugging information than that.
 # clFFT deletes objects through the wrong type. GCC 12's leak checker misjudges the size of thread-local blocks at some
-# addresses, and then crashes at exit, unless it leaves their allocation alone.
+# addresses, and then crashes at exit, unless it leaves their allocation alone. A larger quarantine keeps freed cubes from
+# being used again, and short runs then spend half their time on fresh pages.
 test-sanitized:
-	@ASAN_OPTIONS=new_delete_type_mismatch=0:intercept_tls_get_addr=0:suppressions=$(abspath tests/addresses.supp) \
+	@ASAN_OPTIONS=new_delete_type_mismatch=0:intercept_tls_get_addr=0:quarantine_size_mb=16:suppressions=$(abspath tests/addresses.supp) \
 	UBSAN_OPTIONS=print_stacktrace=1 \
 	LSAN_OPTIONS=suppressions=$(abspath tests/leaks.supp):print_suppressions=0 \
 	$(MAKE) --no-print-directory test SUITE_NAME=$@ BUILD=$(BUILD)/sanitized REPORTS=$(REPORTS) TEST_CACHE=$(TEST_CACHE) \
