@@ -52,28 +52,29 @@ def output(*command: object) -> str:
     return subprocess.run([*map(str, command)], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def bench_in_turns(commands: list[list[str]]) -> list[Result]:
-    """Processes prepare and check side by side, and each does its timed runs while all the others wait."""
+def bench_in_turns(commands: list[list[str]]) -> list[Result | None]:
+    """Processes prepare and check side by side, and each does its timed runs while all the others wait.
+
+    One that fails says why, and gives None.
+    """
 
     def resume(process: Any) -> None:
         process.stdin.write("\n")
         process.stdin.flush()
 
-    def next_line(process: Any) -> str:
-        if line := process.stdout.readline().strip():
-            return str(line)
-        raise SystemExit(f"{' '.join(process.args)} failed")
-
     with ExitStack() as stack:
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        processes = [stack.enter_context(subprocess.Popen([*words, "--pause"], **pipes)) for words in commands]
-        while (lines := [*map(next_line, processes)])[0] == "ready":
-            for process in processes:
+        waiting = [stack.enter_context(subprocess.Popen([*words, "--pause"], **pipes)) for words in commands]
+        lines = dict.fromkeys(waiting, "")
+        while waiting:
+            lines |= {process: process.stdout.readline().strip() for process in waiting}  # type: ignore[union-attr]
+            waiting = [process for process in waiting if lines[process] == "ready"]
+            for process in waiting:
                 resume(process)
-                next_line(process)
-            for process in processes:
+                process.stdout.readline()  # type: ignore[union-attr]
+            for process in waiting:
                 resume(process)
-    return [*map(json.loads, lines)]
+    return [json.loads(line) if line else None for line in lines.values()]
 
 
 def time_peer(kind: Callable[[Result, int], PeerChain], ours: Result) -> tuple[float, float]:
@@ -119,7 +120,7 @@ def rows(options: argparse.Namespace) -> None:
         results += bench_in_turns([command + every[name].split() for name in names[first : first + AT_ONCE]])
 
     def among(wanted: Any) -> dict[str, Result]:
-        return {name: result for name, result in zip(names, results, strict=True) if name in wanted}
+        return {name: result for name, result in zip(names, results, strict=True) if result and name in wanted}
 
     if chosen := among(WORKLOADS):
         compare("workload", chosen, "", not options.cpu)
@@ -127,6 +128,8 @@ def rows(options: argparse.Namespace) -> None:
         compare("`array` with", chosen, "array with ", not options.cpu)
     if chosen := among(names if options.steps else ["array", "long"]):
         show_steps(chosen, not options.cpu)
+    if failed := [name for name in names if name not in among(names)]:
+        raise SystemExit(f"These rows failed: {'; '.join(failed)}")
 
 
 def stages(options: argparse.Namespace) -> None:

@@ -18,10 +18,11 @@ typedef struct {
 } Map;
 
 static Map noise_map(size_t rows, size_t columns, const char *cfar) {
-    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){1, rows, columns},
-                                "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e7, 'prf_hz': 250}, 'stages': ["
-                                "{'type': 'mtd'}, {'type': 'square_law'}, {'type': 'cfar', %s}, {'type': 'plots'}]}",
-                                cfar);
+    const Plan *plan =
+        plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){1, rows, columns},
+                 "{'radar': {'carrier_hz': 1e10, 'sample_rate_hz': 1e7, 'prf_hz': 250}, 'stages': ["
+                 "{'type': 'mtd'}, {'type': 'square_law'}, {'type': 'cfar', %s}, {'type': 'plots', 'resolve': false}]}",
+                 cfar);
     Map map = {plan, &plan->stages[2], &plan->stages[3], {1}, allocate(rows * columns, sizeof(float))};
     for (size_t cell = 0; cell < rows * columns; cell++)
         map.power[cell] = (float)pow(cabs(random_gaussian()), 2);
@@ -58,7 +59,8 @@ static Rows rows_of(const Batch *batch, const Stage *stage) {
     return table_rows(batch->data[stage->out[0]->index]);
 }
 
-// `count` targets of `height` x `width` cells on a grid, each cell of which is a detection.
+// `count` targets of `height` x `width` cells on a grid, each cell of which is a detection. They are not a radar's
+// point response, so they are only grouped, and not resolved.
 static void time_plots(size_t count, size_t height, size_t width) {
     const size_t rows = 256, columns = 2048, across = columns / (width + 2);
     Map map = noise_map(rows, columns, "'scale': 10, 'max_detections': 200000");
