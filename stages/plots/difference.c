@@ -96,14 +96,38 @@ static const Detection *peak_of(const Evidence *evidence, const Plot *plot, int 
     return rows_between(evidence->detections[version], &detection_table, plot->cell, plot->cell).rows;
 }
 
-// Whether the other version has the same group, with its peak on a cell of the same power to within rounding.
+// Whether another plot of either version borders on this one, so that rounding may decide which of them a cell goes to.
+static bool shares_its_group(const Evidence *evidence, const Plot *plot) {
+    const Plots *settings = evidence->stage->settings;
+    int reach = 1 + (int)settings->range_gap;
+    for (int version = 0; version < VERSIONS && settings->resolve; version++) {
+        Rows others = rows_of_map(evidence->plots[version], &plot_table, plot->cell.cpi, plot->cell.channel);
+        for (const Plot *other = others.rows; others.count-- > 0; other++) {
+            Cell cell = other->cell;
+            cell.range_bin = (int)fmin(fmax(plot->cell.range_bin, other->range_bin_min), other->range_bin_max);
+            if (cell_compare(other, plot) == 0 || cell.range_bin < plot->range_bin_min - reach ||
+                cell.range_bin > plot->range_bin_max + reach)
+                continue;
+            for (cell.doppler_bin = other->doppler_bin_start;
+                 cell.doppler_bin < other->doppler_bin_start + other->doppler_bins; cell.doppler_bin++)
+                if (touches(evidence->stage, plot, cell))
+                    return true;
+        }
+    }
+    return false;
+}
+
+// Whether the other version has the same group, with its peak on a cell of the same power to within rounding. In a
+// group that is split, cells may go to a neighbour as the peak moves.
 static bool peak_ties(const Evidence *evidence, const Plot *plot, int version) {
     Cell first = {plot->cell.cpi, plot->cell.channel, plot->range_bin_min, INT32_MIN};
     Cell last = {plot->cell.cpi, plot->cell.channel, plot->range_bin_max, INT32_MAX};
     Rows rivals = rows_between(evidence->plots[1 - version], &plot_table, first, last);
     for (const Plot *rival = rivals.rows; rivals.count-- > 0; rival++) {
         const Detection *own = peak_of(evidence, plot, version), *other = peak_of(evidence, rival, version);
-        if (same_extent(plot, rival) && own && other &&
+        bool replaces_it = !rows_between(evidence->plots[version], &plot_table, rival->cell, rival->cell).count &&
+                           touches(evidence->stage, plot, rival->cell) && shares_its_group(evidence, plot);
+        if ((same_extent(plot, rival) || replaces_it) && own && other &&
             within(own->power, other->power, evidence->tolerance * own->power))
             return true;
     }
@@ -152,27 +176,6 @@ static bool blanking_is_borderline(const Evidence *evidence, const Plot *plot, i
             touches(evidence->stage, plot, cell->cell) && blanked_by_other(evidence, cell, version, false))
             return true;
     return blanking_is_marginal(evidence, plot, peak, version) || blanked_by_other(evidence, peak, version, true);
-}
-
-// Whether another plot of either version borders on this one, so that rounding may decide which of them a cell goes to.
-static bool shares_its_group(const Evidence *evidence, const Plot *plot) {
-    const Plots *settings = evidence->stage->settings;
-    int reach = 1 + (int)settings->range_gap;
-    for (int version = 0; version < VERSIONS && settings->resolve; version++) {
-        Rows others = rows_of_map(evidence->plots[version], &plot_table, plot->cell.cpi, plot->cell.channel);
-        for (const Plot *other = others.rows; others.count-- > 0; other++) {
-            Cell cell = other->cell;
-            cell.range_bin = (int)fmin(fmax(plot->cell.range_bin, other->range_bin_min), other->range_bin_max);
-            if (cell_compare(other, plot) == 0 || cell.range_bin < plot->range_bin_min - reach ||
-                cell.range_bin > plot->range_bin_max + reach)
-                continue;
-            for (cell.doppler_bin = other->doppler_bin_start;
-                 cell.doppler_bin < other->doppler_bin_start + other->doppler_bins; cell.doppler_bin++)
-                if (touches(evidence->stage, plot, cell))
-                    return true;
-        }
-    }
-    return false;
 }
 
 // How rounding can have made two versions of a plot differ, or NULL.

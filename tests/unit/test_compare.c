@@ -279,6 +279,25 @@ static void a_tie_for_the_peak_is_borderline(void **state) {
     }
 }
 
+// Four detections in a row are split between two plots, and the third goes with the first plot if the peak moves.
+static void a_tie_in_a_split_group_may_move_a_cell(void **state) {
+    (void)state;
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
+    for (int tie = 0; tie < 2; tie++) {
+        Detection cells[] = {{{0, 0, 10, 2}, 90, 1, 10},
+                             {{0, 0, 11, 2}, tie ? 90.001F : 80, 1, 10},
+                             {{0, 0, 12, 2}, 20, 1, 10},
+                             {{0, 0, 13, 2}, 200, 1, 10}};
+        Plot one[] = {{cells[0].cell, 2, 10, 11, 2, 1}, {cells[3].cell, 2, 12, 13, 2, 1}};
+        Plot other[] = {{cells[1].cell, 3, 10, 12, 2, 1}, {cells[3].cell, 1, 13, 13, 2, 1}};
+        Difference plots = {0};
+        difference_add_table(&plots, plan->stages[plan->stage_count - 1].out[0],
+                             (Rows[]){finished(plan, one, 2), finished(plan, other, 2)},
+                             (Rows[]){{cells, 4}, {cells, 4}}, USUAL);
+        assert_int_equal(plots.mismatched, tie ? 0 : 2);
+    }
+}
+
 // A plot that one version has and the other has blanked, 30 dB being the chain's limit.
 static void only_rounding_excuses_a_plot_that_one_side_blanks(void **state) {
     (void)state;
@@ -346,4 +365,4 @@ TESTS(TEST(a_fault_in_the_second_mode_alone_is_found_and_placed_there), TEST(clu
       TEST(only_rounding_excuses_a_plot_that_one_side_blanks), TEST(a_tie_for_either_peak_excuses_blanking),
       TEST(a_fault_in_each_stage_is_blamed_on_it), TEST(a_fault_in_a_fused_kernel_is_blamed_on_it),
       TEST(tolerances_can_be_set_but_nan_never_passes), TEST(only_a_borderline_cell_excuses_the_plots_that_it_changes),
-      TEST(a_tie_for_the_peak_is_borderline))
+      TEST(a_tie_for_the_peak_is_borderline), TEST(a_tie_in_a_split_group_may_move_a_cell))
