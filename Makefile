@@ -118,9 +118,10 @@ SUITE = $(TESTING) $(PYTHON) -m pytest -q --junitxml=$(REPORTS)/$(or $(SUITE_NAM
 TALLY = ; status=$$?; $(PYTHON) tools/tally.py $(REPORTS)/$(or $(SUITE_NAME),$@).xml && exit $$status
 
 # The interpreter cannot load a library that was built with ASan.
+CLI_TESTS = tests/cli
 PYTHON_TESTS = tests/python
 test: $(BUILD)/radarchain $(BUILD)/unit-tests $(if $(PYTHON_TESTS),$(BUILD)/$(SONAME))
-	@$(SUITE) -n auto --maxprocesses 8 --dist loadgroup $(SELECTION) tests/unit tests/cli $(PYTHON_TESTS) $(TALLY)
+	@$(SUITE) -n auto --maxprocesses 8 --dist loadgroup $(SELECTION) tests/unit $(CLI_TESTS) $(PYTHON_TESTS) $(TALLY)
 
 test-captures: $(BUILD)/radarchain
 	@CAPTURES=$(or $(CAPTURES),$(error give CAPTURES=FOLDER)) $(SUITE) tests/captures $(TALLY)
@@ -139,15 +140,21 @@ test-package: all
 
 # Reports need line numbers and no more debugging information than that.
 # clFFT deletes objects through the wrong type. GCC 12's leak checker misjudges the size of thread-local blocks at some
-# addresses, and then crashes at exit, unless it leaves their allocation alone. A larger quarantine keeps freed cubes from
-# being used again, and short runs then spend half their time on fresh pages.
+# addresses, and then crashes at exit, unless it leaves their allocation alone.
 test-sanitized:
-	@ASAN_OPTIONS=new_delete_type_mismatch=0:intercept_tls_get_addr=0:quarantine_size_mb=16:suppressions=$(abspath tests/addresses.supp) \
+	@ASAN_OPTIONS=new_delete_type_mismatch=0:intercept_tls_get_addr=0:suppressions=$(abspath tests/addresses.supp) \
 	UBSAN_OPTIONS=print_stacktrace=1 \
 	LSAN_OPTIONS=suppressions=$(abspath tests/leaks.supp):print_suppressions=0 \
 	$(MAKE) --no-print-directory test SUITE_NAME=$@ BUILD=$(BUILD)/sanitized REPORTS=$(REPORTS) TEST_CACHE=$(TEST_CACHE) \
 	    PYTHON_TESTS= SELECTION='-m "not lengthy"' \
 	    CFLAGS='-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+
+# The C tests, and those of the command that feed it files and configs, where a stray access is likeliest.
+INPUT_TESTS = configs errors faults file_states formats framing gaps health input misreads netcdf overflow overflow_readers \
+              overwriting recorders released run text_samples transmitters virtual wav
+.PHONY: test-sanitized-input
+test-sanitized-input:
+	@$(MAKE) --no-print-directory test-sanitized CLI_TESTS='$(INPUT_TESTS:%=tests/cli/test_%.py)'
 
 # Each target runs for FUZZ_S seconds. Its corpus, and any input that breaks it, stay in $(BUILD)/fuzz.
 FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))

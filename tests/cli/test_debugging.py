@@ -34,7 +34,6 @@ def test_chosen_cpis_and_channels_keep_their_numbers_through_a_replay(tmp_path):
 
 @pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize("stage", ["input", *STAGES[:4]])
-@pytest.mark.lengthy
 def test_a_replay_gives_the_plots_of_a_straight_run(demo_capture, tmp_path, path, stage):
     options = ["--set", "input.invert_doppler=true", *PATHS[path]]
     radarchain("run", EXAMPLE_CHAIN, demo_capture, "-o", tmp_path / "straight.h5", *options)

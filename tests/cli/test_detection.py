@@ -41,7 +41,6 @@ def test_a_scale_is_cached_and_does_not_depend_on_that(demo_capture, tmp_path):
 
 @pytest.mark.parametrize("method", ["os", "ca", "go", "so"])
 @pytest.mark.parametrize("window", [[], PLANE], ids=["1-D", "2-D"])
-@pytest.mark.lengthy
 def test_every_detector_passes_compare(demo_capture, method, window):
     settings = [f"cfar.method={method}", "cfar.rank=null", "cfar.pfa=null", "cfar.scale=12"]
     radarchain("compare", EXAMPLE_CHAIN, demo_capture, *window, *(f"--set={setting}" for setting in settings))

@@ -141,7 +141,6 @@ def test_padding_is_no_estimate_of_the_noise(tmp_path, cfar, path):
     assert "before the padding" in radarchain("plan", bench.chain, bench.capture).stdout
 
 
-@pytest.mark.lengthy
 def test_a_long_window_on_a_short_row(tmp_path):
     bench = Bench(tmp_path, noise(200, 1, 32, 300)).run([COMPRESS, *POWER], {"method": "ca", "train": 100})
     for first in range(0, 300, 30):

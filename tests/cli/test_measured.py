@@ -92,7 +92,6 @@ def test_targets_do_not_raise_the_scale(tmp_path, texture, snr_db, steady):
 
 @pytest.mark.parametrize("fixed", [False, True])
 @pytest.mark.parametrize("method", ["os", "ca"])
-@pytest.mark.lengthy
 def test_clear_rows_keep_their_sensitivity_on_both_back_ends(tmp_path, method, fixed):
     samples = clutter(cpis=2 * CPIS, narrow=True, fixed=fixed)
     default = Run(tmp_path, samples, method=method, calibration="correlated").found

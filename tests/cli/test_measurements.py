@@ -111,7 +111,6 @@ def test_doppler_beside_a_notch_is_right_or_flagged(pulses, tmp_path):
 
 @pytest.mark.parametrize("path", ["cpu", "fused", "general"])
 @pytest.mark.parametrize("weighting", ["time", "band"])
-@pytest.mark.lengthy
 def test_a_gate_keeps_the_whole_echo_of_its_farthest_range(weighting, path, tmp_path):
     radar = replace(PULSED, range_window=WINDOWS[2])
     stages = radar.stages()

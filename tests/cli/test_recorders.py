@@ -195,7 +195,6 @@ def test_a_wrong_form_is_noticed(tmp_path, range_bin):
 
 @pytest.mark.parametrize("range_bin", [7.4, 12.7, 27.1, 55.3])
 @pytest.mark.parametrize("amplitude", [12, 2000])
-@pytest.mark.lengthy
 def test_the_form_of_several_receivers_is_told(tmp_path, range_bin, amplitude):
     """Beats under the noise, and strong ones, which jump from each receiver's row to the next."""
     steering = np.exp(0.9j * np.arange(4))[:, None]

@@ -246,7 +246,6 @@ def test_info_and_stages_list_what_there_is(demo_capture):
 
 
 @pytest.mark.parametrize("path", PATHS)
-@pytest.mark.lengthy
 def test_bench_checks_what_it_times(path):
     measured = json.loads(radarchain("bench", "small", "--json", "--repeats", 1, *PATHS[path]).stdout)
     assert measured["shape"] == [1, 16, 8192]

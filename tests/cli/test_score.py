@@ -134,7 +134,6 @@ def test_errors_at_25_db_are_under_a_tenth_of_a_cell(tmp_path):
         assert row["range_rate_error_cells"]["rms"] < 0.1
 
 
-@pytest.mark.lengthy
 def test_the_example_chain_gives_a_target_one_plot(tmp_path):
     """Each CPI has a target of each strength, in a stretch of range that no other's sidelobes reach."""
     levels, stretch, scenes, cpis = [20, 30, 40, 50, 60], 190, 25, 4
