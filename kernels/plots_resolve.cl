@@ -78,6 +78,10 @@ INLINE uint summit_of(const Detections *all, global const float *power, uint i, 
     return found < all->count && position(all, found) == wanted ? found : otherwise;
 }
 
+typedef struct {
+    uint first, last;
+} Tile;
+
 // A detection that may be a target, and the sidelobes at it as shares of its amplitude.
 typedef struct {
     int2 point;
@@ -86,12 +90,14 @@ typedef struct {
     uint leads;
     uint largest, squares; // the bits of a float, and the sum over all in units of 1 / ONE_SQUARED
     uint masked;           // the bits of the largest from peaks that are found by their flanks
+    ushort next[MAP_AXES]; // on its lines
 } Candidate;
 
+// Each is on two lists: by its row and by its column, modulo LINES. Lists count items from 1, and end with 0.
 typedef struct {
-    Candidate items[RESOLVE_TILE];
+    Candidate items[LONGEST_RESOLVE_TILE];
     uint count;
-    uint on_line[MAP_AXES][LINES]; // a bit for each candidate, by its row and by its column, modulo LINES
+    uint on_line[MAP_AXES][LINES];
 } Candidates;
 
 typedef struct {
@@ -167,48 +173,51 @@ INLINE void add_sidelobe(const Maps *maps, local Candidate *candidate, int axis,
     }
 }
 
-INLINE void add_detection(const Maps *maps, global const Detection *source, uint near, local Candidates *candidates) {
-    int columns = maps->rule.along[ALONG_RANGE].period, rows = maps->rule.along[ALONG_ROWS].period;
-    for (; near; near &= near - 1) {
-        local Candidate *candidate = &candidates->items[popcount(~near & (near - 1))];
-        if (!(source->power > candidate->power) || candidate->map != map_of(maps->shape, source->cell))
-            continue;
-        int2 point = point_of(maps->shape, source->cell), lag = candidate->point - point;
-        if (lag.y == 0 && 2 * lag.x != -columns)
-            add_sidelobe(maps, candidate, ALONG_RANGE, lag.x, point, source->power);
-        if (lag.x == 0)
-            add_sidelobe(maps, candidate, ALONG_ROWS, fold_lag(lag.y, rows), point, source->power);
-    }
+// The first candidate that may share a line with a detection. Those in its column are less than a column's length from
+// it in the table.
+INLINE uint first_on_line(const Detections *all, uint i, int axis, Tile tile, local const Candidates *candidates) {
+    int2 point = point_of(all->shape, all->rows[i].cell);
+    bool is_close = i + all->shape.rows > tile.first && i < tile.last + all->shape.rows;
+    return axis == ALONG_RANGE ? candidates->on_line[axis][(uint)point.y % LINES]
+           : is_close          ? candidates->on_line[axis][(uint)point.x % LINES]
+                               : 0;
 }
 
-// The candidates that may share a line with detection i. Those in its column are less than a column's length from it in
-// the table.
-INLINE uint lines_of(const Detections *all, uint i, uint first, local const Candidates *candidates) {
-    global const Cell *cell = &all->rows[i].cell;
-    uint near = candidates->on_line[ALONG_RANGE][(uint)(cell->doppler_bin - all->shape.first_bin) % LINES];
-    bool is_close = abs_diff(i, first) < all->shape.rows + RESOLVE_TILE;
-    return is_close ? near | candidates->on_line[ALONG_ROWS][(uint)cell->range_bin % LINES] : near;
+INLINE void add_detection(const Maps *maps, Detection source, int axis, uint listed, local Candidates *candidates) {
+    int2 point = point_of(maps->shape, source.cell);
+    int period = maps->rule.along[axis].period;
+    for (; listed; listed = candidates->items[listed - 1].next[axis]) {
+        local Candidate *candidate = &candidates->items[listed - 1];
+        int2 lag = candidate->point - point;
+        bool in_line = axis == ALONG_RANGE ? lag.y == 0 && 2 * lag.x != -period : lag.x == 0;
+        if (in_line && source.power > candidate->power && candidate->map == map_of(maps->shape, source.cell))
+            add_sidelobe(maps, candidate, axis, axis == ALONG_RANGE ? lag.x : fold_lag(lag.y, period), point,
+                         source.power);
+    }
 }
 
 // Detections are sorted by column, so those within reach are a run of the table around the tile. Half of the work-items
 // go up from the tile's start, and half go down. Going a little too far does no harm.
-INLINE void add_detections(const Maps *maps, const Detections *all, uint first, uint last,
-                           local Candidates *candidates) {
+INLINE void add_detections(const Maps *maps, const Detections *all, Tile tile, local Candidates *candidates) {
     uint rows = maps->shape.rows, reach = maps->rule.along[ALONG_RANGE].reach, item = get_local_id(0);
-    uint low = sub_sat(position(all, first) / rows, reach) * rows,
-         high = (position(all, last) / rows + reach + 1) * rows;
+    uint low = sub_sat(position(all, tile.first) / rows, reach) * rows;
+    uint high = (position(all, tile.last) / rows + reach + 1) * rows;
     int step = item < GROUP / 2 ? GROUP / 2 : -GROUP / 2;
-    for (uint i = first + item - (step < 0 ? GROUP : 0); i < all->count; i += AT_ONCE * step) {
+    for (uint i = tile.first + item - (step < 0 ? GROUP : 0); i < all->count; i += AT_ONCE * step) {
         if (position(all, i) < low || position(all, i) >= high)
             return;
         uint in_line = 0;
         UNROLL for (int k = 0; k < AT_ONCE; k++) {
-            uint j = i + k * step;
-            in_line |= (uint)((j < all->count) & (lines_of(all, min(j, all->count - 1), first, candidates) != 0)) << k;
+            uint j = min(i + k * step, all->count - 1);
+            uint listed = first_on_line(all, j, ALONG_RANGE, tile, candidates) |
+                          first_on_line(all, j, ALONG_ROWS, tile, candidates);
+            in_line |= (uint)((j == i + k * step) & (listed != 0)) << k;
         }
         for (; in_line; in_line &= in_line - 1) {
             uint j = i + popcount(~in_line & (in_line - 1)) * step;
-            add_detection(maps, &all->rows[j], lines_of(all, j, first, candidates), candidates);
+            UNROLL for (int axis = 0; axis < MAP_AXES; axis++) {
+                add_detection(maps, all->rows[j], axis, first_on_line(all, j, axis, tile, candidates), candidates);
+            }
         }
     }
 }
@@ -250,9 +259,9 @@ INLINE float sidelobe_clearance(Candidate candidate, float threshold) {
 
 INLINE void enlist(local Candidates *candidates, Candidate candidate) {
     uint c = atomic_inc(&candidates->count);
+    candidate.next[ALONG_RANGE] = atomic_xchg(&candidates->on_line[ALONG_RANGE][candidate.point.y % LINES], c + 1);
+    candidate.next[ALONG_ROWS] = atomic_xchg(&candidates->on_line[ALONG_ROWS][candidate.point.x % LINES], c + 1);
     candidates->items[c] = candidate;
-    atomic_or(&candidates->on_line[ALONG_RANGE][candidate.point.y % LINES], 1u << c);
-    atomic_or(&candidates->on_line[ALONG_ROWS][candidate.point.x % LINES], 1u << c);
 }
 
 // Gives each detection its clearance, and marks the groups that hold a target besides their peak.
@@ -260,13 +269,14 @@ KERNEL plots_resolve(global const TableHeader *table, MapShape shape, uint doppl
                      ResolveRule rule, global const float *range_bounds, global const float *row_bounds,
                      global const float *leakage, global const float *row_gains, global const Zone *zones,
                      uint map_zones, global uint *links, global Group *groups) {
-    local float valleys[RESOLVE_TILE][8];
+    local float valleys[LONGEST_RESOLVE_TILE][8];
     local Candidates candidates;
     Maps maps = {power, {range_bounds, row_bounds}, shape, rule};
     Detections all = detections_in(table, shape, doppler_reach);
-    uint item = get_local_id(0);
-    for (uint first = get_group_id(0) * RESOLVE_TILE; first < all.count; first += get_num_groups(0) * RESOLVE_TILE) {
-        uint size = min((uint)RESOLVE_TILE, all.count - first);
+    uint item = get_local_id(0), tiles_at_once = get_num_groups(0);
+    uint step = clamp(divide_up(all.count, tiles_at_once), (uint)SHORTEST_RESOLVE_TILE, (uint)LONGEST_RESOLVE_TILE);
+    for (uint first = get_group_id(0) * step; first < all.count; first += tiles_at_once * step) {
+        uint size = min(step, all.count - first);
         for (uint way = item; way < 8 * size; way += GROUP) {
             Detection peak = all.rows[first + way / 8];
             valleys[way / 8][way % 8] =
@@ -298,7 +308,7 @@ KERNEL plots_resolve(global const TableHeader *table, MapShape shape, uint doppl
 
         uint count = candidates.count;
         if (count)
-            add_detections(&maps, &all, first, first + size - 1, &candidates);
+            add_detections(&maps, &all, (Tile){first, first + size - 1}, &candidates);
         for (uint c = 0; c < count; c++) {
             add_unwatched(&maps, &candidates.items[c], ALONG_RANGE);
             add_unwatched(&maps, &candidates.items[c], ALONG_ROWS);

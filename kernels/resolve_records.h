@@ -31,8 +31,9 @@ enum { LONGEST_FLANK = 4 };
 // Power this far under a map's strongest cell is rounding error.
 #define ROUNDING_SHARE 1e-12f
 
-// The detections that a work-group takes at a time: at most the bits of an unsigned.
-enum { RESOLVE_TILE = 32 };
+// The detections that a work-group takes at a time. Short tiles spread a short table over the device. Long ones share
+// the search of their surroundings among more.
+enum { SHORTEST_RESOLVE_TILE = 32, LONGEST_RESOLVE_TILE = 256 };
 
 typedef struct {
     EnvelopeShape along[MAP_AXES];

@@ -83,7 +83,7 @@ static Status run(void *state, const Job *job, Error *error) {
                UINT(job->cpis * shape.channels * settings->floor.zones), zones, FOREST));
     if (settings->resolve)
         TRY(LAUNCH(queue, &self->resolve,
-                   min_size(divide_up(self->detections, RESOLVE_TILE), self->resolve.resident_groups), error,
+                   min_size(divide_up(self->detections, SHORTEST_RESOLVE_TILE), self->resolve.resident_groups), error,
                    detections, STRUCT(shape), doppler_reach, power, STRUCT(settings->rule),
                    BUFFER(self->bounds[ALONG_RANGE]), BUFFER(self->bounds[ALONG_ROWS]), BUFFER(self->leakage),
                    row_gains, zones, UINT(settings->floor.zones), BUFFER(self->links), BUFFER(self->groups)));
