@@ -35,10 +35,13 @@ INLINE void test_cell(const Window *w, MapShape shape, uint offset, MARKS) {
         mark(w, shape, offset, bits, tile_counts);
 }
 
-// These cells are slow, so the first work-groups take them all, and no other group waits for a few of its items.
-INLINE void test_ends(DETECTOR_OF(), uint cells, MARKS) {
-    uint reach = rule.guard + rule.train, ends = 2 * reach;
-    STRIDE(i, cells / shape.columns * ends) {
+// These cells are slow, so some work-groups take them all, and no other group waits for a few of its items. Those
+// groups are spaced out, so that the ones between them keep the memory busy.
+INLINE void test_ends(DETECTOR_OF(), uint lines, CfarTile tile, MARKS) {
+    uint reach = rule.guard + rule.train, ends = 2 * reach, taker = get_group_id(0) >> tile.end_shift;
+    uint takers = ((get_num_groups(0) - 1) >> tile.end_shift) + 1;
+    uint count = taker << tile.end_shift == get_group_id(0) ? lines * ends : 0;
+    for (uint i = taker * GROUP + get_local_id(0); i < count; i += takers * GROUP) {
         uint offset = i / ends * shape.columns + (i % ends < reach ? i % ends : shape.columns - ends + i % ends);
         Window w = WINDOW_AT(offset);
         test_cell(&w, shape, offset, bits, tile_counts);
@@ -55,8 +58,8 @@ INLINE void test_in_tile(DETECTOR_OF(), uint offset, local const float *centre, 
 }
 
 // For a window too large for a tile.
-KERNEL cfar_direct(DETECTOR_ARGUMENTS, uint cells, MARKS) {
-    if (get_global_id(0) < cells) {
+KERNEL cfar_direct(DETECTOR_ARGUMENTS, uint lines, MARKS) {
+    if (get_global_id(0) < lines * shape.columns) {
         Window w = WINDOW_AT(get_global_id(0));
         test_cell(&w, shape, get_global_id(0), bits, tile_counts);
     }
@@ -67,70 +70,93 @@ KERNEL cfar_direct(DETECTOR_ARGUMENTS, uint cells, MARKS) {
 
 #define EACH_BLOCK(b) UNROLL for (int b = 0; b < CFAR_ITEM_BLOCKS; b++)
 
+// The cells of a work-item's blocks, which are `apart` from each other.
+typedef struct {
+    local const float *first;
+    uint apart;
+} Blocks;
+
+// These two give a bit for each block whose samples alone put its noise estimate above its bound. A difference's sign
+// takes fewer instructions to count than a comparison does.
+INLINE uint cleared_by_count(CfarRule rule, CfarTile tile, constant int *samples, Blocks blocks, const float *bounds) {
+    uint above[CFAR_ITEM_BLOCKS] = {0}, cleared = 0;
+#pragma unroll 6
+    for (int s = 0; s < tile.samples[0] + tile.samples[1]; s++)
+        EACH_BLOCK(b) above[b] += as_uint(bounds[b] - (blocks.first + samples[s])[b * blocks.apart]) >> 31;
+    EACH_BLOCK(b) cleared |= (uint)(above[b] > (uint)(rule.cells - rule.rank)) << b;
+    return cleared;
+}
+
+INLINE uint cleared_by_sums(CfarRule rule, CfarTile tile, constant int *samples, Blocks blocks, const float *bounds) {
+    float halves[2][CFAR_ITEM_BLOCKS] = {{0}};
+    uint cleared = 0;
+    UNROLL for (int side = 0; side < 2; side++) {
+#pragma unroll 8
+        for (int s = 0; s < tile.samples[side]; s++)
+            EACH_BLOCK(b) halves[side][b] += (blocks.first + samples[side * tile.samples[0] + s])[b * blocks.apart];
+    }
+    EACH_BLOCK(b) cleared |= (uint)(mean_of_halves(rule, halves[0][b], halves[1][b]) > bounds[b]) << b;
+    return cleared;
+}
+
 // `samples` lists cells that are in the window of every cell of a block, from the block's first. A block holds no
 // detection if these alone put the noise estimate above its strongest cell, divided by the scale. The others are listed
-// in `suspects`. The item's blocks start at `first`, `apart` from each other, and are numbered as the items are.
-INLINE void screen(CfarRule rule, CfarTile tile, constant int *samples, local const float *first, uint apart,
-                   const float *inverse_scales, local ushort *suspects, local uint *suspect_count) {
-    float bounds[CFAR_ITEM_BLOCKS] = {0}, halves[2][CFAR_ITEM_BLOCKS] = {{0}};
-    int above[CFAR_ITEM_BLOCKS] = {0};
+// in `suspects`, where blocks are numbered as the items are.
+INLINE void screen(CfarRule rule, CfarTile tile, constant int *samples, Blocks blocks, const float *inverse_scales,
+                   local ushort *suspects, local uint *suspect_count) {
+    float bounds[CFAR_ITEM_BLOCKS];
+    uint open = 0;
     EACH_BLOCK(b) {
-        UNROLL for (int c = 0; c < CFAR_BLOCK; c++) {
-            bounds[b] = fmax(bounds[b], first[b * apart + c]);
+        float strongest = blocks.first[b * blocks.apart];
+        UNROLL for (int c = 1; c < CFAR_BLOCK; c++) {
+            strongest = fmax(strongest, blocks.first[b * blocks.apart + c]);
         }
-        bounds[b] = bounds[b] > 0 ? bounds[b] * inverse_scales[b] * (1 + ROUNDING) + FLT_MIN : -1;
+        bounds[b] = fma(strongest, inverse_scales[b] * (1 + ROUNDING), FLT_MIN);
+        open |= (uint)((strongest > 0) & (bounds[b] > 0)) << b;
     }
-    if (rule.method == CFAR_OS) {
-#pragma unroll 6
-        for (int s = 0; s < tile.samples[0] + tile.samples[1]; s++)
-            EACH_BLOCK(b) above[b] += (first + samples[s])[b * apart] > bounds[b];
-    } else {
-        UNROLL for (int side = 0; side < 2; side++) {
-#pragma unroll 8
-            for (int s = 0; s < tile.samples[side]; s++)
-                EACH_BLOCK(b) halves[side][b] += (first + samples[side * tile.samples[0] + s])[b * apart];
-        }
-    }
-    EACH_BLOCK(b) {
-        bool clear = rule.method == CFAR_OS ? above[b] > rule.cells - rule.rank
-                                            : mean_of_halves(rule, halves[0][b], halves[1][b]) > bounds[b];
-        if (!clear && bounds[b] > 0)
-            suspects[atomic_inc(suspect_count)] = b * GROUP + get_local_id(0);
-    }
+    open &= ~(rule.method == CFAR_OS ? cleared_by_count(rule, tile, samples, blocks, bounds)
+                                     : cleared_by_sums(rule, tile, samples, blocks, bounds));
+    for (; open; open &= open - 1)
+        suspects[atomic_inc(suspect_count)] = popcount(~open & (open - 1)) * GROUP + get_local_id(0);
 }
 
 // `tile_offsets` has the whole window, and then the samples.
 #define TILE_ARGUMENTS                                                                                                 \
-    DETECTOR_ARGUMENTS, uint cells, MARKS, CfarTile tile, local float4 *quads, constant int *tile_offsets,             \
+    DETECTOR_ARGUMENTS, uint lines, MARKS, CfarTile tile, local float4 *quads, constant int *tile_offsets,             \
         global const float *restrict inverse_factors
 
-// A window along range. The batch is read as one long row, which keeps loads aligned. `scale` is the least of any row.
-KERNEL cfar_line(TILE_ARGUMENTS, float scale) {
+// A window along range. The batch is read as one long row, which keeps loads aligned. `inverse_scale` is the greatest
+// of any row. All loads start before any is stored, so that the group waits for memory once.
+KERNEL cfar_line(TILE_ARGUMENTS, float inverse_scale) {
     local ushort suspects[CFAR_ITEM_BLOCKS * GROUP];
     local uint suspect_count;
-    const int item_quads = CFAR_ITEM_BLOCKS * CFAR_BLOCK / 4, apart = CFAR_BLOCK * GROUP;
+    enum { ITEM_QUADS = CFAR_ITEM_BLOCKS * CFAR_BLOCK / 4, APART = CFAR_BLOCK * GROUP };
     global const float4 *in = (global const float4 *)power;
+    uint cells = lines * shape.columns, first = get_group_id(0) * CFAR_ITEM_BLOCKS * APART;
     int halo = divide_up(rule.guard + rule.train, 4), item = get_local_id(0);
-    int first_quad = get_group_id(0) * GROUP * item_quads, last_quad = (cells - 1) / 4;
-    uint first = 4 * (uint)first_quad;
-    UNROLL for (int q = 0; q < item_quads; q++) {
-        quads[halo + q * GROUP + item] = in[min(first_quad + q * GROUP + item, last_quad)];
-    }
-    for (int h = item; h < 2 * halo; h += GROUP) {
-        int q = h < halo ? h : h + GROUP * item_quads;
-        quads[q] = in[clamp(first_quad + q - halo, 0, last_quad)];
+    int first_quad = first / 4, last_quad = (cells - 1) / 4;
+    float4 loaded[ITEM_QUADS];
+    UNROLL for (int q = 0; q < ITEM_QUADS; q++) {
+        loaded[q] = in[min(first_quad + q * GROUP + item, last_quad)];
     }
     float inverse_scales[CFAR_ITEM_BLOCKS];
-    EACH_BLOCK(b) {
-        uint column = (first + b * apart + item * CFAR_BLOCK) % shape.columns;
-        inverse_scales[b] = inverse_factors[column / CFAR_STRETCH] * (1 / scale);
+    uint column = first % shape.columns + item * CFAR_BLOCK;
+    EACH_BLOCK(b) inverse_scales[b] = inverse_factors[(column + b * APART) / CFAR_STRETCH];
+#pragma unroll 1
+    for (int h = item; h < 2 * halo; h += GROUP) {
+        int q = h < halo ? h : h + GROUP * ITEM_QUADS;
+        quads[q] = in[clamp(first_quad + q - halo, 0, last_quad)];
     }
+    UNROLL for (int q = 0; q < ITEM_QUADS; q++) {
+        quads[halo + q * GROUP + item] = loaded[q];
+    }
+    EACH_BLOCK(b) inverse_scales[b] *= inverse_scale;
     if (item == 0)
         suspect_count = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local const float *own = (local const float *)(quads + halo);
-    screen(rule, tile, tile_offsets + rule.cells, own + item * CFAR_BLOCK, apart, inverse_scales, suspects,
+    screen(rule, tile, tile_offsets + rule.cells, (Blocks){own + item * CFAR_BLOCK, APART}, inverse_scales, suspects,
            &suspect_count);
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -139,7 +165,7 @@ KERNEL cfar_line(TILE_ARGUMENTS, float scale) {
         if (first + cell < cells)
             test_in_tile(DETECTOR, first + cell, own + cell, tile_offsets, bits, tile_counts);
     }
-    test_ends(DETECTOR, cells, bits, tile_counts);
+    test_ends(DETECTOR, lines, tile, bits, tile_counts);
 }
 
 // The items that load a row of a tile together, and the loads that each has under way.
@@ -174,20 +200,20 @@ KERNEL cfar_plane(TILE_ARGUMENTS) {
     uint left = group % across * width, top = group / across % down * tile.rows;
     uint first = offset_at(shape, group / across / down, top, left);
     Window corner = WINDOW_AT(first);
-    load_plane(&corner, tile, (local float *)quads);
     uint row = item >> shift, column = (item & (tile.row_blocks - 1)) * CFAR_BLOCK, rows_apart = GROUP >> shift;
     float inverse_scales[CFAR_ITEM_BLOCKS];
     EACH_BLOCK(b) {
         inverse_scales[b] = inverse_factors[min(left + column, shape.columns - 1) / CFAR_STRETCH] /
                             rows[min(top + row + b * rows_apart, shape.rows - 1)].scale;
     }
+    load_plane(&corner, tile, (local float *)quads);
     if (item == 0)
         suspect_count = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local const float *own =
         (local const float *)quads + (rule.doppler_guard + rule.doppler_train) * tile.pitch + rule.guard + rule.train;
-    screen(rule, tile, tile_offsets + rule.cells, own + row * tile.pitch + column, rows_apart * tile.pitch,
+    screen(rule, tile, tile_offsets + rule.cells, (Blocks){own + row * tile.pitch + column, rows_apart * tile.pitch},
            inverse_scales, suspects, &suspect_count);
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -199,5 +225,5 @@ KERNEL cfar_plane(TILE_ARGUMENTS) {
             test_in_tile(DETECTOR, first + row * shape.columns + column, own + row * tile.pitch + column, tile_offsets,
                          bits, tile_counts);
     }
-    test_ends(DETECTOR, cells, bits, tile_counts);
+    test_ends(DETECTOR, lines, tile, bits, tile_counts);
 }

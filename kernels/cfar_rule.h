@@ -43,4 +43,5 @@ typedef struct {
     unsigned rows, row_blocks; // a power of two each
     unsigned pitch;            // floats in a row, with the halo
     int samples[2];            // training cells that screen a block, of the nearer half and of the farther
+    unsigned end_shift;        // one group in 1 << end_shift also tests cells at the ends of rows
 } CfarTile;

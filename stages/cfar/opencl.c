@@ -82,18 +82,18 @@ static Status prepare(void *state, const Setup *setup, Error *error) {
         BUFFER(self->factors)
 #define WINDOWS LOCAL(self->window_bytes), UINT(self->windows)
 
-static Status detect(const State *self, const Job *job, MapShape shape, size_t cells, Error *error) {
+static Status detect(const State *self, const Job *job, MapShape shape, Error *error) {
     const Cfar *cfar = job->stage->settings;
     const CfarTiling *tiling = &self->tiling;
     Argument arguments[] = {DETECTOR,
-                            UINT(cells),
+                            UINT(job->cpis * shape.channels * shape.rows),
                             BUFFER(self->bits),
                             BUFFER(self->tile_counts),
                             STRUCT(tiling->tile),
                             LOCAL(tiling->local_bytes),
                             BUFFER(self->tile_offsets),
                             BUFFER(self->inverse_factors),
-                            FLOAT(tiling->least_scale)};
+                            FLOAT(1 / tiling->least_scale)};
     size_t groups = cfar_tiling_groups(tiling, job->stage, job->cpis, self->detect.group_items);
     return queue_launch(job->queue, &self->detect, groups, arguments, self->detect.arguments, error);
 }
@@ -106,7 +106,7 @@ static Status run(void *state, const Job *job, Error *error) {
     size_t cells = job->cpis * cube_cells(cube), tiles = divide_up(cells, self->tile_marks);
     cl_mem table = job->out[CFAR_DETECTIONS].device;
 
-    TRY(detect(self, job, shape, cells, error));
+    TRY(detect(self, job, shape, error));
     TRY(LAUNCH(job->queue, &self->list, tiles, error, BUFFER(self->bits), BUFFER(self->tile_counts), STRUCT(shape),
                UINT(self->capacity), BUFFER(self->found), BUFFER(table)));
     TRY(LAUNCH(job->queue, &self->measure, kernel_striding_groups(&self->measure, cells), error, DETECTOR, WINDOWS,

@@ -13,6 +13,10 @@ static void choose_tile(const CfarRule *rule, const Cube *cube, const DeviceLimi
     size_t pitch = blocks / rows * CFAR_BLOCK + 2 * (halo_rows ? reach : 4 * divide_up(reach, 4));
     tiling->kernel = halo_rows ? "cfar_plane" : "cfar_line";
     tiling->tile = (CfarTile){(unsigned)rows, (unsigned)(blocks / rows), (unsigned)pitch};
+    // The last quarter of the groups get no ends of rows, since the whole kernel would wait for them.
+    size_t takers_apart = 3 * cube->columns.length / 4 / max_size(2 * reach * CFAR_ITEM_BLOCKS * CFAR_BLOCK, 1);
+    while (takers_apart >> (tiling->tile.end_shift + 1))
+        tiling->tile.end_shift++;
     tiling->local_bytes = divide_up((rows + halo_rows) * pitch, 4) * sizeof(cl_float4);
     if (tiling->local_bytes + blocks * sizeof(cl_ushort) + sizeof(cl_float4) > limits->local_bytes) {
         tiling->kernel = "cfar_direct";
@@ -52,7 +56,7 @@ static void list_offsets(const Cfar *cfar, CfarTiling *tiling) {
     }
 }
 
-// A block may go on into the next row.
+// A block, and a tile that starts in a row, may go on into the next rows.
 static void invert_factors(const Cfar *cfar, size_t columns, CfarTiling *tiling) {
     size_t reach = (size_t)cfar->rule.guard + (size_t)cfar->rule.train;
     for (size_t s = 0; s < tiling->stretches; s++) {
@@ -67,10 +71,11 @@ static void invert_factors(const Cfar *cfar, size_t columns, CfarTiling *tiling)
 Status cfar_tiling(const Stage *stage, const DeviceLimits *limits, Pool *pool, CfarTiling *tiling, Error *error) {
     const Cfar *cfar = stage->settings;
     const Cube *cube = &stage->in[0]->cube;
-    *tiling = (CfarTiling){.stretches = divide_up(cube->columns.length, CFAR_STRETCH), .least_scale = INFINITY};
+    *tiling = (CfarTiling){.least_scale = INFINITY};
+    choose_tile(&cfar->rule, cube, limits, tiling);
+    tiling->stretches = divide_up(cube->columns.length + tiling->tile.pitch, CFAR_STRETCH);
     TRY(NEW(tiling->offsets, 2 * (size_t)cfar->rule.cells, pool, error));
     TRY(NEW(tiling->inverse_factors, tiling->stretches, pool, error));
-    choose_tile(&cfar->rule, cube, limits, tiling);
     list_offsets(cfar, tiling);
     invert_factors(cfar, cube->columns.length, tiling);
     for (size_t row = 0; row < cube->rows.length; row++)
