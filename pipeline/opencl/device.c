@@ -180,11 +180,15 @@ static Status allocate(Device *device, size_t bytes, cl_mem_flags flags, Pool *p
 Status device_buffer(Device *device, size_t bytes, const void *contents, Pool *pool, cl_mem *buffer, Error *error) {
     TRY(allocate(device, bytes, CL_MEM_READ_WRITE, pool, buffer, error));
     device->buffer_bytes += bytes;
-    if (!contents)
-        return OK;
-    cl_int code = clEnqueueWriteBuffer(device->setup_queue, *buffer, CL_TRUE, 0, bytes, contents, 0, NULL, NULL);
+    // Drivers allocate at a buffer's first use, which would otherwise stall a batch, or fail in the middle of a run.
+    cl_command_queue queue = device->setup_queue;
+    cl_int code =
+        contents ? clEnqueueWriteBuffer(queue, *buffer, CL_TRUE, 0, bytes, contents, 0, NULL, NULL)
+                 : clEnqueueMigrateMemObjects(queue, 1, buffer, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
     // A blocking write only promises that `contents` is free again, and other queues will read the buffer.
-    return opencl_check(code == CL_SUCCESS ? clFinish(device->setup_queue) : code, "uploading coefficients", error);
+    TRY_AT(opencl_check(code == CL_SUCCESS ? clFinish(queue) : code, device->info.name, error), error,
+           "allocating %zu MiB on ", divide_up(bytes, MIB));
+    return OK;
 }
 
 Status device_zeros(Device *device, size_t bytes, Pool *pool, cl_mem *buffer, Error *error) {
