@@ -1,8 +1,9 @@
 #include "analysis/bench.h"
 
 #include "analysis/difference.h"
+#include "analysis/resident.h"
 #include "analysis/runner.h"
-#include "pipeline/engine/worker.h"
+#include "pipeline/engine/label.h"
 #include "sim/truth.h"
 #include "stages/cfar/detection_table.h"
 #include "stages/plots/plot_table.h"
@@ -77,7 +78,9 @@ static Status signals_create(const Plan *plan, Pool *pool, Signals *self, Error 
 }
 
 // Fills the executor's next batch with the CPIs from `first` on.
-static void signals_fill(const Signals *self, Executor *executor, size_t first) {
+static Status signals_fill(const void *signals, Executor *executor, size_t first, Error *error) {
+    (void)error;
+    const Signals *self = signals;
     const Schedule *schedule = executor_schedule(executor);
     const Plan *plan = schedule->plan;
     const Cube *cube = &plan->values[0].cube;
@@ -91,6 +94,7 @@ static void signals_fill(const Signals *self, Executor *executor, size_t first) 
         for (size_t n = 0; n < cells; n++)
             maps[map * cells + n] = self->echoes[n] + self->noise[n < turn ? n + cells - turn : n - turn];
     }
+    return OK;
 }
 
 static Status check_targets(const Scene *scene, const Value *value, const Batch *batch, Error *error) {
@@ -150,65 +154,36 @@ static Status check_power(const Plan *plan, Request request, Device *device, con
     return difference.failed ? FAIL(error, "power differs from the CPU twins' by %.2g", difference.rms_error) : OK;
 }
 
-// An executor whose every slot has its own CPIs, and has run them.
-typedef struct {
-    const Signals *signals;
-    const Schedule *schedule;
-    Executor *executor;
-    OrderedStages *ordered;
-    Batch batches[MAX_SLOTS]; // the last of each slot
-} Resident;
-
-static Status load(const Schedule *schedule, Device *device, Timing timing, Pool *pool, Resident *self, Error *error) {
+static Status twins_create(const Schedule *schedule, Pool *pool, Runner *twins, Error *error) {
     const Plan *plan = schedule->plan;
-    self->schedule = schedule;
-    TRY(executor_create(schedule, device, timing, pool, &self->executor, error));
-    TRY(ordered_create(&(Schedules){{schedule}, 1}, pool, &self->ordered, error));
-    for (size_t s = 0; s < schedule->slots; s++) {
-        signals_fill(self->signals, self->executor, s * schedule->batch_cpis);
-        TRY(executor_submit(self->executor, schedule->batch_cpis, error));
-        TRY(executor_collect(self->executor, &self->batches[s], error));
-        if (self->batches[s].overflow_count) {
-            overflow_describe(plan, batch_overflows(&self->batches[s]), error);
-            return FAILED;
-        }
-    }
-    return executor_poison(self->executor, error);
-}
-
-// Takes each slot's CPIs through the chain `rounds` times, as a worker would, until the last tables are on the host.
-static Status run_rounds(Resident *self, size_t rounds, double *seconds, Error *error) {
-    size_t slots = self->schedule->slots, submitted = 0;
-    double start_s = clock_s();
-    for (size_t round = 0; round < rounds; round++) {
-        for (size_t slot = 0; slot < slots; slot++) {
-            for (; submitted < min_size((round + 1) * slots + slot, rounds * slots); submitted++)
-                TRY(executor_resubmit(self->executor, error));
-            TRY(executor_collect(self->executor, &self->batches[slot], error));
-            batch_label(&self->batches[slot]);
-            TRY(ordered_step(self->ordered, &self->batches[slot], error));
-        }
-        ordered_reset(self->ordered); // each round has the same CPIs
-    }
-    *seconds = clock_s() - start_s;
-    return OK;
-}
-
-// Leaves the twins' last batch, with its power map, in `twins`.
-static Status check(const Resident *self, Pool *pool, Runner *twins, Error *error) {
-    const Plan *plan = self->schedule->plan;
-    size_t cpis = self->schedule->batch_cpis;
     Request request = {.end = plan->stage_count,
-                       .wanted = self->schedule->wanted | value_bit(plan_newest(plan, QUANTITY_POWER)),
+                       .wanted = schedule->wanted | value_bit(plan_newest(plan, QUANTITY_POWER)),
                        .no_fuse = true,
-                       .cpis = cpis,
-                       .batch_cpis = cpis};
-    TRY(runner_create(plan, request, NULL, pool, twins, error));
-    for (const Batch *batch = self->batches; batch < self->batches + self->schedule->slots; batch++) {
-        TRY(runner_run(twins, batch, error));
-        batch_label(&twins->batch);
-        TRY(check_tables(plan, batch, &twins->batch, error));
-        TRY(check_targets(&self->signals->scene, plan_batch_table(plan, &plot_table), batch, error));
+                       .cpis = schedule->batch_cpis,
+                       .batch_cpis = schedule->batch_cpis};
+    return runner_create(plan, request, NULL, pool, twins, error);
+}
+
+// Leaves the twins' batch, with its power map, in `twins`.
+static Status check(const Signals *signals, const Batch *batch, Runner *twins, Error *error) {
+    const Plan *plan = batch->schedule->plan;
+    TRY(runner_run(twins, batch, error));
+    batch_label(&twins->batch);
+    TRY(check_tables(plan, batch, &twins->batch, error));
+    return check_targets(&signals->scene, plan_batch_table(plan, &plot_table), batch, error);
+}
+
+// Of the timed batches only the last is still there, so the other slots are checked in one more round.
+static Status check_stream(const Signals *signals, Resident *resident, Error *error) {
+    SCOPED Pool scratch = {0};
+    Runner twins;
+    TRY(twins_create(resident->schedule, &scratch, &twins, error));
+    TRY(check(signals, &resident->last, &twins, error));
+    for (size_t s = 1; s < resident->schedule->slots; s++)
+        TRY(executor_resubmit(resident->executor, error));
+    while (executor_in_flight(resident->executor)) {
+        TRY(executor_collect_labelled(resident->executor, &resident->last, error));
+        TRY(check(signals, &resident->last, &twins, error));
     }
     return OK;
 }
@@ -217,21 +192,22 @@ static Status measure_latency(const Signals *signals, const Schedule *schedule, 
                               Runner *twins, Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     const Plan *plan = schedule->plan;
-    Resident resident = {signals};
+    Resident resident;
     double *seconds;
     TRY(NEW(seconds, measurement->repeats, &scratch, error));
-    TRY(load(schedule, device, UNTIMED, &scratch, &resident, error));
+    TRY(resident_create(schedule, device, UNTIMED, signals_fill, signals, &scratch, &resident, error));
     measurement->pause(true);
-    TRY(run_rounds(&resident, WARM_UPS, seconds, error));
+    TRY(resident_run(&resident, WARM_UPS, seconds, error));
     for (size_t run = 0; run < measurement->repeats; run++)
-        TRY(run_rounds(&resident, 1, &seconds[run], error));
+        TRY(resident_run(&resident, 1, &seconds[run], error));
     measurement->pause(false);
     measurement->median_s = median(seconds, measurement->repeats);
     measurement->fastest_s = seconds[0];
-    measurement->detections = table_rows(resident.batches->data[plan_batch_table(plan, &detection_table)->index]).count;
-    measurement->plots = table_rows(resident.batches->data[plan_batch_table(plan, &plot_table)->index]).count;
+    measurement->detections = table_rows(resident.last.data[plan_batch_table(plan, &detection_table)->index]).count;
+    measurement->plots = table_rows(resident.last.data[plan_batch_table(plan, &plot_table)->index]).count;
     measurement->targets = TARGETS * schedule->batch_cpis * plan->values[0].cube.channels;
-    return check(&resident, pool, twins, error);
+    TRY(twins_create(schedule, pool, twins, error));
+    return check(signals, &resident.last, twins, error);
 }
 
 static void add_kernels(const Timeline *timeline, Measurement *measurement) {
@@ -250,15 +226,15 @@ static void add_kernels(const Timeline *timeline, Measurement *measurement) {
 static Status profile(const Signals *signals, const Schedule *schedule, Device *device, Measurement *measurement,
                       Error *error) {
     SCOPED Pool scratch = {0};
-    Resident resident = {signals};
+    Resident resident;
     double seconds;
-    TRY(load(schedule, device, TIME_KERNELS, &scratch, &resident, error));
+    TRY(resident_create(schedule, device, TIME_KERNELS, signals_fill, signals, &scratch, &resident, error));
     measurement->pause(true);
-    TRY(run_rounds(&resident, WARM_UPS, &seconds, error));
+    TRY(resident_run(&resident, WARM_UPS, &seconds, error));
     for (size_t run = 0; run < measurement->repeats; run++) {
-        TRY(run_rounds(&resident, 1, &seconds, error));
-        timings_add(&measurement->timings, resident.batches);
-        add_kernels(resident.batches->timeline, measurement);
+        TRY(resident_run(&resident, 1, &seconds, error));
+        timings_add(&measurement->timings, &resident.last);
+        add_kernels(resident.last.timeline, measurement);
     }
     measurement->pause(false);
     return OK;
@@ -269,23 +245,22 @@ static Status measure_stream(const Signals *signals, const Plan *plan, Request r
                              Measurement *measurement, Error *error) {
     SCOPED Pool scratch = {0};
     Schedule *schedule;
-    Resident resident = {signals};
-    Runner twins;
+    Resident resident;
     double seconds[STREAMS];
     size_t streams = min_size(STREAMS, measurement->repeats);
     request.cpis = INT32_MAX;
     TRY(schedule_create(plan, &request, &scratch, &schedule, error));
-    TRY(load(schedule, device, TIME_STEPS, &scratch, &resident, error));
+    TRY(resident_create(schedule, device, TIME_STEPS, signals_fill, signals, &scratch, &resident, error));
     measurement->pause(true);
-    TRY(run_rounds(&resident, 1, seconds, error));
+    TRY(resident_run(&resident, 1, seconds, error));
     for (size_t s = 0; s < streams; s++)
-        TRY(run_rounds(&resident, measurement->repeats, &seconds[s], error));
+        TRY(resident_run(&resident, measurement->repeats, &seconds[s], error));
     measurement->pause(false);
     measurement->stream_batch_cpis = schedule->batch_cpis;
     measurement->stream_slots = schedule->slots;
     measurement->sustained_s =
         median(seconds, streams) / (double)(measurement->repeats * schedule->slots * schedule->batch_cpis);
-    return check(&resident, &scratch, &twins, error);
+    return check_stream(signals, &resident, error);
 }
 
 // The timed runs and the check of power take their turns in the same memory.

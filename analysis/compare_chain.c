@@ -2,7 +2,7 @@
 
 #include "analysis/runner.h"
 #include "io/capture/health/health.h"
-#include "pipeline/engine/worker.h"
+#include "pipeline/engine/label.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -28,8 +28,7 @@ Status runner_run(Runner *runner, const Batch *from, Error *error) {
 Status runner_read(Runner *runner, const Value *input, Source *source, size_t index, Error *error) {
     TRY(executor_read(runner->executor, input, source, index, 1, error));
     TRY(executor_submit(runner->executor, 1, error));
-    TRY(executor_collect(runner->executor, &runner->batch, error));
-    batch_label(&runner->batch);
+    TRY(executor_collect_labelled(runner->executor, &runner->batch, error));
     if (!runner->batch.overflow_count)
         return OK;
     overflow_describe(runner->schedule->plan, batch_overflows(&runner->batch), error);

@@ -4,7 +4,7 @@
 #include "pipeline/engine/overflow.h"
 #include "pipeline/engine/schedule.h"
 
-// A finished batch. It is valid until the next executor_input or executor_submit.
+// A finished batch. It is valid until its executor is next given or asked for a batch.
 typedef struct {
     size_t cpis;
     void *data[MAX_VALUES]; // the inputs and the wanted values; tables count CPIs and channels from the batch's first

@@ -34,5 +34,8 @@ Status executor_resubmit(Executor *executor, Error *error);
 // A CPI that overflows is no failure: the batch lists it, and has the other CPIs' rows whole.
 Status executor_collect(Executor *executor, Batch *batch, Error *error);
 
+// The same and batch_label, in one pass over the tables.
+Status executor_collect_labelled(Executor *executor, Batch *batch, Error *error);
+
 // Overwrites every buffer but the inputs, so that a check can tell that its results were really written.
 Status executor_poison(Executor *executor, Error *error);

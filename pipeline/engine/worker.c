@@ -4,28 +4,6 @@
 
 enum { PAUSE_NS = 200000 };
 
-void batch_label(const Batch *batch) {
-    const Plan *plan = batch->schedule->plan;
-    for (size_t o = 0; o < batch->overflow_count; o++)
-        batch->overflows[o].cpi = batch->cpi[batch->overflows[o].cpi].number;
-    for (const Value *value = plan->values; value < plan->values + plan->value_count; value++) {
-        TableHeader *header = batch->data[value->index];
-        if (!header || !value->table)
-            continue;
-#pragma omp parallel for if (header->count > ROWS_WORTH_THREADS)
-        for (size_t r = 0; r < header->count; r++) {
-            Cell *cell = (Cell *)((char *)TABLE_ROWS(header) + r * value->table->row_size);
-            cell->cpi = batch->cpi[cell->cpi].number;
-            cell->channel = numbering_number(cube_channels(&value->cube), (size_t)cell->channel);
-        }
-        const Stage *stage = value->producer;
-        if (stage && stage->type->finish)
-            stage->type->finish(stage, cpis_of_batch(batch),
-                                table_rows(stage->in[0]->table ? batch->data[stage->in[0]->index] : NULL),
-                                TABLE_ROWS(header), header->count);
-    }
-}
-
 // What a block of a strip finds in its margins, its neighbour reports.
 static void keep_own_rows(const Batch *batch) {
     const Plan *plan = batch->schedule->plan;
@@ -74,13 +52,11 @@ static Status drain(Worker *worker, Dispatcher *dispatcher, InFlight *flight, Er
     Task task = flight->tasks[flight->collected++ % MAX_SLOTS];
     const Source *source = worker->modes[task.mode].source;
     Batch batch;
-    TRY_AT(executor_collect(worker->executors[task.mode], &batch, error), error, "%s, CPIs %d to %d: ", source->path,
-           numbering_number(source->cpis, task.first), numbering_number(source->cpis, task.first + task.cpis - 1));
+    TRY_AT(executor_collect_labelled(worker->executors[task.mode], &batch, error), error,
+           "%s, CPIs %d to %d: ", source->path, numbering_number(source->cpis, task.first),
+           numbering_number(source->cpis, task.first + task.cpis - 1));
     batch.worker = worker->number;
-    double start_s = clock_s();
-    batch_label(&batch);
     keep_own_rows(&batch);
-    timeline_add(batch.timeline, "finish", LANE_HOST, start_s);
     return dispatcher->give(dispatcher, &batch, error);
 }
 

@@ -15,7 +15,7 @@ typedef struct Dispatcher Dispatcher;
 struct Dispatcher {
     // Never waits for another worker.
     Task (*take)(Dispatcher *dispatcher, size_t worker);
-    // Tables have been through batch_label, and hold only the rows that their CPIs own.
+    // Tables are labelled, and hold only the rows that their CPIs own.
     Status (*give)(Dispatcher *dispatcher, const Batch *batch, Error *error);
 };
 
@@ -32,7 +32,3 @@ Status worker_run(Worker *worker, Dispatcher *dispatcher, Error *error);
 
 // The wait before asking again.
 void worker_pause(void);
-
-// Gives the rows of a batch's tables, and its overflows, their CPI and channel numbers in the recording, and their
-// physical columns.
-void batch_label(const Batch *batch);

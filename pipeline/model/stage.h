@@ -137,8 +137,8 @@ struct StageType {
     void (*trace_rows)(const Stage *stage, const double complex *after, double complex *before);
     // For a stage that spreads a target along an axis, fills in that axis of its point response. May be NULL.
     Status (*respond)(const Stage *stage, PointResponse *response, Pool *pool, Error *error);
-    // Fills in the columns of a table that need double precision, whichever side made it. `input` has the finished rows
-    // of the first input, if that is a table. May be NULL.
+    // Fills in the columns of a table that need double precision, whichever side made it. It may get a table in pieces,
+    // from several threads. `input` has all the finished rows of the first input, if that is a table. May be NULL.
     void (*finish)(const Stage *stage, Cpis cpis, Rows input, void *rows, size_t count);
     const Implementation *on[SIDES];
     const OrderedImplementation *ordered; // in place of those, for a stage with memory: see ordered.h

@@ -111,9 +111,6 @@ const TableType *table_exported(const TableType *type);
 // Appends the meaning of each flag that is set, after `separator`.
 void row_describe_flags(const TableType *type, const void *row, const char *separator, Error *text);
 
-// A pass over fewer rows than this is over before threads have woken.
-enum { ROWS_WORTH_THREADS = 1024 };
-
 // The rows of a table buffer.
 #define TABLE_ROWS(header) ((void *)((TableHeader *)(header) + 1))
 

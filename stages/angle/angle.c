@@ -206,7 +206,6 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
 static void finish(const Stage *stage, Cpis cpis, Rows input, void *rows, size_t count) {
     (void)input;
     const Angle *self = stage->settings;
-#pragma omp parallel for if (count > ROWS_WORTH_THREADS)
     for (size_t p = 0; p < count; p++) {
         Plot *plot = (Plot *)rows + p;
         const Arrival *arrival = &plot->arrival;

@@ -102,7 +102,6 @@ void plot_finish(const Stage *stage, Cpis cpis, Plot *plot) {
 
 static void finish(const Stage *stage, Cpis cpis, Rows input, void *rows, size_t count) {
     (void)input;
-#pragma omp parallel for if (count > ROWS_WORTH_THREADS)
     for (size_t p = 0; p < count; p++) {
         Plot *plot = (Plot *)rows + p;
         plot_finish(stage, cpis, plot);

@@ -76,10 +76,13 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
 
 static void finish(const Stage *stage, Cpis cpis, Rows input, void *rows, size_t count) {
     (void)cpis;
-    size_t pairs = stage->in[0]->capacity;
 #pragma omp parallel for schedule(dynamic)
-    for (size_t cpi = 0; cpi < min_size(count, input.count / pairs); cpi++)
-        fix_refine(stage->settings, (const Delay *)input.rows + cpi * pairs, (Fix *)rows + cpi);
+    for (size_t f = 0; f < count; f++) {
+        Fix *fix = (Fix *)rows + f;
+        Rows delays = rows_of_cpi(input, &delay_table, fix->cell.cpi);
+        if (delays.count == stage->in[0]->capacity)
+            fix_refine(stage->settings, delays.rows, fix);
+    }
 }
 
 const StageType tdoa_locate_stage = {

@@ -2,10 +2,10 @@
 //
 // usage: resident-times CONFIG CAPTURE DEVICE BATCH TABLE.csv
 //
-// It prints a line of JSON, and writes the table of the last timed run of the first batch.
+// It prints a line of JSON, and writes the table of the stream's last batch.
+#include "analysis/resident.h"
 #include "config/load.h"
 #include "io/table/csv.h"
-#include "pipeline/engine/worker.h"
 #include "stages/registry.h"
 #include "tests/unit/support.h"
 
@@ -13,15 +13,14 @@
 
 enum { REPEATS = 25, STREAM_ROUNDS = 8 };
 
-typedef struct {
-    const Schedule *schedule;
-    const Value *table;
-    Executor *executor;
-    Batch first; // the first slot's last
-} Loaded;
+static Status read_batch(const void *context, Executor *executor, size_t first, Error *failure) {
+    const Mode *mode = context;
+    return executor_read(executor, mode->start, mode->source, first % mode->source->cpis.count,
+                         executor_schedule(executor)->batch_cpis, failure);
+}
 
 // With `overlap`, as many batches are in flight as in a run.
-static Loaded load(const Mode *mode, size_t cpis, bool overlap, bool timed, Pool *memory) {
+static Resident load(const Mode *mode, size_t cpis, bool overlap, Timing timing) {
     const Plan *plan = mode->plan;
     Request request = {.end = plan->stage_count,
                        .wanted = plan_results(plan, plan->stage_count),
@@ -30,59 +29,31 @@ static Loaded load(const Mode *mode, size_t cpis, bool overlap, bool timed, Pool
                        .cpis = MAX_SLOTS * cpis,
                        .batch_cpis = cpis,
                        .no_overlap = !overlap};
-    Loaded self = {.table = plan->stages[plan->stage_count - 1].out[0]};
+    Resident resident;
     Schedule *schedule;
-    MUST(schedule_create(plan, &request, memory, &schedule, &error));
-    MUST(executor_create(schedule, device, timed ? TIME_KERNELS : UNTIMED, memory, &self.executor, &error));
+    MUST(schedule_create(plan, &request, &pool, &schedule, &error));
     CHECK(schedule->batch_cpis == cpis && mode->source->cpis.count % cpis == 0, "the batches do not fit");
-    for (size_t s = 0; s < schedule->slots; s++) {
-        MUST(
-            executor_read(self.executor, mode->start, mode->source, s * cpis % mode->source->cpis.count, cpis, &error));
-        MUST(executor_submit(self.executor, cpis, &error));
-        MUST(executor_collect(self.executor, &self.first, &error));
-    }
-    MUST(executor_poison(self.executor, &error));
-    self.schedule = schedule;
-    return self;
-}
-
-static void collect(Loaded *self, Batch *batch) {
-    SCOPED Pool scratch = {0};
-    Rows rows;
-    MUST(executor_collect(self->executor, batch, &error));
-    batch_label(batch);
-    MUST(rows_export(self->table, cpis_of_batch(batch), table_rows(batch->data[self->table->index]), &scratch, &rows,
-                     &error));
+    MUST(resident_create(schedule, device, timing, read_batch, mode, &pool, &resident, &error));
+    resident.exported = plan->stages[plan->stage_count - 1].out[0];
+    return resident;
 }
 
 // For each batch.
-static double median_ms(Loaded *self, size_t rounds) {
-    size_t slots = self->schedule->slots, batches = rounds * slots;
+static double median_ms(Resident *resident, size_t rounds) {
     double seconds[REPEATS];
-    CHECK(slots > 0, "no batch is in flight");
-    for (size_t r = 0; r < REPEATS; r++) {
-        double start_s = clock_s();
-        for (size_t b = 0; b < batches + slots; b++) {
-            if (b >= slots)
-                collect(self, b % slots ? &(Batch){0} : &self->first);
-            if (b < batches)
-                MUST(executor_resubmit(self->executor, &error));
-        }
-        seconds[r] = clock_s() - start_s;
-    }
-    return 1e3 * median(seconds, REPEATS) / (double)batches;
+    for (size_t r = 0; r < REPEATS; r++)
+        MUST(resident_run(resident, rounds, &seconds[r], &error));
+    return 1e3 * median(seconds, REPEATS) / (double)(rounds * resident->schedule->slots);
 }
 
-static void print_steps(const Mode *mode, size_t cpis) {
-    SCOPED Pool scratch = {0};
-    Loaded stream = load(mode, cpis, false, true, &scratch);
+static void print_steps(Resident timed) {
     const char *name, *separator = "";
-    median_ms(&stream, 1);
-    for (size_t s = 0; s < stream.schedule->step_count; s++) {
-        if (stream.schedule->steps[s].kind != STEP_RUN)
+    median_ms(&timed, 1);
+    for (size_t s = 0; s < timed.schedule->step_count; s++) {
+        if (timed.schedule->steps[s].kind != STEP_RUN)
             continue;
-        MUST(step_name(&stream.schedule->steps[s], &scratch, &name, &error));
-        printf("%s\"%s\": %g", separator, name, 1e3 * timeline_step_s(stream.first.timeline, s));
+        MUST(step_name(&timed.schedule->steps[s], &pool, &name, &error));
+        printf("%s\"%s\": %g", separator, name, 1e3 * timeline_step_s(timed.last.timeline, s));
         separator = ", ";
     }
 }
@@ -99,16 +70,16 @@ int main(int argc, char **argv) {
     MUST(config_read(argv[1], &pool, &config, &error));
     MUST(chain_open(config, argv[1], (Origin){argv[2]}, &stage_registry, &pool, &chain, &error));
 
-    Loaded alone = load(chain.modes, cpis, false, false, &pool), stream = load(chain.modes, cpis, true, false, &pool);
+    Resident alone = load(chain.modes, cpis, false, UNTIMED), stream = load(chain.modes, cpis, true, TIME_STEPS);
     printf("{\"device\": \"%s\", \"alone_ms\": %g, ", info.name, median_ms(&alone, 1));
     printf("\"stream_ms\": %g, \"in_flight\": %zu, \"steps_ms\": {", median_ms(&stream, STREAM_ROUNDS),
            stream.schedule->slots);
-    print_steps(chain.modes, cpis);
+    print_steps(load(chain.modes, cpis, false, TIME_KERNELS));
     puts("}}");
 
-    MUST(csv_create(argv[5], stream.table->table, &pool, &file, &error));
-    MUST(csv_append(file, stream.table, cpis_of_batch(&stream.first),
-                    table_rows(stream.first.data[stream.table->index]), &error));
+    MUST(csv_create(argv[5], stream.exported->table, &pool, &file, &error));
+    MUST(csv_append(file, stream.exported, cpis_of_batch(&stream.last),
+                    table_rows(stream.last.data[stream.exported->index]), &error));
     MUST(output_commit(&file, 1, &error));
     pool_release(&pool);
     return 0;

@@ -48,8 +48,7 @@ static Timed time_stage(const Map *map, const Stage *stage, Side side, ValueSet 
     for (size_t r = 0; r < REPEATS; r++) {
         double start_s = clock_s();
         MUST(executor_submit(runner.executor, 1, &error));
-        MUST(executor_collect(runner.executor, &runner.batch, &error));
-        batch_label(&runner.batch);
+        MUST(executor_collect_labelled(runner.executor, &runner.batch, &error));
         seconds[r] = kernels_only ? timeline_step_s(runner.batch.timeline, 1) : clock_s() - start_s;
     }
     return (Timed){1e3 * median(seconds, REPEATS), runner.batch};

@@ -1,6 +1,6 @@
 #include "tests/unit/support.h"
 
-#include "pipeline/engine/worker.h"
+#include "pipeline/engine/label.h"
 #include "sim/random.h"
 
 #include <stdlib.h>

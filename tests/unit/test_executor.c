@@ -2,6 +2,7 @@
 #include "pipeline/engine/workers.h"
 #include "sim/scene.h"
 #include "stages/cfar/detection_table.h"
+#include "stages/plots/plot_table.h"
 #include "stages/registry.h"
 #include "tests/unit/support.h"
 
@@ -114,7 +115,8 @@ static Status gather(void *context, size_t first, const Batch *batch, Error *fai
     return vector_append(&gathered->rows, rows.rows, rows.count, gathered->value->table->row_size, &pool, failure);
 }
 
-static Status stream(const Plan *plan, Side side, size_t cpis, size_t batch_cpis, Gathered *detections) {
+static Status stream(const Plan *plan, const TableType *table, Side side, size_t cpis, size_t batch_cpis,
+                     Gathered *gathered) {
     const Cube *cube = &plan->values[0].cube;
     Scene scene = {plan->radar, cpis, cube->channels, cube->rows.length, cube->columns.length, 3, 1};
     Request request = whole_chain(plan, &device->info.limits, cpis);
@@ -123,12 +125,12 @@ static Status stream(const Plan *plan, Side side, size_t cpis, size_t batch_cpis
     Executor *executor;
     request.side = side;
     request.batch_cpis = batch_cpis;
-    *detections = (Gathered){plan_newest_table(plan, &detection_table)};
+    *gathered = (Gathered){plan_newest_table(plan, table)};
     MUST(scene_source(&scene, &pool, &source, &error));
     MUST(schedule_create(plan, &request, &pool, &schedule, &error));
     MUST(executor_create(schedule, device, TIME_STEPS, &pool, &executor, &error));
     return workers_run(&(Workers){&executor, 1, {{schedule}, 1}}, &(Mode){plan, source, plan->values},
-                       &(Sink){gather, NULL, detections}, &error);
+                       &(Sink){gather, NULL, gathered}, &error);
 }
 
 // With five CPIs in a batch, the detections outgrow the pinned memory that tables first land in.
@@ -136,11 +138,29 @@ static void long_tables_come_back_whole_in_any_batch(void **state) {
     (void)state;
     const Plan *plan = standard_plan(18, 2000, ", 'scale': 1e-20");
     Gathered one, five;
-    MUST(stream(plan, SIDE_DEVICE, 7, 1, &one));
-    MUST(stream(plan, SIDE_DEVICE, 7, 5, &five));
+    MUST(stream(plan, &detection_table, SIDE_DEVICE, 7, 1, &one));
+    MUST(stream(plan, &detection_table, SIDE_DEVICE, 7, 5, &five));
     assert_int_equal(one.rows.count, 7 * 2 * 16 * 2000);
     assert_int_equal(five.rows.count, one.rows.count);
     assert_memory_equal(one.rows.items, five.rows.items, one.rows.count * sizeof(Detection));
+}
+
+// Batches in flight take turns in one table on the host, and threads label a long one in pieces.
+static void thousands_of_plots_each_get_their_own_time_and_doppler(void **state) {
+    (void)state;
+    const Plan *plan = standard_plan(18, 4000, ", 'scale': 2");
+    Gathered one, three;
+    MUST(stream(plan, &plot_table, SIDE_DEVICE, 7, 1, &one));
+    MUST(stream(plan, &plot_table, SIDE_DEVICE, 7, 3, &three));
+    const Plot *plots = one.rows.items;
+    assert_true(one.rows.count > (size_t)7 * 2000 && plots[one.rows.count - 1].cell.cpi == 6);
+    for (const Plot *plot = plots; plot < plots + one.rows.count; plot++) {
+        assert_true(plot == plots || cell_compare(plot - 1, plot) < 0);
+        assert_true(fabs(plot->time_s - (18 * plot->cell.cpi + 8.5) / 100) < 1e-12);
+        assert_true(fabs(remainder(plot->doppler_hz / 100 * 16 - plot->cell.doppler_bin, 16)) <= 0.5 + 1e-9);
+    }
+    assert_int_equal(three.rows.count, one.rows.count);
+    assert_memory_equal(plots, three.rows.items, one.rows.count * sizeof(Plot));
 }
 
 static void the_detection_limit_is_exact_whatever_the_batch(void **state) {
@@ -148,7 +168,7 @@ static void the_detection_limit_is_exact_whatever_the_batch(void **state) {
     for (Side side = 0; side < SIDES; side++) {
         Gathered all;
         size_t counts[6] = {0}, most = 0;
-        MUST(stream(standard_plan(18, 300, ", 'scale': 3"), side, COUNT(counts), 0, &all));
+        MUST(stream(standard_plan(18, 300, ", 'scale': 3"), &detection_table, side, COUNT(counts), 0, &all));
         for (size_t d = 0; d < all.rows.count; d++)
             most = max_size(most, ++counts[((Detection *)all.rows.items)[d].cell.cpi]);
         for (size_t batch_cpis = 1; batch_cpis <= COUNT(counts); batch_cpis += 5) {
@@ -156,7 +176,8 @@ static void the_detection_limit_is_exact_whatever_the_batch(void **state) {
                 char settings[64];
                 snprintf(settings, sizeof settings, ", 'scale': 3, 'max_detections': %zu", limit);
                 Gathered kept;
-                MUST(stream(standard_plan(18, 300, settings), side, COUNT(counts), batch_cpis, &kept));
+                MUST(
+                    stream(standard_plan(18, 300, settings), &detection_table, side, COUNT(counts), batch_cpis, &kept));
                 assert_int_equal(kept.overflows > 0, limit < most);
                 assert_int_equal(kept.rows.count, all.rows.count - kept.overflows * most);
             }
@@ -175,7 +196,7 @@ static void steps_are_timed_whole_with_one_event_each(void **state) {
     MUST(runner_create(plan, whole_chain(plan, NULL, 1), device, &pool, &runner, &error));
     MUST(runner_read(&runner, plan->values, source, 0, &error));
     const Span *spans = runner.batch.timeline->spans;
-    assert_int_equal(runner.batch.timeline->count, runner.schedule->step_count);
+    assert_int_equal(runner.batch.timeline->count, runner.schedule->step_count + 1); // and one for labelling
     assert_string_equal(spans[3].name, "cfar_line");
     assert_true(spans[3].end_s == spans[4].start_s && spans[4].end_s == spans[5].start_s);
 }
@@ -183,4 +204,5 @@ static void steps_are_timed_whole_with_one_event_each(void **state) {
 TESTS(TEST(steps_are_timed_whole_with_one_event_each), TEST(a_batch_crosses_the_bus_only_where_it_must),
       TEST(buffers_are_reused_after_their_last_reader), TEST(the_planned_memory_is_what_is_allocated),
       TEST(batches_shrink_to_fit_the_device), TEST(long_tables_come_back_whole_in_any_batch),
+      TEST(thousands_of_plots_each_get_their_own_time_and_doppler),
       TEST(the_detection_limit_is_exact_whatever_the_batch))
