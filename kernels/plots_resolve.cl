@@ -196,16 +196,11 @@ INLINE void add_detection(const Maps *maps, Detection source, int axis, uint lis
     }
 }
 
-// Detections are sorted by column, so those within reach are a run of the table around the tile. Half of the work-items
-// go up from the tile's start, and half go down. Going a little too far does no harm.
-INLINE void add_detections(const Maps *maps, const Detections *all, Tile tile, local Candidates *candidates) {
-    uint rows = maps->shape.rows, reach = maps->rule.along[ALONG_RANGE].reach, item = get_local_id(0);
-    uint low = sub_sat(position(all, tile.first) / rows, reach) * rows;
-    uint high = (position(all, tile.last) / rows + reach + 1) * rows;
-    int step = item < GROUP / 2 ? GROUP / 2 : -GROUP / 2;
-    for (uint i = tile.first + item - (step < 0 ? GROUP : 0); i < all->count; i += AT_ONCE * step) {
-        if (position(all, i) < low || position(all, i) >= high)
-            return;
+// Takes every `step`th detection from the `i`th on, for as long as their positions are from `low` to before `high`.
+// Going a little too far does no harm.
+INLINE void add_walk(const Maps *maps, const Detections *all, Tile tile, uint i, int step, uint low, uint high,
+                     local Candidates *candidates) {
+    for (; i < all->count && position(all, i) >= low && position(all, i) < high; i += AT_ONCE * step) {
         uint in_line = 0;
         UNROLL for (int k = 0; k < AT_ONCE; k++) {
             uint j = min(i + k * step, all->count - 1);
@@ -219,6 +214,20 @@ INLINE void add_detections(const Maps *maps, const Detections *all, Tile tile, l
                 add_detection(maps, all->rows[j], axis, first_on_line(all, j, axis, tile, candidates), candidates);
             }
         }
+    }
+}
+
+// Detections are sorted by column, so those within reach are a run of the table around the tile. Half of the walks go
+// up from the tile's start, and half go down. Each work-item has one, but a group's only item has two.
+INLINE void add_detections(const Maps *maps, const Detections *all, Tile tile, local Candidates *candidates) {
+    enum { EACH_WAY = (GROUP + 1) / 2 };
+    uint rows = maps->shape.rows, reach = maps->rule.along[ALONG_RANGE].reach;
+    uint low = sub_sat(position(all, tile.first) / rows, reach) * rows;
+    uint high = (position(all, tile.last) / rows + reach + 1) * rows;
+    UNROLL for (int turn = 0; turn < 2 * EACH_WAY / GROUP; turn++) {
+        int from_first = (int)get_local_id(0) + turn - EACH_WAY;
+        add_walk(maps, all, tile, tile.first + from_first, from_first < 0 ? -EACH_WAY : EACH_WAY, low, high,
+                 candidates);
     }
 }
 
