@@ -101,7 +101,7 @@ INLINE uint cleared_by_sums(CfarRule rule, CfarTile tile, constant int *samples,
 
 // `samples` lists cells that are in the window of every cell of a block, from the block's first. A block holds no
 // detection if these alone put the noise estimate above its strongest cell, divided by the scale. The others are listed
-// in `suspects`, where blocks are numbered as the items are.
+// in `suspects`, where blocks are numbered as the items are. Power is never negative.
 INLINE void screen(CfarRule rule, CfarTile tile, constant int *samples, Blocks blocks, const float *inverse_scales,
                    local ushort *suspects, local uint *suspect_count) {
     float bounds[CFAR_ITEM_BLOCKS];

@@ -317,13 +317,25 @@ typedef struct {
     const Value *value;
 } StoredCube;
 
+// Only an edit can make power negative, as when it is turned into decibels. Detectors rely on its sign.
+static Status check_power(const StoredCube *self, int cpi, const float *power, Error *error) {
+    size_t cells = cube_cells(&self->source.cube), negative = 0;
+    for (size_t i = 0; i < cells; i++)
+        negative += power[i] < 0;
+    if (!negative)
+        return OK;
+    return FAIL(error, "%s: \"%s\" is negative in %zu cell%s of CPI %d; a replay needs linear power, not decibels",
+                self->result->path, self->value->name, negative, plural(negative), cpi);
+}
+
 static Status read_cpi(Source *source, size_t index, void *data, Error *error) {
     const StoredCube *self = (StoredCube *)source;
     size_t map_bytes = cube_bytes(&source->cube) / source->channels.count;
+    int cpi = numbering_number(source->cpis, index);
     for (size_t c = 0; c < source->channels.count; c++)
-        TRY(result_map(self->result, self->value, numbering_number(source->cpis, index),
-                       numbering_number(source->channels, c), (char *)data + c * map_bytes, error));
-    return OK;
+        TRY(result_map(self->result, self->value, cpi, numbering_number(source->channels, c),
+                       (char *)data + c * map_bytes, error));
+    return source->cube.quantity == QUANTITY_POWER ? check_power(self, cpi, data, error) : OK;
 }
 
 static Status cube_source(const Result *result, const Value *value, Pool *pool, Source **source, Error *error) {

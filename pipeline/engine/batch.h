@@ -7,10 +7,11 @@
 // A finished batch. It is valid until its executor is next given or asked for a batch.
 typedef struct {
     size_t cpis;
-    void *data[MAX_VALUES]; // the inputs and the wanted values; tables count CPIs and channels from the batch's first
-    Timeline *timeline;     // NULL unless the executor is timed
-    size_t worker;          // that made it, where several share a run
-    Overflow *overflows;    // the CPIs that its tables leave out, counted as in them
+    // The inputs and the wanted values. Until they are labelled, tables count CPIs and channels from the batch's first.
+    void *data[MAX_VALUES];
+    Timeline *timeline;  // NULL unless the executor is timed
+    size_t worker;       // that made it, where several share a run
+    Overflow *overflows; // the CPIs that its tables leave out, counted as in them
     size_t overflow_count;
     const Cpi *cpi;           // one for each, all of one mode
     const Schedule *schedule; // of that mode

@@ -2,8 +2,10 @@
 
 #include "pipeline/model/source.h"
 
-// A pass over fewer rows than the first is over before threads have woken. The second stay in a core's cache.
-enum { ROWS_WORTH_THREADS = 1024, PIECE_ROWS = 128 };
+enum {
+    ROWS_WORTH_THREADS = 1024, // a pass over fewer is over before threads have woken
+    PIECE_ROWS = 128,          // that stay in a core's cache from one step to the next
+};
 
 static void widen_rows(const TableType *type, const TableHeader *narrow, size_t first, size_t count, char *rows) {
     const char *from = (const char *)(narrow + 1) + first * type->device_row_size;

@@ -176,6 +176,22 @@ def test_compare_keeps_to_the_cpis_that_both_results_cover(demo_capture, demo_re
     assert "no CPI in common" in refusal("compare", tmp_path / "late.h5", tmp_path / "early.h5")
 
 
+def test_a_device_with_work_groups_of_one_item_finds_the_same_plots(demo_result, tmp_path):
+    options = ["--from", "square_law", "--backend", "opencl", "-o", tmp_path / "r.h5"]
+    radarchain("run", EXAMPLE_CHAIN, demo_result, *options, env={"POCL_MAX_WORK_GROUP_SIZE": "1"}, timeout=300)
+    columns = ["cpi", "range_bin", "doppler_bin", "cells"]
+    ours, twins = (read(path, "plots")[columns].tolist() for path in (tmp_path / "r.h5", demo_result))
+    assert ours and ours == twins
+
+
+def test_a_replay_refuses_power_in_decibels(demo_result, tmp_path):
+    shutil.copy(demo_result, tmp_path / "r.h5")
+    with h5py.File(tmp_path / "r.h5", "r+") as file:
+        file["stages/square_law"][1, 0, 5, 7:10] = -3
+    message = refusal("run", EXAMPLE_CHAIN, tmp_path / "r.h5", "--from", "square_law")
+    assert '"square_law" is negative in 3 cells of CPI 1; a replay needs linear power' in message
+
+
 def test_a_result_from_a_later_release_is_refused(demo_result, tmp_path):
     shutil.copy(demo_result, tmp_path / "r.h5")
     with h5py.File(tmp_path / "r.h5", "r+") as file:
