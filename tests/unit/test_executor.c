@@ -157,7 +157,8 @@ static void thousands_of_plots_each_get_their_own_time_and_doppler(void **state)
     for (const Plot *plot = plots; plot < plots + one.rows.count; plot++) {
         assert_true(plot == plots || cell_compare(plot - 1, plot) < 0);
         assert_true(fabs(plot->time_s - (18 * plot->cell.cpi + 8.5) / 100) < 1e-12);
-        assert_true(fabs(remainder(plot->doppler_hz / 100 * 16 - plot->cell.doppler_bin, 16)) <= 0.5 + 1e-9);
+        // Half a bin is a quotient of floats, which OpenCL gives to 2.5 units in the last place.
+        assert_true(fabs(remainder(plot->doppler_hz / 100 * 16 - plot->cell.doppler_bin, 16)) <= 0.5 + 1e-6);
     }
     assert_int_equal(three.rows.count, one.rows.count);
     assert_memory_equal(plots, three.rows.items, one.rows.count * sizeof(Plot));
