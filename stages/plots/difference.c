@@ -1,6 +1,8 @@
 // Whether two versions of the plots agree and, where they do not, whether rounding explains it.
 #include "stages/plots/plots.h"
 
+#include <stdlib.h>
+
 // A relative error in power moves a plot by at most about this many bins, and its SNR by this many decibels.
 enum { BINS_PER_ERROR = 10, DECIBELS_PER_ERROR = 50 };
 
@@ -134,6 +136,44 @@ static bool peak_ties(const Evidence *evidence, const Plot *plot, int version) {
     return false;
 }
 
+// Whether a cell is stronger than the peak in just one version: because only that one detects it, or by a tie.
+static bool rival_is_borderline(const Evidence *evidence, const Detection *const *cell, const Detection *const *peak) {
+    bool stronger[VERSIONS];
+    for (int version = 0; version < VERSIONS; version++)
+        stronger[version] = cell[version] && cell[version]->power > peak[version]->power;
+    if (stronger[TESTED] == stronger[REFERENCE])
+        return false;
+    int version = stronger[TESTED] ? TESTED : REFERENCE;
+    return cell[1 - version]
+               ? within(cell[version]->power, peak[version]->power, evidence->tolerance * peak[version]->power)
+               : near_threshold(cell[version], evidence->tolerance);
+}
+
+// Whether rounding can have made this plot a sidelobe in the other version. It would be of a stronger detection in its
+// row or column, or at its cell in another beam.
+static bool sidelobe_is_borderline(const Evidence *evidence, const Plot *plot) {
+    const Plots *settings = evidence->stage->settings;
+    const Detection *peak[] = {peak_of(evidence, plot, TESTED), peak_of(evidence, plot, REFERENCE)};
+    Cell own = plot->cell;
+    int reach = settings->rule.along[ALONG_RANGE].reach;
+    Rows near[VERSIONS];
+    for (int version = 0; version < VERSIONS; version++)
+        near[version] = settings->leakage ? rows_of_cpi(evidence->detections[version], &detection_table, own.cpi)
+                                          : detections_around(evidence->detections[version], plot, reach);
+    if (!settings->resolve || !peak[TESTED] || !peak[REFERENCE])
+        return false;
+    for (RowMerge merge = merge_start(&detection_table, near); merge_next(&merge);) {
+        const Detection *rival[] = {merge.row[TESTED], merge.row[REFERENCE]};
+        Cell cell = (rival[TESTED] ? rival[TESTED] : rival[REFERENCE])->cell;
+        int lag = abs(cell.range_bin - own.range_bin);
+        bool in_row = cell.doppler_bin == own.doppler_bin && lag <= reach;
+        bool in_line = same_map(cell, own) ? in_row || lag == 0 : settings->leakage && in_row && lag == 0;
+        if (in_line && rival_is_borderline(evidence, rival, peak))
+            return true;
+    }
+    return false;
+}
+
 // Whether some cell is so nearly strong enough to blank this peak that rounding decides it.
 static bool blanking_is_marginal(const Evidence *evidence, const Plot *plot, const Detection *peak, int version) {
     const BlankingRule *rule = &((const Plots *)evidence->stage->settings)->blanking;
@@ -191,7 +231,9 @@ static const char *excuse(const Evidence *evidence, const Plot *const plot[VERSI
         return "within rounding of being no target";
     if (blanking_is_borderline(evidence, plot[version], version))
         return "within rounding of being blanked";
-    return peak_ties(evidence, plot[version], version) ? "two cells tie for the peak" : NULL;
+    if (peak_ties(evidence, plot[version], version))
+        return "two cells tie for the peak";
+    return sidelobe_is_borderline(evidence, plot[version]) ? "within rounding of being a sidelobe" : NULL;
 }
 
 void plots_compare(const TablePair *pair, Difference *difference) {

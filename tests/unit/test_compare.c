@@ -298,6 +298,38 @@ static void a_tie_in_a_split_group_may_move_a_cell(void **state) {
     }
 }
 
+// One version has a plot at a weak cell. The other takes that cell for a sidelobe of a rival, which is no plot itself.
+static void only_rounding_excuses_a_plot_that_one_side_takes_for_a_sidelobe(void **state) {
+    (void)state;
+    const Plan *plan = plan_for(&stage_registry, ELEMENT_COMPLEX64, (size_t[]){2, 18, 300}, CHAIN);
+    const struct {
+        Cell rival;
+        float powers[2], threshold; // the rival's, in each version; the first does not detect a power of 0
+        bool excused;
+    } cases[] = {
+        {{0, 0, 13, 2}, {19.999F, 20.001F}, 10, true},  // a tie in its row
+        {{0, 0, 10, 6}, {19.999F, 20.001F}, 10, true},  // and in its column
+        {{0, 0, 10, 6}, {0, 900.01F}, 900, true},       // barely detected
+        {{0, 0, 10, 6}, {0, 950}, 900, false},          // well over its threshold
+        {{0, 0, 10, 6}, {0, 10.001F}, 10, false},       // barely detected, but weaker
+        {{0, 0, 13, 2}, {19, 21}, 10, false},           // no tie
+        {{0, 0, 13, 2}, {20.001F, 20.002F}, 10, false}, // stronger in both
+        {{0, 0, 13, 6}, {19.999F, 20.001F}, 10, false}, // on neither of its lines
+        {{0, 0, 290, 2}, {0, 900.01F}, 900, false},     // out of reach
+        {{0, 1, 10, 2}, {0, 900.01F}, 900, false},      // in a channel that is no beam
+    };
+    for (size_t c = 0; c < COUNT(cases); c++) {
+        Detection weak = {{0, 0, 10, 2}, 20, 1, 10};
+        Detection one[] = {weak, {cases[c].rival, cases[c].powers[0], 1, cases[c].threshold}};
+        Detection other[] = {weak, {cases[c].rival, cases[c].powers[1], 1, cases[c].threshold}};
+        Plot plot[] = {{weak.cell, 1, 10, 10, 2, 1}};
+        Difference plots = {0};
+        difference_add_table(&plots, plan->stages[plan->stage_count - 1].out[0], (Rows[]){finished(plan, plot, 1), {0}},
+                             (Rows[]){{one, cases[c].powers[0] > 0 ? 2 : 1}, {other, 2}}, USUAL);
+        CHECK(plots.mismatched == !cases[c].excused, "case %zu", c);
+    }
+}
+
 // A plot that one version has and the other has blanked, 30 dB being the chain's limit.
 static void only_rounding_excuses_a_plot_that_one_side_blanks(void **state) {
     (void)state;
@@ -365,4 +397,5 @@ TESTS(TEST(a_fault_in_the_second_mode_alone_is_found_and_placed_there), TEST(clu
       TEST(only_rounding_excuses_a_plot_that_one_side_blanks), TEST(a_tie_for_either_peak_excuses_blanking),
       TEST(a_fault_in_each_stage_is_blamed_on_it), TEST(a_fault_in_a_fused_kernel_is_blamed_on_it),
       TEST(tolerances_can_be_set_but_nan_never_passes), TEST(only_a_borderline_cell_excuses_the_plots_that_it_changes),
-      TEST(a_tie_for_the_peak_is_borderline), TEST(a_tie_in_a_split_group_may_move_a_cell))
+      TEST(a_tie_for_the_peak_is_borderline), TEST(a_tie_in_a_split_group_may_move_a_cell),
+      TEST(only_rounding_excuses_a_plot_that_one_side_takes_for_a_sidelobe))
