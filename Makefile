@@ -186,12 +186,13 @@ lint:
 	$(PYTHON) -m mypy python setup.py tools tests/bench
 
 # The scripts that record rows, one at a time even in a parallel make, and then all their rows in one table.
+# One that fails or misses its target does not stop the others.
 BENCHMARKS = $(basename $(notdir $(shell grep -l '^from summary import' tests/bench/*.py)))
 bench: export BENCH_ROWS = $(abspath $(BUILD))/bench-rows.json
 bench:
 	@rm -f $(BENCH_ROWS)
-	@for name in $(BENCHMARKS); do $(MAKE) --no-print-directory bench-$$name || exit; done
-	@python3 tests/bench/summary.py $(BENCH_ROWS)
+	@failed=; for name in $(BENCHMARKS); do $(MAKE) --no-print-directory bench-$$name || failed=1; done; \
+	python3 tests/bench/summary.py $(BENCH_ROWS) && [ -z "$$failed" ]
 
 # CuPy does not come from Debian, so these take the first interpreter on PATH.
 bench-%: $(BUILD)/radarchain $(BUILD)/stage-times

@@ -39,7 +39,7 @@ def main(path: str) -> None:
     heading("work", "radarchain ms", "peer", "peer ms", "ratio", "of the memory limit")
     for name, ms, peer, peer_ms, moved_bytes, on_gpu in rows:
         share = f"{1e3 * moved_bytes / rates[on_gpu] / ms:.0%}" if moved_bytes else ""
-        row(name, f"{ms:.3f}", peer, f"{peer_ms:.3f}", f"{peer_ms / ms:.2f}", share)
+        row(name, f"{ms:.4g}", peer, f"{peer_ms:.4g}", f"{peer_ms / ms:.2f}", share)
 
 
 if __name__ == "__main__":
