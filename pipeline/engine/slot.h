@@ -1,5 +1,5 @@
-// What one batch in flight has to itself. Slots share no buffer on the device, so one batch's transfers and short
-// kernels can run beside another's long ones. Only the executor uses this.
+// What one batch in flight has to itself. Slots share nothing on the device, so their queues never wait for each
+// other. Only the executor uses this.
 #pragma once
 
 #include "pipeline/engine/batch.h"
