@@ -25,8 +25,9 @@ static void *watch(void *unused) {
         continue;
     if (follows_rank_0)
         nanosleep(&rank_0_lead, NULL);
-    dprintf(STDERR_FILENO, "%sradarchain: interrupted; no partial file is left\n",
-            isatty(STDERR_FILENO) ? WIPE_LINE : "");
+    else
+        dprintf(STDERR_FILENO, "%sradarchain: interrupted; no partial file is left\n",
+                isatty(STDERR_FILENO) ? WIPE_LINE : "");
     output_abandon_all();
     _exit(EXIT_ERROR);
     return unused;

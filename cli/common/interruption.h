@@ -10,4 +10,5 @@ Status interruption_watch(Error *error);
 void interruption_end(void);
 
 // For one of several processes that a launcher started. The launcher's death is then an interruption too.
+// Only rank 0 reports one, since the launcher also signals the others when rank 0 ends with an error.
 void interruption_join_job(size_t rank);

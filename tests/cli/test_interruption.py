@@ -111,3 +111,15 @@ def test_a_stopped_launcher(start, endless_run, folder, number):
     job.send_signal(number)
     assert job.wait(PATIENCE_S) != 0
     wait_until(lambda: not any(folder.iterdir()))
+
+
+def test_only_rank_0_reports_an_interruption(start, endless_run, folder, tmp_path):
+    """After an error the launcher signals any rank that is slow to exit, which must not name a second cause."""
+    command = [*endless_run, "--backend", "cpu"]
+    noted = ["sh", "-c", 'echo $$ >"$0/pid"; exec "$@" 2>"$0/messages"', tmp_path]
+    job = start([*MPIRUN, "-n", "1", *command, ":", "-n", "1", *noted, *command], env=os.environ | MPI_ENV)
+    wait_until(lambda: len(list(folder.iterdir())) == 3)
+    os.kill(int((tmp_path / "pid").read_text()), signal.SIGTERM)
+    assert job.communicate(timeout=PATIENCE_S)[1].count("radarchain: interrupted") == 1
+    assert job.returncode == 2
+    assert "interrupted" not in (tmp_path / "messages").read_text()
