@@ -206,11 +206,11 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
 static void finish(const Stage *stage, Cpis cpis, Rows input, void *rows, size_t count) {
     (void)input;
     const Angle *self = stage->settings;
+    plots_finish(stage->in[ANGLE_PLOTS]->producer, cpis, rows, count);
     for (size_t p = 0; p < count; p++) {
         Plot *plot = (Plot *)rows + p;
         const Arrival *arrival = &plot->arrival;
         Direction direction = {arrival->u, arrival->w};
-        plot_finish(stage->in[ANGLE_PLOTS]->producer, cpis, plot);
         plot->angle_deg = direction_angle_deg(direction);
         plot->elevation_deg = self->aperture.shape == APERTURE_PLANAR ? direction_elevation_deg(direction) : NAN;
         plot->sigma_angle_deg = (float)aperture_bound(&self->aperture, direction, arrival->snr).angle_deg;

@@ -69,42 +69,52 @@ static Status plan(Stage *stage, Pool *pool, Error *error) {
     return OK;
 }
 
-void plot_finish(const Stage *stage, Cpis cpis, Plot *plot) {
+static int flags_of(const Stage *stage, Cell cell) {
     const Cube *cube = &stage->out[0]->cube;
-    const Radar *radar = stage->radar;
     const bool *biased_rows = ((const Plots *)stage->settings)->response.biased_rows;
-    size_t reach = stage->in[PLOTS_DETECTIONS]->detector.reach;
-    double bins_in_prf = cube->rows.wraps ? (double)cube->rows.length : radar->prf_hz / cube->rows.step;
-    double bins = cube->rows.kind == AXIS_DOPPLER ? bins_in_prf : NAN, mps_per_hz = radar_range_rate_mps(radar, 1);
-    const Cpi *cpi = cpis_find(cpis, plot->cell.cpi);
-    size_t column = (size_t)plot->cell.range_bin;
-    double doppler_hz = (plot->cell.doppler_bin + (double)plot->doppler_offset) * (cpi->prf_hz / bins);
-    plot->time_s = cpi->time_s;
-    plot->prf_hz = cpi->prf_hz;
-    plot->azimuth_deg = cpi->azimuth_deg;
-    plot->doppler_hz = doppler_hz < -cpi->prf_hz / 2 ? doppler_hz + cpi->prf_hz : doppler_hz;
-    plot->range_m = axis_position(&cube->columns, (double)column + plot->range_offset) +
-                    (isnan(doppler_hz) ? 0 : cube->coupling_m_per_hz * plot->doppler_hz);
-    plot->range_rate_mps = plot->doppler_hz * mps_per_hz + 0; // which is never -0
-    plot->angle_deg = cube_angle_deg(cube, plot->cell.channel);
-    plot->flags = column >= cube->whole_columns ? PLOT_PARTIAL_PULSE : 0;
-    Axis along = cube_rows_at(cube, plot->cell.cpi);
-    plot->azimuth_m =
-        along.kind == AXIS_AZIMUTH ? axis_position(&along, plot->cell.doppler_bin + (double)plot->doppler_offset) : NAN;
-    if (cube_lacks_aperture(cube, plot->cell))
-        plot->flags |= PLOT_PARTIAL_APERTURE;
-    if (column < reach || column + reach >= cube->columns.length)
-        plot->flags |= PLOT_EDGE_WINDOW;
-    if (biased_rows && biased_rows[plot->cell.doppler_bin - cube->rows.first_bin])
-        plot->flags |= PLOT_BIASED_DOPPLER;
-    plot->snr_db = floor_corrected_snr_db(stage, plot);
+    size_t reach = stage->in[PLOTS_DETECTIONS]->detector.reach, column = (size_t)cell.range_bin;
+    return (column >= cube->whole_columns ? PLOT_PARTIAL_PULSE : 0) |
+           (column < reach || column + reach >= cube->columns.length ? PLOT_EDGE_WINDOW : 0) |
+           (cube_lacks_aperture(cube, cell) ? PLOT_PARTIAL_APERTURE : 0) |
+           (biased_rows && biased_rows[cell.doppler_bin - cube->rows.first_bin] ? PLOT_BIASED_DOPPLER : 0);
+}
+
+// Finishes the plots of the first one's map, and returns where they end.
+static Plot *finish_map(const Stage *stage, Cpis cpis, Plot *plot, const Plot *end) {
+    const Cube *cube = &stage->out[0]->cube;
+    const Cell map = plot->cell;
+    const Cpi cpi = *cpis_find(cpis, map.cpi);
+    const Axis along = cube_rows_at(cube, map.cpi);
+    double bins_in_prf = cube->rows.wraps ? (double)cube->rows.length : stage->radar->prf_hz / cube->rows.step;
+    double bin_hz = cube->rows.kind == AXIS_DOPPLER ? cpi.prf_hz / bins_in_prf : NAN;
+    double mps_per_hz = radar_range_rate_mps(stage->radar, 1), angle_deg = cube_angle_deg(cube, map.channel);
+    for (; plot < end && same_map(plot->cell, map); plot++) {
+        double row = plot->cell.doppler_bin + (double)plot->doppler_offset, doppler_hz = row * bin_hz;
+        plot->time_s = cpi.time_s;
+        plot->prf_hz = cpi.prf_hz;
+        plot->azimuth_deg = cpi.azimuth_deg;
+        plot->doppler_hz = doppler_hz < -cpi.prf_hz / 2 ? doppler_hz + cpi.prf_hz : doppler_hz;
+        plot->range_m = axis_position(&cube->columns, plot->cell.range_bin + (double)plot->range_offset) +
+                        (isnan(doppler_hz) ? 0 : cube->coupling_m_per_hz * plot->doppler_hz);
+        plot->range_rate_mps = plot->doppler_hz * mps_per_hz + 0; // which is never -0
+        plot->angle_deg = angle_deg;
+        plot->azimuth_m = along.kind == AXIS_AZIMUTH ? axis_position(&along, row) : NAN;
+        plot->flags = flags_of(stage, plot->cell);
+        plot->snr_db = floor_corrected_snr_db(stage, plot);
+    }
+    return plot;
+}
+
+void plots_finish(const Stage *stage, Cpis cpis, Plot *plots, size_t count) {
+    for (Plot *next = plots; next < plots + count;)
+        next = finish_map(stage, cpis, next, plots + count);
 }
 
 static void finish(const Stage *stage, Cpis cpis, Rows input, void *rows, size_t count) {
     (void)input;
+    plots_finish(stage, cpis, rows, count);
     for (size_t p = 0; p < count; p++) {
         Plot *plot = (Plot *)rows + p;
-        plot_finish(stage, cpis, plot);
         plot->arrival = (Arrival){NAN, NAN, NAN, NAN};
         plot->elevation_deg = plot->sigma_angle_deg = NAN;
     }

@@ -25,8 +25,8 @@ enum { PLOTS_DETECTIONS, PLOTS_POWER };
 extern const StageType plots_stage;
 extern const Implementation plots_cpu, plots_opencl;
 
-// Gives a plot that this stage found its units and flags.
-void plot_finish(const Stage *stage, Cpis cpis, Plot *plot);
+// Gives plots that this stage found their units and flags.
+void plots_finish(const Stage *stage, Cpis cpis, Plot *plots, size_t count);
 
 // One map of power on the host, with its detections and its noise floor.
 typedef struct {
